@@ -46,14 +46,18 @@ fn package(packages: &[Package], outside: &Outside) -> Result<Source> {
     command.args(["--allow-dirty", "--no-verify", "--target-dir"]).arg(outside.target());
     cargo::run(command.args(packages.iter().flat_map(|package| ["--package", &package.name])))?;
 
-    let mut unpacked = Vec::new();
+    let mut patches = String::new();
     for Package { name, version, .. } in packages {
         let file = outside.target().join(format!("package/{name}-{version}.crate"));
         // Files in a package all have one old date, which would let cargo reuse an earlier build.
         cargo::run(Command::new("tar").arg("-xmzf").arg(file).current_dir(outside.folder()))?;
-        unpacked.push((name.clone(), outside.folder().join(format!("{name}-{version}"))));
+        // The packages name each other by version, so they take the registry's place.
+        let folder = outside.folder().join(format!("{name}-{version}"));
+        patches += &format!("patch.crates-io.{name}.path = '{}'\n", folder.display());
     }
-    Ok(Source::Packages(unpacked))
+    let file = outside.folder().join("patches.toml");
+    fs::write(&file, patches)?;
+    Ok(Source::Packages(file))
 }
 
 /// Checks each crate with no feature, and with each one alone.

@@ -12,8 +12,8 @@ const GAME_MODELS: &str = include_str!("../../outside/models.rs");
 
 /// Where a project gets our crates.
 pub(super) enum Source {
-    /// The name and folder of each unpacked package.
-    Packages(Vec<(String, PathBuf)>),
+    /// A file of cargo settings that leads to the unpacked packages.
+    Packages(PathBuf),
     Git(String),
 }
 
@@ -24,15 +24,6 @@ impl Source {
             Self::Packages(_) => format!("version = '={}'", env!("CARGO_PKG_VERSION")),
             Self::Git(url) => format!("git = '{url}'"),
         }
-    }
-
-    /// The packages name each other by version, so they take the registry's place.
-    fn patches(&self) -> Vec<String> {
-        let Self::Packages(packages) = self else { return Vec::new() };
-        let patch = |(name, folder): &(_, PathBuf)| {
-            format!("patch.crates-io.{name}.path = '{}'", folder.display())
-        };
-        packages.iter().map(patch).collect()
     }
 }
 
@@ -117,9 +108,7 @@ impl Outside {
     fn cargo(&self, subcommand: &str, project: &Path, source: &Source) -> Command {
         let mut command = cargo::command(subcommand);
         command.current_dir(project).env("CARGO_TARGET_DIR", self.target());
-        // In a file, so that the command that is shown stays readable.
-        let patches = self.folder.join("patches.toml");
-        if fs::write(&patches, source.patches().join("\n")).is_ok() {
+        if let Source::Packages(patches) = source {
             command.arg("--config").arg(patches);
         }
         command
