@@ -17,7 +17,7 @@ use crate::contestant::Engine;
 use crate::floor::{Rows, View};
 use crate::village::{Id, Kind, Mark, Object, Parts, Person, Stance, Village};
 
-#[derive(Default, Component, Reflect)]
+#[derive(Clone, Default, Component, Reflect)]
 #[reflect(Component)]
 pub(crate) struct Merchant {
     person: Person,

@@ -31,9 +31,9 @@ pub(super) fn start(slots: Slots) -> Result<(World, Saves)> {
         .save_component::<Activity>()
         .save_component::<Inventory>()
         .save_component::<Friend>()
-        .add_spawner(Kind::Prop.name(), || BODY)
-        .add_spawner(Kind::Merchant.name(), || (BODY, Merchant::default()))
-        .add_spawner(Kind::Villager.name(), || {
+        .add_batch_spawner(Kind::Prop.name(), || BODY)
+        .add_batch_spawner(Kind::Merchant.name(), || (BODY, Merchant::default()))
+        .add_batch_spawner(Kind::Villager.name(), || {
             let Person { name, health, activity, inventory } = Person::default();
             (BODY, name, health, activity, inventory, Friend(None))
         })

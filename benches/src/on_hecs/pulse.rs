@@ -11,7 +11,8 @@ use crate::pulse::Pulse;
 use crate::village::{Activity, Called, Health, Inventory, Kind, Object, Person, Village};
 use crate::{Contestant, Result};
 
-pub(super) fn builder() -> Builder<Hecs> {
+pub(super) fn builder() -> ManagerBuilder<Hecs> {
+    let (pose, visibility) = (Pose::IDENTITY, Visibility::Visible);
     SaveManager::<Hecs>::builder()
         .part::<Called>()
         .part::<Health>()
@@ -19,16 +20,19 @@ pub(super) fn builder() -> Builder<Hecs> {
         .part::<Inventory>()
         .part::<Friend>()
         .references::<Friend>(|friend, visit| friend.0.iter_mut().for_each(visit))
-        .spawner(Kind::Prop.name(), |world, it| {
-            world.spawn((it, Pose::IDENTITY, Visibility::Visible))
+        .batch_spawner(Kind::Prop.name(), move |world, batch| {
+            Ok(world.spawn_batch(batch.map(|it| (it, pose, visibility))).collect())
         })
-        .spawner(Kind::Merchant.name(), |world, it| {
-            world.spawn((it, Pose::IDENTITY, Visibility::Visible, Merchant::default()))
+        .batch_spawner(Kind::Merchant.name(), move |world, batch| {
+            let merchants = batch.map(|it| (it, pose, visibility, Merchant::default()));
+            Ok(world.spawn_batch(merchants).collect())
         })
-        .spawner(Kind::Villager.name(), |world, it| {
-            let (pose, visibility) = (Pose::IDENTITY, Visibility::Visible);
-            let Person { name, health, activity, inventory } = Person::default();
-            world.spawn((it, pose, visibility, name, health, activity, inventory, Friend(None)))
+        .batch_spawner(Kind::Villager.name(), move |world, batch| {
+            let villagers = batch.map(|it| {
+                let Person { name, health, activity, inventory } = Person::default();
+                (it, pose, visibility, name, health, activity, inventory, Friend(None))
+            });
+            Ok(world.spawn_batch(villagers).collect())
         })
 }
 

@@ -21,7 +21,7 @@ use crate::{AwaitingPlay, BevyStage, MovaWorldExt, interactive::try_to_begin};
 /// }
 /// # World::new().run_system_cached(sound_the_alarm).unwrap();
 /// ```
-pub trait InteractiveCommandsExt: sealed::Sealed {
+pub trait InteractiveCommandsExt: crate::sealed::Sealed {
     /// Plays the next group of the first cycle.
     fn press(&mut self) -> &mut Self;
 
@@ -47,11 +47,6 @@ pub trait InteractiveCommandsExt: sealed::Sealed {
     fn let_go(&mut self) -> &mut Self;
 }
 
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for bevy_ecs::system::EntityCommands<'_> {}
-}
-
 impl InteractiveCommandsExt for EntityCommands<'_> {
     fn press(&mut self) -> &mut Self {
         queue(self, String::new(), |stage, actor, _| stage.press(actor))
@@ -62,23 +57,23 @@ impl InteractiveCommandsExt for EntityCommands<'_> {
     }
 
     fn play_group(&mut self, group: impl Into<String>) -> &mut Self {
-        queue(self, group.into(), |stage, actor, group| stage.play(actor, group))
+        queue(self, group.into(), |stage, actor, group| stage.play_group(actor, group))
     }
 
     fn stop_group(&mut self, group: impl Into<String>) -> &mut Self {
-        queue(self, group.into(), |stage, actor, group| stage.stop(actor, group))
+        queue(self, group.into(), |stage, actor, group| stage.stop_group(actor, group))
     }
 
     fn pause_group(&mut self, group: impl Into<String>) -> &mut Self {
-        queue(self, group.into(), |stage, actor, group| stage.pause(actor, group))
+        queue(self, group.into(), |stage, actor, group| stage.pause_group(actor, group))
     }
 
     fn resume_group(&mut self, group: impl Into<String>) -> &mut Self {
-        queue(self, group.into(), |stage, actor, group| stage.resume(actor, group))
+        queue(self, group.into(), |stage, actor, group| stage.resume_group(actor, group))
     }
 
     fn scrub_group(&mut self, group: impl Into<String>, time: Duration) -> &mut Self {
-        queue(self, group.into(), move |stage, actor, group| stage.scrub(actor, group, time))
+        queue(self, group.into(), move |stage, actor, group| stage.scrub_group(actor, group, time))
     }
 
     fn let_go(&mut self) -> &mut Self {

@@ -52,6 +52,7 @@ mod overlap;
 mod plugin;
 #[cfg(feature = "pulse")]
 mod pulse;
+mod sealed;
 mod stage;
 #[cfg(all(feature = "avian", feature = "pulse"))]
 mod velocity;
@@ -70,13 +71,10 @@ pub use pulse::MovaSavePlugin;
 pub use stage::{BevyStage, Interactives, MovaWorldExt};
 
 /// What a game needs to build, play, save and load interactives.
-///
-/// Mova's `State` is here as `TargetState`, since Bevy's prelude has a `State` of its own.
 pub mod prelude {
     pub use mova_interact::{
-        Action, Definition, Easing, EventKind, Group, Mova, SaveId, Slots, Snapshot,
-        State as TargetState, ZERO, load_interactive_game, presets, recover_interactive_game,
-        save_interactive_game,
+        Action, Definition, Easing, EventKind, Group, Mova, SaveId, Slots, Snapshot, TargetState,
+        ZERO, load_interactive_game, presets, recover_interactive_game, save_interactive_game,
     };
 
     #[cfg(feature = "pulse")]

@@ -33,7 +33,7 @@ impl Deref for Interactives {
 }
 
 /// Gives a `World` its [`BevyStage`].
-pub trait MovaWorldExt {
+pub trait MovaWorldExt: crate::sealed::Sealed {
     /// The world as a stage, for the save calls and the methods of [`Mova`](mova_interact::Mova).
     fn mova(&mut self) -> BevyStage<'_>;
 }

@@ -36,11 +36,11 @@ impl Carriable {
 
 /// Is on an entity for as long as it is being carried. The entity keeps its own parent.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Carried(pub(crate) Entity);
+pub struct CarriedBy(pub(crate) Entity);
 
-impl Carried {
+impl CarriedBy {
     /// The target that holds it.
-    pub fn by(&self) -> Entity {
+    pub fn holder(&self) -> Entity {
         self.0
     }
 }

@@ -43,7 +43,7 @@ mod plugin;
 mod stage;
 mod volume;
 
-pub use components::{Body, Carriable, Carried, Name};
+pub use components::{Body, Carriable, CarriedBy, Name};
 pub use mova_interact as interact;
 #[doc(hidden)]
 pub use mova_interact::__private;
@@ -60,12 +60,13 @@ struct Manual;
 /// What a game needs to build, play, save and load interactives.
 pub mod prelude {
     pub use mova_interact::{
-        Action, Began, Definition, Easing, EventKind, Group, Mova, SaveId, Slots, Snapshot, State,
-        ZERO, load_interactive_game, presets, recover_interactive_game, save_interactive_game,
+        Action, Began, Definition, Easing, EventKind, Group, Mova, SaveId, Slots, Snapshot,
+        TargetState, ZERO, load_interactive_game, presets, recover_interactive_game,
+        save_interactive_game,
     };
     pub use pulse_scene::{Pose, Visibility, despawn_recursive, set_parent, world_pose};
 
     #[cfg(feature = "pulse")]
     pub use crate::MovaSavePlugin;
-    pub use crate::{Body, Carriable, Carried, HecsStage, Name, Volume};
+    pub use crate::{Body, Carriable, CarriedBy, HecsStage, Name, Volume};
 }

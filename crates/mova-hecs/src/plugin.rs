@@ -6,8 +6,8 @@ use hecs::{Entity, World};
 use mova_interact::{Skipped, Snapshot, bridge};
 use pulse_hecs::Hecs;
 use pulse_hecs::pulse_core::{
-    Builder, LoadContext, ModelError, ModelResult, PartAdapter, Plugin, ProblemKind, SaveContext,
-    SaveData, SaveModel, Step,
+    LoadContext, ManagerBuilder, ModelError, ModelResult, PartAdapter, Plugin, ProblemKind,
+    SaveContext, SaveData, SaveModel, Step,
 };
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,7 @@ use crate::{Body, HecsStage, runtime, stage::look};
 pub struct MovaSavePlugin;
 
 impl Plugin<Hecs> for MovaSavePlugin {
-    fn register(self, builder: Builder<Hecs>) -> Builder<Hecs> {
+    fn register(self, builder: ManagerBuilder<Hecs>) -> ManagerBuilder<Hecs> {
         builder.part::<Body>().part_adapter(Entries).static_model::<Unrecorded>(bridge::KEY)
     }
 }

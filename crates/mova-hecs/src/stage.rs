@@ -4,7 +4,7 @@ use hecs::{Component, Entity, World};
 use mova_interact::{Runtime, SaveId, Stage};
 use pulse_scene::{Children, Parent, Pose, Visibility, world_pose};
 
-use crate::{Body, Carriable, Carried, Name, Volume};
+use crate::{Body, Carriable, CarriedBy, Name, Volume};
 
 /// A hecs world as a [`Stage`]. Make one wherever it is needed, and call the methods of
 /// [`Mova`](mova_interact::Mova) on it.
@@ -19,11 +19,6 @@ impl<'w> HecsStage<'w> {
     /// Wraps `world`, at no cost.
     pub fn new(world: &'w mut World) -> Self {
         Self { world }
-    }
-
-    /// The world.
-    pub fn world(&mut self) -> &mut World {
-        self.world
     }
 
     fn named_children(
@@ -129,11 +124,11 @@ impl Stage for HecsStage<'_> {
     }
 
     fn attach(&mut self, object: Entity, target: Entity) {
-        self.write(object, Carried(target));
+        self.write(object, CarriedBy(target));
     }
 
     fn detach(&mut self, object: Entity) {
-        let _ = self.world.remove_one::<Carried>(object);
+        let _ = self.world.remove_one::<CarriedBy>(object);
     }
 
     fn park_physics(&mut self, object: Entity) -> bool {

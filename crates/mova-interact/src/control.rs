@@ -24,6 +24,17 @@ pub enum Began {
 /// A call that names an actor, a group or a cycle fails with a [`PlayError`] if there is no such
 /// thing. Stopping, pausing, resuming or scrubbing a group that is merely not running is not an
 /// error: it answers `false`.
+///
+/// ```
+/// use std::time::Duration;
+/// use mova_interact::{Mova, PlayError, Stage};
+///
+/// fn jam_halfway<S: Stage>(stage: &mut S, door: S::Node) -> Result<bool, PlayError> {
+///     stage.play_group(door, "Open")?;
+///     stage.tick(Duration::from_millis(500));
+///     stage.pause_group(door, "Open")
+/// }
+/// ```
 pub trait Mova: Stage + Sized {
     /// The state of all interactives, to ask questions of.
     fn runtime(&mut self) -> &Runtime<Self::Node> {
@@ -93,30 +104,35 @@ pub trait Mova: Stage + Sized {
     /// Starts a group from where its targets are now, or starts it over. No cycle moves.
     ///
     /// Other groups lose those targets and play on with the rest. One that loses all of them stops.
-    fn play(&mut self, actor: Self::Node, group: &str) -> Result<(), PlayError> {
+    fn play_group(&mut self, actor: Self::Node, group: &str) -> Result<(), PlayError> {
         start(self, actor, |actor| actor.find_group(group))
     }
 
     /// Ends a group where it is, and lets go of what it carries.
-    fn stop(&mut self, actor: Self::Node, group: &str) -> Result<bool, PlayError> {
+    fn stop_group(&mut self, actor: Self::Node, group: &str) -> Result<bool, PlayError> {
         change(self, actor, group, |_, actor, group| {
             actor.running.extract_if(.., |playback| playback.group == group).count() > 0
         })
     }
 
     /// Freezes a group. It keeps its targets and what it carries.
-    fn pause(&mut self, actor: Self::Node, group: &str) -> Result<bool, PlayError> {
+    fn pause_group(&mut self, actor: Self::Node, group: &str) -> Result<bool, PlayError> {
         change(self, actor, group, |_, actor, group| actor.set_paused(group, true))
     }
 
     /// Lets a paused group go on.
-    fn resume(&mut self, actor: Self::Node, group: &str) -> Result<bool, PlayError> {
+    fn resume_group(&mut self, actor: Self::Node, group: &str) -> Result<bool, PlayError> {
         change(self, actor, group, |_, actor, group| actor.set_paused(group, false))
     }
 
     /// Jumps a running group to `time`, or to its end if that comes first, and moves its targets
     /// there at once. The events jumped over are not sent; those after `time` will be.
-    fn scrub(&mut self, actor: Self::Node, group: &str, time: Duration) -> Result<bool, PlayError> {
+    fn scrub_group(
+        &mut self,
+        actor: Self::Node,
+        group: &str,
+        time: Duration,
+    ) -> Result<bool, PlayError> {
         change(self, actor, group, |stage, actor, group| {
             actor.scrub(stage, group, nanoseconds(time))
         })

@@ -8,6 +8,7 @@ use crate::suggestion::Hint;
 pub enum PlayError {
     /// The actor has been despawned.
     #[error("cannot begin play for {id}: {node} is not in the world")]
+    #[non_exhaustive]
     NoSuchActor {
         /// The id that it was to have.
         id: SaveId,
@@ -19,6 +20,7 @@ pub enum PlayError {
         "cannot begin play for {id}: the path `{path}` meets no child called `{step}`{}",
         Hint(nearest)
     )]
+    #[non_exhaustive]
     MissingTarget {
         /// The actor.
         id: SaveId,
@@ -31,6 +33,7 @@ pub enum PlayError {
     },
     /// Another actor in the world has the id.
     #[error("cannot begin play for {node}: {other} already has the id {id}; give each its own")]
+    #[non_exhaustive]
     DuplicateId {
         /// The id.
         id: SaveId,
@@ -41,6 +44,7 @@ pub enum PlayError {
     },
     /// The actor is in play under another id.
     #[error("cannot begin play for {node} as {id}: it is in play as {current}; end that first")]
+    #[non_exhaustive]
     ChangedId {
         /// The id that it was to have.
         id: SaveId,
@@ -51,12 +55,14 @@ pub enum PlayError {
     },
     /// The node is not an actor in play.
     #[error("{node} is not an interactive; call `begin_play`, and pass the actor, not a target")]
+    #[non_exhaustive]
     NotInteractive {
         /// The engine's name for it.
         node: String,
     },
     /// The actor's definition has no such group.
     #[error("interactive {id} has no group `{name}`{}", Hint(nearest))]
+    #[non_exhaustive]
     UnknownGroup {
         /// The actor.
         id: SaveId,
@@ -67,6 +73,7 @@ pub enum PlayError {
     },
     /// The actor's definition has no such cycle.
     #[error("interactive {id} has no cycle `{name}`{}", Hint(nearest))]
+    #[non_exhaustive]
     UnknownCycle {
         /// The actor.
         id: SaveId,
@@ -77,6 +84,7 @@ pub enum PlayError {
     },
     /// The actor's definition has no cycle at all.
     #[error("cannot press interactive {id}: it has no cycle; add one, or play a group by name")]
+    #[non_exhaustive]
     NoCycle {
         /// The actor.
         id: SaveId,

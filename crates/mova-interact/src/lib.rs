@@ -28,6 +28,7 @@
 extern crate self as mova_interact;
 
 mod actor;
+#[doc(hidden)]
 pub mod bridge;
 mod carry;
 #[cfg(feature = "conformance")]
@@ -50,7 +51,9 @@ mod suggestion;
 mod timeline;
 
 pub use control::{Began, Mova};
-pub use definition::{Action, Definition, DefinitionBuilder, DefinitionError, Group, State, ZERO};
+pub use definition::{
+    Action, Definition, DefinitionBuilder, DefinitionError, Group, TargetState, ZERO,
+};
 pub use easing::Easing;
 pub use error::PlayError;
 pub use event::{Event, EventKind};
@@ -58,7 +61,7 @@ pub use pose::Pose;
 #[doc(hidden)]
 pub use pulse_format::__private;
 pub use pulse_format::{SaveData, SaveGame, SaveId};
-pub use pulse_store::{Saved, Slots, StoreError, StoreErrorKind};
+pub use pulse_store::{SlotWritten, Slots, StoreError, StoreErrorKind};
 pub use restore::{Restored, Skipped, SkippedKind};
 pub use runtime::Runtime;
 pub use slot::{

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::{DQuat, DVec3};
 
 use crate::{
-    Easing, Pose, State,
+    Easing, Pose, TargetState,
     definition::Named,
     pose::{from_degrees, narrow, widen},
 };
@@ -32,7 +32,7 @@ pub(crate) struct Rest {
 
 impl Rest {
     /// Where `states[index]` puts the target. Parts that the state leaves out keep their bits.
-    pub(crate) fn resolve(&self, states: &Named<State>, index: usize) -> Stance {
+    pub(crate) fn resolve(&self, states: &Named<TargetState>, index: usize) -> Stance {
         let state = states[index];
         let (mut pose, mut degrees) = (self.pose, self.degrees);
         if state.absolute {
@@ -90,7 +90,13 @@ impl Step {
         matches!(self.change, Change::Spin(_)) && self.cut.is_none()
     }
 
-    fn apply(&self, mut stance: Stance, states: &Named<State>, rest: &Rest, time: u64) -> Stance {
+    fn apply(
+        &self,
+        mut stance: Stance,
+        states: &Named<TargetState>,
+        rest: &Rest,
+        time: u64,
+    ) -> Stance {
         let time = self.cut.map_or(time, |cut| time.min(cut));
         let Some(time) = time.checked_sub(self.start) else { return stance };
         if time == 0 && (self.duration > 0 || matches!(self.change, Change::Spin(_))) {
@@ -153,7 +159,7 @@ impl Motion {
     pub(crate) fn sample(
         &self,
         start: Stance,
-        states: &Named<State>,
+        states: &Named<TargetState>,
         rest: &Rest,
         playhead: u64,
         elapsed: u64,

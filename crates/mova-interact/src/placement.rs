@@ -1,7 +1,7 @@
 //! What the pose that a level gave a target says about its state and its cycles.
 
 use crate::{
-    Pose, State,
+    Pose, TargetState,
     actor::Target,
     definition::{Compiled, Named},
     motion::{Rest, Stance},
@@ -12,7 +12,7 @@ use crate::{
 const SAME: f64 = 2e-3;
 
 /// The rest pose of a target placed at `pose`, and its stance there.
-pub(crate) fn recognise(pose: Pose, states: &Named<State>) -> (Rest, Stance) {
+pub(crate) fn recognise(pose: Pose, states: &Named<TargetState>) -> (Rest, Stance) {
     let mut rest = Rest { pose, degrees: narrow(to_degrees(pose.orientation())) };
     let matched = (states.iter().enumerate())
         .filter(|(_, (_, state))| state.absolute)

@@ -6,7 +6,7 @@
 //! The states are absolute, which is how a door that was placed open is known to be open. So give
 //! the moving part a parent that stands still, and place and turn that parent in the level.
 
-use crate::{Action, Definition, DefinitionBuilder, Easing, Group, State};
+use crate::{Action, Definition, DefinitionBuilder, Easing, Group, TargetState};
 
 /// The name of every preset's cycle.
 pub const CYCLE: &str = "Use";
@@ -15,7 +15,7 @@ pub const CYCLE: &str = "Use";
 ///
 /// The states are `Closed` and `Open`, and the groups `Open` and `Close`.
 pub fn hinged_door(leaf: &str, degrees: f32, seconds: f64) -> DefinitionBuilder {
-    let turned = |degrees| State::absolute().degrees([0.0, degrees, 0.0]);
+    let turned = |degrees| TargetState::absolute().degrees([0.0, degrees, 0.0]);
     door(leaf, turned(0.0), turned(degrees), seconds)
 }
 
@@ -28,7 +28,12 @@ pub fn sliding_door(
     open: [f32; 3],
     seconds: f64,
 ) -> DefinitionBuilder {
-    door(panel, State::absolute().position(closed), State::absolute().position(open), seconds)
+    door(
+        panel,
+        TargetState::absolute().position(closed),
+        TargetState::absolute().position(open),
+        seconds,
+    )
 }
 
 /// Blades that spin from the start of play, and take `seconds` to get up to speed or to coast to a
@@ -52,7 +57,7 @@ pub fn fan(blades: &str, degrees_per_second: [f32; 3], seconds: f64) -> Definiti
 ///
 /// The states and the groups that go to them are `Notch0`, `Notch1` and so on.
 pub fn lever(handle: &str, degrees: &[f32], seconds: f64) -> DefinitionBuilder {
-    let notches = degrees.iter().map(|&angle| State::absolute().degrees([angle, 0.0, 0.0]));
+    let notches = degrees.iter().map(|&angle| TargetState::absolute().degrees([angle, 0.0, 0.0]));
     stops(handle, "Notch", notches, seconds, |group| group)
 }
 
@@ -61,11 +66,11 @@ pub fn lever(handle: &str, degrees: &[f32], seconds: f64) -> DefinitionBuilder {
 ///
 /// The states and the groups that go to them are `Floor0`, `Floor1` and so on.
 pub fn lift(platform: &str, floors: &[[f32; 3]], seconds: f64) -> DefinitionBuilder {
-    let floors = floors.iter().map(|&floor| State::absolute().position(floor));
+    let floors = floors.iter().map(|&floor| TargetState::absolute().position(floor));
     stops(platform, "Floor", floors, seconds, |group| group.carry(platform))
 }
 
-fn door(target: &str, closed: State, open: State, seconds: f64) -> DefinitionBuilder {
+fn door(target: &str, closed: TargetState, open: TargetState, seconds: f64) -> DefinitionBuilder {
     Definition::builder()
         .state(target, "Closed", closed)
         .state(target, "Open", open)
@@ -77,7 +82,7 @@ fn door(target: &str, closed: State, open: State, seconds: f64) -> DefinitionBui
 fn stops(
     target: &str,
     prefix: &str,
-    states: impl Iterator<Item = State>,
+    states: impl Iterator<Item = TargetState>,
     seconds: f64,
     finish: impl Fn(Group) -> Group,
 ) -> DefinitionBuilder {

@@ -78,8 +78,8 @@ pub enum SkippedKind {
 }
 
 impl Skipped {
-    /// The actor that it belongs to.
-    pub fn actor(&self) -> SaveId {
+    /// The id of the actor that it belongs to.
+    pub fn id(&self) -> SaveId {
         self.actor
     }
 

@@ -1,7 +1,7 @@
 //! The two calls: all interactives into a slot, and back.
 
 use pulse_format::{DataError, SaveGame};
-use pulse_store::{Condition, Saved, Slots, StoreError, StoreErrorKind};
+use pulse_store::{Condition, SlotWritten, Slots, StoreError, StoreErrorKind};
 
 use crate::{Mova, Restored, Snapshot, Stage, bridge::KEY};
 
@@ -32,7 +32,15 @@ pub enum InteractiveSaveError {
 /// Saves every interactive, and returns once the save is on the disk.
 ///
 /// `slot` is a name, or `None` for [`DEFAULT_SLOT`]. Whatever else the slot's save holds stays in
-/// it. A file that is damaged or is not a save is set aside, and [`Saved::kept`] says where.
+/// it. A file that is damaged or is not a save is set aside, and [`SlotWritten::kept`] says where.
+///
+/// ```
+/// use mova_interact::{InteractiveSaveError, Slots, Stage, save_interactive_game};
+///
+/// fn checkpoint(stage: &mut impl Stage, slots: &Slots) -> Result<u64, InteractiveSaveError> {
+///     Ok(save_interactive_game(stage, slots, "Checkpoint")?.size())
+/// }
+/// ```
 ///
 /// # Errors
 ///
@@ -41,7 +49,7 @@ pub fn save_interactive_game<'a>(
     stage: &mut impl Stage,
     slots: &Slots,
     slot: impl Into<Option<&'a str>>,
-) -> Result<Saved, InteractiveSaveError> {
+) -> Result<SlotWritten, InteractiveSaveError> {
     let slot = slot.into().unwrap_or(DEFAULT_SLOT);
     let snapshot = stage.snapshot();
     let mut retries = 0..RETRIES;
@@ -58,7 +66,7 @@ fn add_to_slot(
     snapshot: &Snapshot,
     slots: &Slots,
     slot: &str,
-) -> Result<Saved, InteractiveSaveError> {
+) -> Result<SlotWritten, InteractiveSaveError> {
     // Of a slot that is lost, the backup is the best that is left of the other data.
     let backup = || slots.read_backup(slot).ok().flatten().unwrap_or_default();
     let found = slots.read_with_revision(slot);

@@ -65,7 +65,8 @@ pub trait Stage {
     fn resume_physics(&mut self, object: Self::Node, simulating: bool);
 
     /// The id under which a save manager would keep a record of `node`. Only an engine with a
-    /// [`bridge`](crate::bridge) answers this.
+    /// bridge to Pulse answers this.
+    #[doc(hidden)]
     fn record_id(&self, node: Self::Node) -> Option<SaveId> {
         let _ = node;
         None

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    State,
+    TargetState,
     definition::{Named, Repeat},
     motion::{Motion, Rest, Stance},
 };
@@ -42,7 +42,7 @@ impl Timeline {
         &self,
         motion: &Motion,
         mut start: Stance,
-        states: &Named<State>,
+        states: &Named<TargetState>,
         rest: &Rest,
         elapsed: u64,
     ) -> Stance {

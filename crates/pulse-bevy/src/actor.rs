@@ -4,10 +4,10 @@ use bevy_camera::visibility::Visibility;
 use bevy_ecs::prelude::*;
 use bevy_math::Quat;
 use bevy_transform::components::Transform;
-use pulse_core::{Access, Attachment, prelude::*};
+use pulse_core::{__private::Sweep, Access, Attachment, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use crate::Bevy;
+use crate::{Bevy, Saveable};
 
 /// The `Transform`, `Visibility`, parent and place among its siblings of an entity.
 ///
@@ -114,15 +114,15 @@ impl SaveModel for ActorModel {
             Shown::Visible => Visibility::Visible,
         };
         let entity = cx.object();
-        match cx.world_mut().get_mut::<Transform>(entity) {
-            Some(mut transform) => *transform = self.transform(),
-            None => cx.insert(self.transform()),
+        let Ok(mut found) = cx.world_mut().get_entity_mut(entity) else { return Ok(Step::Done) };
+        let has_transform = found.get_mut::<Transform>().map(|mut it| *it = self.transform());
+        let has_visibility = found.get_mut::<Visibility>().map(|mut it| it.set_if_neq(visibility));
+        if has_transform.is_none() {
+            cx.insert(self.transform());
         }
         // It is never removed: a mesh that a patch has added requires it.
-        match cx.world_mut().get_mut::<Visibility>(entity) {
-            Some(mut current) => _ = current.set_if_neq(visibility),
-            None if visibility == Visibility::Inherited => {}
-            None => cx.insert(visibility),
+        if has_visibility.is_none() && visibility != Visibility::Inherited {
+            cx.insert(visibility);
         }
         cx.attach(self.parent);
         Ok(Step::Done)
@@ -132,6 +132,23 @@ impl SaveModel for ActorModel {
         let own = Reads::nothing().component::<Transform>().component::<Visibility>();
         Some(own.component::<ChildOf>().watching(each_moved_child))
     }
+
+    fn sweep(sweep: &mut Sweep<Self>) {
+        type Actor<'a> = (Entity, &'a Transform, Option<&'a Visibility>, Has<ChildOf>);
+        let world = sweep.world();
+        // There is none if the world has never heard of one of these components.
+        let Some(query) = world.try_query_filtered::<Actor, With<Saveable>>() else { return };
+        query.iter_manual(world).for_each(|(entity, transform, visibility, has_parent)| {
+            sweep.offer(entity, has_parent, |parent| Self::new(transform, visibility, parent));
+        });
+    }
+}
+
+/// Lets a save query for actors, which it cannot prepare in a world that it only reads.
+pub(crate) fn register_components(world: &mut World) {
+    world.register_component::<Transform>();
+    world.register_component::<Visibility>();
+    world.register_component::<ChildOf>();
 }
 
 /// Visits every child of a parent whose `Children` have changed, since any may have another place.

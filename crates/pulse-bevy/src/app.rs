@@ -7,14 +7,15 @@ use std::{
 };
 
 use bevy_app::App;
-use bevy_ecs::{prelude::*, relationship::Relationship};
+use bevy_ecs::{bundle::NoBundleEffect, prelude::*, relationship::Relationship};
 use bevy_state::state::FreelyMutableState;
-use pulse_core::{Builder, Kind, SaveData, SaveError, SaveManager, Scope};
+use pulse_core::{Kind, ManagerBuilder, ModelError, SaveData, SaveError, SaveManager, Scope};
 
 use crate::{
-    Bevy, Saves, StandIn, relationship,
+    Bevy, Saveable, Saves, StandIn, relationship,
     resource::{AsState, ByStandIn, Itself},
-    spawner,
+    sealed::Sealed,
+    spawner::Spawner,
     stand_in::StandInPart,
     visit_entities,
 };
@@ -25,7 +26,7 @@ use crate::{
 /// # Panics
 ///
 /// Each of them does once the manager is built, which is when the app begins to run.
-pub trait SaveAppExt {
+pub trait SaveAppExt: Sealed {
     /// Saves this component on every saveable entity that has one. It may be a marker, or
     /// immutable. Its `#[entities]` come back pointing at the same objects.
     ///
@@ -68,6 +69,20 @@ pub trait SaveAppExt {
         bundle: impl IntoSystem<(), B, M>,
     ) -> &mut Self;
 
+    /// [`add_spawner`](Self::add_spawner) for a kind that is numerous. A load runs the system once
+    /// for many entities and gives each a clone of the bundle, which is faster. As with Bevy's
+    /// `spawn_batch`, the bundle cannot hold `children!`.
+    ///
+    /// ```
+    /// # use {bevy_app::prelude::*, bevy_transform::prelude::*, pulse_bevy::prelude::*};
+    /// App::new().add_batch_spawner("tree", || Transform::IDENTITY);
+    /// ```
+    fn add_batch_spawner<B: Bundle<Effect: NoBundleEffect> + Clone, M>(
+        &mut self,
+        kind: impl Into<Kind>,
+        bundle: impl IntoSystem<(), B, M>,
+    ) -> &mut Self;
+
     /// Says how to build a scope as a fresh level has it, root included. A quickload despawns the
     /// scope and runs this system when records cannot put the level right, as after a key with no
     /// kind was picked up. The entities may appear frames later.
@@ -76,14 +91,17 @@ pub trait SaveAppExt {
         build: impl IntoSystem<In<Scope>, (), M> + 'static,
     ) -> &mut Self;
 
-    /// Edits the manager's [`Builder`], for all that has no call here: settings, static models,
+    /// Edits the manager's [`ManagerBuilder`], for all that has no call here: settings, static models,
     /// factories, migrations, collectors, and other crates' `pulse_core::Plugin`s.
     ///
     /// ```
     /// # use {bevy_app::prelude::*, pulse_bevy::prelude::*};
     /// App::new().configure_saves(|builder| builder.frame_budget(None));
     /// ```
-    fn configure_saves(&mut self, edit: impl FnOnce(Builder<Bevy>) -> Builder<Bevy>) -> &mut Self;
+    fn configure_saves(
+        &mut self,
+        edit: impl FnOnce(ManagerBuilder<Bevy>) -> ManagerBuilder<Bevy>,
+    ) -> &mut Self;
 
     /// Builds the manager now and inserts [`Saves`], for a game that handles a mistake in the
     /// settings itself, or that needs the manager before the app runs. Calling it again does
@@ -136,9 +154,7 @@ impl SaveAppExt for App {
         let build = self.world_mut().register_system(build);
         self.configure_saves(|builder| {
             builder.rebuild_scopes(move |world, scope| {
-                if let Err(error) = world.run_system_with(build, scope.clone()) {
-                    tracing::error!("cannot rebuild the scope {scope:?}: {error}");
-                }
+                world.run_system_with(build, scope.clone()).map_err(ModelError::new)
             })
         })
     }
@@ -148,21 +164,35 @@ impl SaveAppExt for App {
         kind: impl Into<Kind>,
         bundle: impl IntoSystem<(), B, M>,
     ) -> &mut Self {
-        let kind = kind.into();
-        let spawn =
-            spawner::register(self.world_mut(), kind.clone(), IntoSystem::into_system(bundle));
+        let (kind, system) = (kind.into(), IntoSystem::into_system(bundle));
+        let spawner = Spawner::register(self.world_mut(), kind.clone(), system);
         self.configure_saves(|builder| {
             builder.spawner(kind, move |world, saveable| {
-                // The manager fails the load when it gets no object.
-                spawn(world, saveable.into(), None).unwrap_or_else(|error| {
-                    tracing::error!("{error}");
-                    Entity::PLACEHOLDER
-                })
+                let bundle = spawner.bundle(world).map_err(ModelError::new)?;
+                Ok(world.spawn((Saveable(saveable), bundle)).id())
             })
         })
     }
 
-    fn configure_saves(&mut self, edit: impl FnOnce(Builder<Bevy>) -> Builder<Bevy>) -> &mut Self {
+    fn add_batch_spawner<B: Bundle<Effect: NoBundleEffect> + Clone, M>(
+        &mut self,
+        kind: impl Into<Kind>,
+        bundle: impl IntoSystem<(), B, M>,
+    ) -> &mut Self {
+        let (kind, system) = (kind.into(), IntoSystem::into_system(bundle));
+        let spawner = Spawner::register(self.world_mut(), kind.clone(), system);
+        self.configure_saves(|builder| {
+            builder.batch_spawner(kind, move |world, batch| {
+                let bundle = spawner.bundle(world).map_err(ModelError::new)?;
+                Ok(world.spawn_batch(batch.map(|it| (Saveable(it), bundle.clone()))).collect())
+            })
+        })
+    }
+
+    fn configure_saves(
+        &mut self,
+        edit: impl FnOnce(ManagerBuilder<Bevy>) -> ManagerBuilder<Bevy>,
+    ) -> &mut Self {
         let mut setup = self.world_mut().get_resource_or_init::<Setup>();
         let builder = setup.builder.take();
         let builder =
@@ -179,7 +209,7 @@ impl SaveAppExt for App {
 #[derive(Resource)]
 struct Setup {
     /// `None` once the manager has been built from it.
-    builder: Option<Builder<Bevy>>,
+    builder: Option<ManagerBuilder<Bevy>>,
     registered: HashSet<TypeId>,
     /// Why that failed, until somebody is told.
     failure: Option<SaveError>,
@@ -191,7 +221,10 @@ impl Default for Setup {
     }
 }
 
-fn once<Key: 'static>(app: &mut App, edit: fn(Builder<Bevy>) -> Builder<Bevy>) -> &mut App {
+fn once<Key: 'static>(
+    app: &mut App,
+    edit: fn(ManagerBuilder<Bevy>) -> ManagerBuilder<Bevy>,
+) -> &mut App {
     let is_new =
         app.world_mut().get_resource_or_init::<Setup>().registered.insert(TypeId::of::<Key>());
     if is_new { app.configure_saves(edit) } else { app }
@@ -199,7 +232,8 @@ fn once<Key: 'static>(app: &mut App, edit: fn(Builder<Bevy>) -> Builder<Bevy>) -
 
 /// Keeps a failure for [`build_manager`], since a plugin's methods cannot return one.
 pub(crate) fn try_to_build_manager(world: &mut World) {
-    match world.get_resource_or_init::<Setup>().builder.take().map(Builder::build) {
+    crate::actor::register_components(world);
+    match world.get_resource_or_init::<Setup>().builder.take().map(ManagerBuilder::build) {
         Some(Ok(manager)) => world.insert_resource(Saves(Some(Box::new(manager)))),
         Some(Err(error)) => world.resource_mut::<Setup>().failure = Some(error),
         None => {}

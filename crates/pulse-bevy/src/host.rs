@@ -108,9 +108,12 @@ impl Host for Bevy {
         Some(changes::mark(world))
     }
 
-    #[inline]
-    fn archetype(world: &World, object: Entity) -> u32 {
-        world.entities().get_spawned(object).map_or(u32::MAX, |at| at.archetype_id.index() as u32)
+    fn each_with_archetype(world: &World, mut visit: impl FnMut(Entity, Option<u32>)) {
+        let Some(saveable) = world.component_id::<Saveable>() else { return };
+        for archetype in world.archetypes().iter().filter(|it| it.contains(saveable)) {
+            let number = Some(archetype.id().index() as u32);
+            archetype.entities().iter().for_each(|entity| visit(entity.id(), number));
+        }
     }
 }
 
@@ -153,7 +156,7 @@ impl<T: Component> Access<T> for Bevy {
     #[inline]
     fn modify(world: &mut World, object: Entity, change: impl FnOnce(&mut T)) -> bool {
         // Bevy runs the hooks of a replacement, so that indexes of the component stay right.
-        world.get::<T>(object).is_some() && world.modify_component(object, change).is_ok()
+        matches!(world.modify_component(object, change), Ok(Some(())))
     }
 }
 

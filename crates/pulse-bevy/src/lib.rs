@@ -46,6 +46,7 @@ mod relationship;
 mod resource;
 mod saveable;
 mod saves;
+mod sealed;
 mod spawner;
 mod stand_in;
 

@@ -3,7 +3,7 @@
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use pulse_core::{Host, SaveId, SaveManager, Scope};
 
-use crate::{Bevy, SavePool, Saveable, Saves};
+use crate::{Bevy, SavePool, Saveable, Saves, sealed::Sealed};
 
 /// What the hooks of [`Saveable`] keep track of.
 #[derive(Resource)]
@@ -106,7 +106,7 @@ fn each_manager(world: &mut DeferredWorld, mut call: impl FnMut(&mut SaveManager
 ///     commands.entity(potion).destroy();
 /// }
 /// ```
-pub trait SaveEntityCommandsExt {
+pub trait SaveEntityCommandsExt: Sealed {
     /// Despawns it and its descendants for good: the level may place it again, but Pulse removes it.
     ///
     /// In a scope that stays, a plain `despawn` does the same. A placed entity in no scope that is

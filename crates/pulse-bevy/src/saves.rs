@@ -39,7 +39,7 @@ pub struct Saves(pub(crate) Option<Box<SaveManager<Bevy>>>);
 ///
 /// let mut app = App::new();
 /// app.insert_resource(SavePool::from(pool));
-/// app.world_mut().resource_mut::<SavePool>().get("profile")?.start(Save::slot("Profile"));
+/// app.world_mut().resource_mut::<SavePool>().get_or_create("profile")?.start(Save::slot("Profile"));
 /// # Ok::<(), SaveError>(())
 /// ```
 #[derive(Resource, Debug)]

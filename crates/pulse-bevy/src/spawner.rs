@@ -5,42 +5,50 @@ use std::sync::{Arc, Mutex, TryLockError};
 use bevy_ecs::prelude::*;
 use pulse_core::Kind;
 
-use crate::Saveable;
+use crate::{Saveable, sealed::Sealed};
 
-/// Makes an object: in the entity given, or else in a new one.
-pub(crate) type Spawner =
-    Arc<dyn Fn(&mut World, Saveable, Option<Entity>) -> Result<Entity> + Send + Sync>;
+/// A spawner's system, which play and loads share.
+pub(crate) struct Spawner<S> {
+    kind: Kind,
+    system: Mutex<S>,
+}
+
+/// Gives an entity that exists its `Saveable` and the bundle of its kind.
+type Furnish = Arc<dyn Fn(&mut World, Saveable, Entity) -> Result + Send + Sync>;
 
 #[derive(Resource, Default)]
-struct Spawners(std::collections::HashMap<Kind, Spawner>);
+struct Spawners(std::collections::HashMap<Kind, Furnish>);
 
-pub(crate) fn register<B: Bundle>(
-    world: &mut World,
-    kind: Kind,
-    mut system: impl System<In = (), Out = B>,
-) -> Spawner {
-    system.initialize(world);
-    let (system, name) = (Mutex::new(system), kind.clone());
-    let spawner: Spawner = Arc::new(move |world, saveable, entity| {
-        let mut system = match system.try_lock() {
+impl<S: System<In = (), Out: Bundle>> Spawner<S> {
+    /// Lets [`SaveCommandsExt::spawn_saveable`] use it.
+    pub(crate) fn register(world: &mut World, kind: Kind, mut system: S) -> Arc<Self> {
+        system.initialize(world);
+        let this = Arc::new(Self { kind: kind.clone(), system: Mutex::new(system) });
+        let spawner = this.clone();
+        let furnish: Furnish = Arc::new(move |world, saveable, entity| {
+            let bundle = spawner.bundle(world)?;
+            world.get_entity_mut(entity)?.insert((saveable, bundle));
+            Ok(())
+        });
+        world.get_resource_or_init::<Spawners>().0.insert(kind, furnish);
+        this
+    }
+
+    #[inline]
+    pub(crate) fn bundle(&self, world: &mut World) -> Result<S::Out> {
+        let kind = &self.kind;
+        let mut system = match self.system.try_lock() {
             Ok(system) => system,
             Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
-            Err(TryLockError::WouldBlock) => Err(format!("the spawner for {name:?} calls itself"))?,
+            Err(TryLockError::WouldBlock) => Err(format!("the spawner for {kind:?} calls itself"))?,
         };
         let bundle = system.run((), world);
-        drop(system);
-        let bundle = bundle.map_err(|why| format!("the spawner for {name:?} cannot run: {why}"))?;
-        Ok(match entity {
-            Some(entity) => world.get_entity_mut(entity)?.insert((saveable, bundle)).id(),
-            None => world.spawn((saveable, bundle)).id(),
-        })
-    });
-    world.get_resource_or_init::<Spawners>().0.insert(kind, spawner.clone());
-    spawner
+        Ok(bundle.map_err(|why| format!("the spawner for {kind:?} cannot run: {why}"))?)
+    }
 }
 
 /// Spawns entities in the way that a load does.
-pub trait SaveCommandsExt {
+pub trait SaveCommandsExt: Sealed {
     /// Spawns `saveable` with the bundle that the [spawner](crate::SaveAppExt::add_spawner) of its
     /// kind gives. If there is none, the error goes to the app's error handler.
     ///
@@ -69,7 +77,7 @@ impl SaveCommandsExt for Commands<'_, '_> {
                     "cannot spawn {saveable}: the kind {kind:?} has no spawner; call `add_spawner`"
                 )
             })?;
-            spawner(world, saveable, Some(entity)).map(drop)
+            spawner(world, saveable, entity)
         });
         self.entity(entity)
     }

@@ -8,6 +8,7 @@ pub use pulse_format::__private::{
 pub use pulse_migrate::__private::register_migration;
 
 pub use crate::linked::{LinkedFactory, LinkedModel};
+pub use crate::save::Sweep;
 pub use crate::{
     __component_factory as component_factory, __register_factory as register_factory,
     __register_model as register_class,

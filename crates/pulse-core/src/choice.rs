@@ -5,7 +5,7 @@ use std::fmt;
 use pulse_format::Class;
 
 use crate::registry::{ClassId, Factory, Registry};
-use crate::{ClassName, FactoryContext, Host, ModelFactory, STOCK_CLASS, SaveError, SaveErrorKind};
+use crate::{ClassName, FactoryContext, Host, STOCK_CLASS, SaveError, SaveErrorKind};
 
 /// Who can choose a model class, in the order in which they are asked.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,14 +68,35 @@ impl fmt::Display for Explanation {
 }
 
 /// A chosen class, and the factory to prepare a new model of it.
-pub(crate) struct Choice<'r, H: Host> {
+#[derive(Clone, Copy)]
+pub(crate) struct Choice {
     pub(crate) class: ClassId,
-    pub(crate) factory: Option<&'r dyn ModelFactory<Host = H>>,
+    /// Its place among the [askable](Registry::askable) ones.
+    pub(crate) factory: Option<u32>,
+}
+
+/// The last choice that holds for all objects of one archetype and placement. It lasts only while
+/// the world stays as it is.
+#[derive(Default)]
+pub(crate) struct Usual {
+    pub(crate) archetype: Option<u32>,
+    /// With the address of its placement.
+    pub(crate) choice: Option<(Choice, usize)>,
+}
+
+impl Usual {
+    /// Says which archetype the next object has.
+    #[inline]
+    pub(crate) fn turn_to(&mut self, archetype: Option<u32>) {
+        if self.archetype != archetype {
+            *self = Self { archetype, choice: None };
+        }
+    }
 }
 
 impl<H: Host> Registry<H> {
-    #[inline]
-    pub(crate) fn choose(&self, cx: &FactoryContext<H>) -> Result<Choice<'_, H>, SaveError> {
+    #[inline(never)]
+    pub(crate) fn choose(&self, cx: &FactoryContext<H>) -> Result<Choice, SaveError> {
         self.walk(cx, |_| {})
     }
 
@@ -92,26 +113,19 @@ impl<H: Host> Registry<H> {
         &self,
         cx: &FactoryContext<H>,
         mut asking: impl FnMut(&dyn Fn() -> Chooser),
-    ) -> Result<Choice<'_, H>, SaveError> {
+    ) -> Result<Choice, SaveError> {
         asking(&|| Chooser::Object);
         if let Some(name) = &cx.saveable.placement().model {
             return self.by_name(name.as_str(), cx);
         }
 
-        for factory in self.factories.iter().rev() {
-            asking(&|| Chooser::Factory(factory.name().to_owned()));
-            if let Some(answer) = self.ask(factory, cx) {
-                return answer;
-            }
-        }
-        type Label = fn(String) -> Chooser;
-        let defaults = [
-            self.default_data_factory.as_ref().zip(Some(Chooser::DefaultDataFactory as Label)),
-            self.default_code_factory.as_ref().zip(Some(Chooser::DefaultCodeFactory as Label)),
-        ];
-        for (factory, label) in defaults.into_iter().flatten() {
-            asking(&|| label(factory.name().to_owned()));
-            if let Some(answer) = self.ask(factory, cx) {
+        for (factory, place) in self.askable().zip(0..) {
+            asking(&|| match (factory, factory.name().to_owned()) {
+                (_, name) if (place as usize) < self.factories.len() => Chooser::Factory(name),
+                (Factory::Data(_), name) => Chooser::DefaultDataFactory(name),
+                (Factory::Code { .. }, name) => Chooser::DefaultCodeFactory(name),
+            });
+            if let Some(answer) = self.ask(factory, place, cx) {
                 return answer;
             }
         }
@@ -120,16 +134,17 @@ impl<H: Host> Registry<H> {
     }
 
     #[inline(always)]
-    fn ask<'r>(
+    fn ask(
         &self,
-        factory: &'r Factory<H>,
+        factory: &Factory<H>,
+        place: u32,
         cx: &FactoryContext<H>,
-    ) -> Option<Result<Choice<'r, H>, SaveError>> {
+    ) -> Option<Result<Choice, SaveError>> {
         match factory {
             Factory::Code { factory, .. } => {
                 let class = factory.choose(cx)?.class();
                 let class = self.model_of(class).ok_or_else(|| unregistered(class.name(), cx));
-                Some(class.map(|class| Choice { class, factory: Some(&**factory) }))
+                Some(class.map(|class| Choice { class, factory: Some(place) }))
             }
             Factory::Data(factory) => {
                 let (placement, scope) = (cx.saveable.placement(), cx.ledger.scope_of(cx.saveable));
@@ -139,7 +154,7 @@ impl<H: Host> Registry<H> {
         }
     }
 
-    fn by_name<'r>(&self, name: &str, cx: &FactoryContext<H>) -> Result<Choice<'r, H>, SaveError> {
+    fn by_name(&self, name: &str, cx: &FactoryContext<H>) -> Result<Choice, SaveError> {
         let class = self.model_named(name).ok_or_else(|| unregistered(name, cx))?;
         Ok(Choice { class, factory: None })
     }

@@ -116,6 +116,10 @@ impl Budget {
         Self { watch: time.stopwatch(), limit, left: limit, stride: 1, steps: 0 }
     }
 
+    pub(crate) fn is_unlimited(&self) -> bool {
+        self.limit.is_none()
+    }
+
     /// Counts one step of work, and says whether to stop for this tick.
     #[inline]
     pub(crate) fn step(&mut self) -> bool {

@@ -1,6 +1,7 @@
 //! Factories: what chooses the model for an object.
 
 use std::any::{Any, type_name};
+use std::cell::Cell;
 use std::fmt;
 
 use pulse_format::Class;
@@ -9,12 +10,13 @@ use crate::cache::{self, Cache, Pool};
 use crate::load::{Decode, decode_as};
 use crate::static_adapter::{self, StaticAdapter};
 use crate::world::Ledger;
-use crate::{Access, Host, Reads, SaveId, SaveModel, Saveable, Settings};
+use crate::{Access, Host, ModelError, Reads, SaveId, SaveModel, Saveable, Settings};
 
 /// Chooses a model class for the objects that it knows, and declines the rest.
 ///
 /// Match on what an object is, never on state that changes in play: a load asks again in a fresh
-/// level, and a different answer is a mismatch.
+/// level, and a different answer is a mismatch. An answer that rests only on
+/// [`has`](FactoryContext::has) may stand for all objects that are alike.
 ///
 /// `#[save_model_factory(object = T, model = M)]` writes the common kind. On an `impl` block of
 /// this trait, the attribute registers what you wrote:
@@ -56,13 +58,20 @@ pub trait ModelFactory: Send + Sync + 'static {
     fn choose(&self, cx: &FactoryContext<Self::Host>) -> Option<ModelClass<Self::Host>>;
 
     /// Sets up a new model of a class that this factory chose, before its `initialize` hook.
-    fn prepare(&self, model: &mut dyn Any, cx: &FactoryContext<Self::Host>) {
+    fn prepare(
+        &self,
+        model: &mut dyn Any,
+        cx: &FactoryContext<Self::Host>,
+    ) -> Result<(), ModelError> {
         let _ = (model, cx);
+        Ok(())
     }
 }
 
 /// A [`SaveModel`] type, as a value.
-pub struct ModelClass<H: Host> {
+pub struct ModelClass<H: Host>(pub(crate) &'static ClassInfo<H>);
+
+pub(crate) struct ClassInfo<H: Host> {
     class: Class,
     pub(crate) priority: i32,
     pub(crate) blocking: bool,
@@ -75,25 +84,33 @@ impl<H: Host> ModelClass<H> {
     /// The class of `M`.
     #[inline]
     pub fn of<M: SaveModel<Host = H>>() -> Self {
-        Self {
-            class: Class::of::<M>(),
-            priority: M::PRIORITY,
-            blocking: M::BLOCKING,
-            reads: M::reads,
-            new_pool: cache::new_pool::<M>,
-            decode: decode_as::<M>,
-        }
+        Self(
+            &const {
+                ClassInfo {
+                    class: Class::of::<M>(),
+                    priority: M::PRIORITY,
+                    blocking: M::BLOCKING,
+                    reads: M::reads,
+                    new_pool: cache::new_pool::<M>,
+                    decode: decode_as::<M>,
+                }
+            },
+        )
     }
 
     pub(crate) fn adapted<A: StaticAdapter<Host = H>>() -> Self {
-        Self {
-            class: Class::of::<A::Data>(),
-            priority: i32::MAX,
-            blocking: false,
-            reads: || None,
-            new_pool: static_adapter::new_pool::<A>,
-            decode: decode_as::<A::Data>,
-        }
+        Self(
+            &const {
+                ClassInfo {
+                    class: Class::of::<A::Data>(),
+                    priority: i32::MAX,
+                    blocking: false,
+                    reads: || None,
+                    new_pool: static_adapter::new_pool::<A>,
+                    decode: decode_as::<A::Data>,
+                }
+            },
+        )
     }
 
     /// The class with no data of its own. An object that has it is saved by its parts alone.
@@ -104,7 +121,7 @@ impl<H: Host> ModelClass<H> {
     /// Its name, version and Rust type.
     #[inline]
     pub fn class(&self) -> Class {
-        self.class
+        self.0.class
     }
 }
 
@@ -118,7 +135,7 @@ impl<H: Host> Copy for ModelClass<H> {}
 
 impl<H: Host> fmt::Debug for ModelClass<H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ModelClass({})", self.class)
+        write!(f, "ModelClass({})", self.class())
     }
 }
 
@@ -130,21 +147,26 @@ pub struct FactoryContext<'a, H: Host> {
     pub(crate) settings: &'a Settings,
     pub(crate) ledger: &'a Ledger<H>,
     pub(crate) cache: &'a Cache<H>,
+    /// Whether a factory has looked at more than which components the object has.
+    pub(crate) looked_closely: Cell<bool>,
 }
 
 impl<'a, H: Host> FactoryContext<'a, H> {
     /// The world.
     pub fn world(&self) -> &'a H::World {
+        self.looked_closely.set(true);
         self.world
     }
 
     /// The object that needs a model.
     pub fn object(&self) -> H::Object {
+        self.looked_closely.set(true);
         self.object
     }
 
     /// Its id, kind, tags and scope.
     pub fn saveable(&self) -> &'a Saveable {
+        self.looked_closely.set(true);
         self.saveable
     }
 
@@ -162,7 +184,7 @@ impl<'a, H: Host> FactoryContext<'a, H> {
     where
         H: Access<T>,
     {
-        H::get(self.world, self.object)
+        H::get(self.world, self.object())
     }
 
     /// The manager's settings.
@@ -172,6 +194,7 @@ impl<'a, H: Host> FactoryContext<'a, H> {
 
     /// The model that the manager has cached for an id, if it is an `M`.
     pub fn cached_model<M: SaveModel<Host = H>>(&self, id: SaveId) -> Option<&'a M> {
+        self.looked_closely.set(true);
         self.cache.get(self.ledger[self.ledger.find(id)?].model?)?.downcast_ref()
     }
 }

@@ -51,10 +51,7 @@ fn failure(
     cause: std::thread::Result<ModelError>,
 ) -> SaveError {
     let error = match cause {
-        Ok(error) => {
-            let message = format!("the `{hook}` hook of `{class}` failed: {error}");
-            SaveError::new(SaveErrorKind::Hook, message).caused_by(error.0)
-        }
+        Ok(error) => error.into_failure(&format!("the `{hook}` hook of `{class}` failed")),
         Err(panic) => {
             let text = panic_text(&*panic);
             let message = format!("the `{hook}` hook of `{class}` panicked: {text}");
@@ -95,7 +92,7 @@ impl<H: Host> State<H> {
     /// Fails if a hook has been pending for longer than its model allows.
     pub(crate) fn check_timeout(&mut self, pending: Pending) -> Result<(), SaveError> {
         let Some((slot, _)) = self.model_of(pending.owner) else { return Ok(()) };
-        let limit = match self.cache.pool(slot.class).timeout(slot.index) {
+        let limit = match self.cache.pool(slot.class).timeout(slot.index()) {
             Timeout::Default => self.settings.default_process_timeout(),
             Timeout::After(limit) => Some(limit),
             Timeout::Never => None,
@@ -113,9 +110,8 @@ impl<H: Host> State<H> {
         }
     }
 
-    pub(crate) fn would_wait(&self, pending: Pending) -> SaveError {
-        let reason = "is pending, and a blocking call runs no frames; use `start` and `tick`";
-        self.stuck(pending, SaveErrorKind::WouldWait, reason)
+    pub(crate) fn would_wait(&self, pending: Pending, why: &str) -> SaveError {
+        self.stuck(pending, SaveErrorKind::WouldWait, &format!("is pending, and {why}"))
     }
 
     fn stuck(&self, pending: Pending, kind: SaveErrorKind, reason: &str) -> SaveError {

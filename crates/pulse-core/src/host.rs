@@ -50,7 +50,8 @@ pub trait Host: Sized + 'static {
 
     /// The factory that is asked last of the registered ones. Its models count as built in: an
     /// object that was saved with one can get a model of the game's own without a migration. They
-    /// get no `before_` and `after_` hooks on load.
+    /// are cached only when the game asks for one, get no `before_` and `after_` hooks on load, and
+    /// must not be pending.
     fn built_in_factory() -> Option<Box<dyn ModelFactory<Host = Self>>> {
         None
     }
@@ -95,11 +96,13 @@ pub trait Host: Sized + 'static {
         None
     }
 
-    /// A number that changes when an object gains or loses a component. A world that gives a
-    /// [`change_mark`](Self::change_mark) must give this too.
-    fn archetype(world: &Self::World, object: Self::Object) -> u32 {
-        let _ = (world, object);
-        0
+    /// Visits what [`each_saveable`](Self::each_saveable) does, with a number that objects share
+    /// only if they have the same components. One answer of the factories can then serve many.
+    ///
+    /// A world that gives a [`change_mark`](Self::change_mark) must give these numbers too, and
+    /// each must keep its meaning from one call to the next.
+    fn each_with_archetype(world: &Self::World, mut visit: impl FnMut(Self::Object, Option<u32>)) {
+        Self::each_saveable(world, |object, _| visit(object, None));
     }
 }
 

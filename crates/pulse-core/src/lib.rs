@@ -24,7 +24,7 @@
 //! ```
 //!
 //! For a world, a [`SaveManager`] saves each object that is marked [`Saveable`]: its
-//! [parts](Builder::part), and the [`SaveModel`] that a [`ModelFactory`] chooses for it. It sees
+//! [parts](ManagerBuilder::part), and the [`SaveModel`] that a [`ModelFactory`] chooses for it. It sees
 //! the world through a [`Host`]. Games on hecs or Bevy depend on `pulse-hecs` or `pulse-bevy`, which
 //! have one and re-export this crate.
 
@@ -51,6 +51,8 @@ mod request;
 mod save;
 mod saveable;
 mod settings;
+mod shelf;
+mod spawner;
 mod state;
 mod static_adapter;
 mod statics;
@@ -70,7 +72,7 @@ pub use context::{LoadContext, SaveContext};
 pub use error::{SaveError, SaveErrorKind};
 pub use factory::{FactoryContext, ModelClass, ModelFactory};
 pub use host::{Access, AccessMut, Host};
-pub use manager::{Builder, Forgotten, ManagerPool, Plugin, SaveManager, Status};
+pub use manager::{Forgotten, ManagerBuilder, ManagerPool, Plugin, SaveManager, Status};
 pub use model::{Hook, ModelError, ModelResult, SaveModel, Step, Timeout};
 pub use part::PartAdapter;
 pub use pulse_factory_macros::save_model_factory;
@@ -93,6 +95,7 @@ pub use settings::{
     ClassRedirect, DataFactory, DataRule, MigrationFallback, MigrationRule, STOCK_CLASS, Settings,
     SettingsError, SettingsFile, SettingsLocation, StartupSettings, check_classes,
 };
+pub use spawner::SpawnBatch;
 pub use static_adapter::StaticAdapter;
 pub use worker::{Task, Worker};
 pub use world::{Attachment, VisitHandles};

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Host, LoadContext, Reads, STOCK_CLASS, SaveContext, SaveData};
+use crate::{
+    Host, LoadContext, Reads, STOCK_CLASS, SaveContext, SaveData, SaveError, SaveErrorKind,
+};
 
 /// Captures the state of an object, or as a static model that of the whole game, and gives it back.
 ///
@@ -97,6 +99,11 @@ pub trait SaveModel: SaveData + Default + Send + Sync {
     fn reads() -> Option<Reads<Self::Host>> {
         None
     }
+
+    /// For a host's built-in model: offers what `save` would make for each object, in one walk
+    /// through the world. The hooks run for those that it leaves out.
+    #[doc(hidden)]
+    fn sweep(sweep: &mut crate::save::Sweep<Self>) {}
 }
 
 /// What a hook returns.
@@ -158,7 +165,7 @@ impl fmt::Display for Hook {
     }
 }
 
-/// Why a hook failed. `?` makes one from any error, and the manager adds object, class and hook.
+/// Why a hook or a spawner failed. `?` makes one from any error, and the manager adds object, class and hook.
 #[derive(Debug)]
 pub struct ModelError(pub(crate) Box<dyn Error + Send + Sync>);
 
@@ -167,6 +174,12 @@ impl ModelError {
     #[cold]
     pub fn new(message: impl fmt::Display) -> Self {
         Self(message.to_string().into())
+    }
+
+    /// The error for the game's code that has failed with this one.
+    #[cold]
+    pub(crate) fn into_failure(self, what: &str) -> SaveError {
+        SaveError::new(SaveErrorKind::Hook, format!("{what}: {self}")).caused_by(self.0)
     }
 }
 

@@ -3,12 +3,12 @@
 use std::any::type_name;
 use std::marker::PhantomData;
 
-use pulse_format::{Class, Column, ColumnWriter, Encoded, Limits, Role};
+use pulse_format::{Class, Column, ColumnWriter, DataError, Encoded, Limits, Role};
 
 use crate::hooks::guard;
 use crate::load::{Decode, Values, decode_as};
 use crate::save::Rows;
-use crate::world::VisitHandles;
+use crate::world::{BATCH, VisitHandles};
 use crate::{
     Access, Hook, Host, LoadContext, ModelError, Reads, SaveContext, SaveData, SaveError,
     SaveErrorKind, SaveId,
@@ -166,22 +166,24 @@ impl<H: Access<T>, T: SaveData + Send + Sync> Part<H> for Component<H, T> {
         cx: &mut SaveContext<H>,
     ) -> Result<Column, SaveError> {
         let mut writer = ColumnWriter::<T>::new(Role::Part, limits);
-        let (mut stowage, mut failure) = (Stowage::default(), None);
+        let (mut stowage, mut failure, mut batch) = (Stowage::default(), None, Vec::new());
         H::each(cx.world, |object, component| {
             let Some(row) = rows.of(object).filter(|_| failure.is_none()) else { return };
-            let written = match &self.handles {
-                None => writer.push(row, component, &[]),
-                Some(handles) => {
-                    let mut copy = (handles.clone)(component);
-                    cx.focus(object);
-                    let ids = stowage.stow(&mut copy, Some(handles.visit), cx);
-                    writer.push(row, &copy, ids)
-                }
+            let Some(handles) = &self.handles else {
+                failure = writer.push(row, component, &[]).err().map(|error| (object, error));
+                return;
             };
-            if let Err(error) = written {
-                cx.focus(object);
-                failure = Some(SaveError::from(error).on(cx.id()));
+            batch.push((row, object, (handles.clone)(component)));
+            if batch.len() == BATCH {
+                failure = stowage.write_all(&mut batch, handles.visit, &mut writer, cx).err();
             }
+        });
+        if let Some(handles) = self.handles.as_ref().filter(|_| failure.is_none()) {
+            failure = stowage.write_all(&mut batch, handles.visit, &mut writer, cx).err();
+        }
+        let failure = failure.map(|(object, error)| {
+            cx.focus(object);
+            SaveError::from(error).on(cx.id())
         });
         failure.map_or_else(|| stowage.finish::<H, _>(writer, H::HOW_TO_DECLARE_HANDLES), Err)
     }
@@ -289,6 +291,25 @@ impl Stowage {
         &self.ids
     }
 
+    /// Stows and encodes copies of components, each with its row and its holder.
+    fn write_all<H: Host, T: SaveData>(
+        &mut self,
+        batch: &mut Vec<(u32, H::Object, T)>,
+        visit: VisitHandles<H, T>,
+        writer: &mut ColumnWriter<T>,
+        cx: &mut SaveContext<H>,
+    ) -> Result<(), (H::Object, DataError)> {
+        let mut handles = Vec::new();
+        batch.iter_mut().for_each(|(.., copy)| visit(copy, &mut |handle| handles.push(*handle)));
+        cx.around.ledger.warm_objects(&handles);
+        let visit = Some(visit).filter(|_| !handles.is_empty());
+        batch.drain(..).try_for_each(|(row, holder, mut copy)| {
+            visit.inspect(|_| cx.focus(holder));
+            let ids = self.stow(&mut copy, visit, cx);
+            writer.push(row, &copy, ids).map_err(|error| (holder, error))
+        })
+    }
+
     /// The column, unless it holds handles although none was met.
     pub(crate) fn finish<H: Host, T: SaveData>(
         &self,
@@ -316,7 +337,7 @@ impl Stowage {
 
 pub(crate) const STORE_AN_ID: &str = "store the `SaveId` that `cx.id_of` gives for it";
 
-pub(crate) fn stray_handle<H: Host>(class: &str, fix: &str) -> SaveError {
+fn stray_handle<H: Host>(class: &str, fix: &str) -> SaveError {
     let handle = type_name::<H::Object>();
     let message = format!(
         "cannot save `{class}`: it holds a `{handle}`, which means nothing in the next run; {fix}"

@@ -1,7 +1,7 @@
 //! What a game needs on any host. A host's own prelude includes this, and adds its `Saveable`.
 
 pub use crate::{
-    Builder, Collector, FactoryContext, Finished, Load, LoadContext, ManagerPool, Metadata,
+    Collector, FactoryContext, Finished, Load, LoadContext, ManagerBuilder, ManagerPool, Metadata,
     Migration, MigrationFallback, Migrator, ModelClass, ModelError, ModelFactory, ModelResult,
     PartAdapter, ProblemKind, Reads, Report, Save, SaveContext, SaveData, SaveError, SaveErrorKind,
     SaveGame, SaveId, SaveManager, SaveModel, SchemaLock, Scope, Settings, Slots, Status, Step,

@@ -10,20 +10,21 @@ use pulse_format::Class;
 
 use crate::load::{Catalog, Taker, Use};
 use crate::part::Part;
+use crate::spawner::Spawner;
 use crate::world::Relink;
 use crate::{
-    ClassName, DataFactory, Host, Kind, Migrator, ModelClass, ModelFactory, Reads, SaveError,
-    SaveErrorKind, Saveable, Scope,
+    ClassName, DataFactory, Host, Kind, Migrator, ModelClass, ModelError, ModelFactory, Reads,
+    SaveError, SaveErrorKind, Scope,
 };
 
 /// A model class's place in the registry, and that of its pool in the cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ClassId(pub(crate) u32);
 
-pub(crate) type Spawner<H> =
-    Box<dyn Fn(&mut <H as Host>::World, Saveable) -> <H as Host>::Object + Send + Sync>;
-pub(crate) type RebuildScope<H> = Box<dyn Fn(&mut <H as Host>::World, &Scope) + Send + Sync>;
-pub(crate) type RebuildUnscoped<H> = Box<dyn Fn(&mut <H as Host>::World) + Send + Sync>;
+type Made<T> = Result<T, ModelError>;
+pub(crate) type RebuildScope<H> =
+    Box<dyn Fn(&mut <H as Host>::World, &Scope) -> Made<()> + Send + Sync>;
+pub(crate) type RebuildUnscoped<H> = Box<dyn Fn(&mut <H as Host>::World) -> Made<()> + Send + Sync>;
 
 pub(crate) struct Registry<H: Host> {
     pub(crate) models: Vec<Model<H>>,
@@ -128,10 +129,10 @@ impl<H: Host> Registry<H> {
             return Err(class_clash((other.class(), &other.location), (class, location)));
         }
         let id = ClassId(self.models.len() as u32);
-        let reads = (of.reads)().filter(Reads::is_complete);
+        let reads = (of.0.reads)().filter(Reads::is_complete);
         self.models.push(Model { of, built_in: false, reads, location: location.to_owned() });
         self.by_type.insert(class.type_id(), id);
-        Arc::make_mut(&mut self.catalog).add(Use::Model(id), class, of.decode);
+        Arc::make_mut(&mut self.catalog).add(Use::Model(id), class, of.0.decode);
         Ok(id)
     }
 
@@ -150,9 +151,8 @@ impl<H: Host> Registry<H> {
 
     /// Checks that a factory's name is free, and registers its classes.
     pub(crate) fn admit(&mut self, factory: &Factory<H>) -> Result<(), SaveError> {
-        let defaults = self.default_data_factory.iter().chain(&self.default_code_factory);
         let name = factory.name();
-        if let Some(other) = self.factories.iter().chain(defaults).find(|it| it.name() == name) {
+        if let Some(other) = self.askable().find(|it| it.name() == name) {
             let (first, second) = (other.location(), factory.location());
             let message = format!(
                 "two factories are named `{name}`: one from {first} and one from {second}; \
@@ -196,8 +196,15 @@ impl<H: Host> Registry<H> {
         self.known_parts = self.catalog.known_parts();
     }
 
+    /// The factories in the order in which they are asked.
+    #[inline]
+    pub(crate) fn askable(&self) -> impl Iterator<Item = &Factory<H>> {
+        let defaults = self.default_data_factory.iter().chain(&self.default_code_factory);
+        self.factories.iter().rev().chain(defaults)
+    }
+
     pub(crate) fn taker(&self, id: ClassId) -> Taker {
-        Taker { used_as: Use::Model(id), class: self[id].class(), decode: self[id].of.decode }
+        Taker { used_as: Use::Model(id), class: self[id].class(), decode: self[id].of.0.decode }
     }
 
     #[inline]
@@ -213,7 +220,7 @@ impl<H: Host> Registry<H> {
     /// The model classes in the order in which their hooks run.
     pub(crate) fn by_priority(&self) -> Vec<ClassId> {
         let mut order: Vec<_> = (0..self.models.len() as u32).map(ClassId).collect();
-        order.sort_by_key(|&id| (std::cmp::Reverse(self[id].of.priority), self[id].name()));
+        order.sort_by_key(|&id| (std::cmp::Reverse(self[id].of.0.priority), self[id].name()));
         order
     }
 

@@ -1,6 +1,6 @@
 //! The mark that makes something in the world an object of the save.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -34,9 +34,18 @@ pub struct Saveable {
 
 const ROOT: u64 = 1;
 
+#[inline]
 fn new_instance() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(2);
-    NEXT.fetch_add(2, Ordering::Relaxed)
+    // Each thread takes numbers by the block, since an atomic for each would slow a load down.
+    const BLOCK: u64 = 1 << 12;
+    static BLOCKS: AtomicU64 = AtomicU64::new(BLOCK);
+    thread_local!(static NEXT: Cell<u64> = const { Cell::new(0) });
+    let instance = match NEXT.get() {
+        used_up if used_up % BLOCK == 0 => BLOCKS.fetch_add(BLOCK, Ordering::Relaxed),
+        next => next,
+    };
+    NEXT.set(instance + 2);
+    instance
 }
 
 impl Saveable {

@@ -4,12 +4,13 @@ use pulse_format::Limits;
 use pulse_report::{Problem, ReportBuilder};
 
 use crate::cache::{Cache, Pool, Slot};
+use crate::choice::{Choice, Usual};
 use crate::clock::Time;
 use crate::context::{Subject, Surroundings};
 use crate::hooks::guard;
 use crate::load::Decoder;
 use crate::memory::Memory;
-use crate::registry::{ClassId, Registry};
+use crate::registry::{Factory, Registry};
 use crate::statics::Static;
 use crate::world::{Ledger, Links};
 use crate::{
@@ -55,7 +56,15 @@ impl<H: Host> State<H> {
         saveable: &'a Saveable,
     ) -> FactoryContext<'a, H> {
         let Self { settings, ledger, cache, .. } = self;
-        FactoryContext { world, object, saveable, settings, ledger, cache }
+        FactoryContext {
+            world,
+            object,
+            saveable,
+            settings,
+            ledger,
+            cache,
+            looked_closely: false.into(),
+        }
     }
 
     pub(crate) fn decoder(&self) -> Decoder {
@@ -63,50 +72,94 @@ impl<H: Host> State<H> {
     }
 
     /// The class that a live entry resolves to now.
-    #[inline]
-    pub(crate) fn resolve(&self, world: &H::World, index: u32) -> Result<ClassId, SaveError> {
+    #[inline(always)]
+    pub(crate) fn resolve(
+        &self,
+        world: &H::World,
+        index: u32,
+        usual: &mut Usual,
+    ) -> Result<Choice, SaveError> {
         let entry = &self.ledger[index];
-        let cx = self.for_factories(world, entry.object_or_nobody(), &entry.saveable);
-        Ok(self.registry.choose(&cx)?.class)
+        let placement = std::sync::Arc::as_ptr(entry.saveable.placement()).addr();
+        match usual.choice {
+            Some((choice, known)) if known == placement => Ok(choice),
+            _ => {
+                let cx = self.for_factories(world, entry.object_or_nobody(), &entry.saveable);
+                let choice = self.registry.choose(&cx)?;
+                let is_general = usual.archetype.is_some() && !cx.looked_closely.get();
+                usual.choice = is_general.then_some((choice, placement));
+                Ok(choice)
+            }
+        }
     }
 
-    /// The cached model of a live entry, or a new one. A built-in model gives way when the object
+    /// The cached model of a live entry, unless it is built in. Such a one gives way when the object
     /// has come to resolve to another class, so that an object completed later is saved whole.
     #[inline]
+    pub(crate) fn own_model(&self, index: u32) -> Option<Slot> {
+        self.ledger[index].model.filter(|slot| !self.registry[slot.class].built_in)
+    }
+
+    /// The cached model of a live entry, or a new one.
     pub(crate) fn model_for(
         &mut self,
         world: &H::World,
         index: u32,
         report: &mut ReportBuilder,
     ) -> Result<Slot, SaveError> {
-        match self.ledger[index].model {
-            Some(slot) if !self.registry[slot.class].built_in => Ok(slot),
-            _ => self.model_of_class(world, index, self.resolve(world, index)?, report),
+        match self.own_model(index) {
+            Some(slot) => Ok(slot),
+            None => self.cache_model(
+                world,
+                index,
+                self.resolve(world, index, &mut Usual::default())?,
+                report,
+            ),
         }
     }
 
-    /// The cached model of a live entry if it has this class, or else a new one in its place.
+    /// Makes a live entry ready for the hooks of a class, and gives its model. A built-in class needs
+    /// none, since its models have nothing to keep from one call to the next.
     #[inline]
-    pub(crate) fn model_of_class(
+    pub(crate) fn give_class(
         &mut self,
         world: &H::World,
         index: u32,
-        class: ClassId,
+        choice: Choice,
+        report: &mut ReportBuilder,
+    ) -> Result<Option<Slot>, SaveError> {
+        if !self.registry[choice.class].built_in {
+            return self.cache_model(world, index, choice, report).map(Some);
+        }
+        let model = &mut self.ledger[index].model;
+        self.cache.remove(model.take_if(|slot| slot.class != choice.class));
+        Ok(*model)
+    }
+
+    /// The cached model of a live entry if it has the chosen class, or else a new one in its place.
+    fn cache_model(
+        &mut self,
+        world: &H::World,
+        index: u32,
+        Choice { class, factory }: Choice,
         report: &mut ReportBuilder,
     ) -> Result<Slot, SaveError> {
         let entry = &self.ledger[index];
         if let Some(slot) = entry.model.filter(|slot| slot.class == class) {
             return Ok(slot);
         }
-        let (object, model) = (entry.object_or_nobody(), &self.registry[class]);
-        let subject = Subject { id: entry.id(), object, class: model.name() };
+        let (id, object, model) = (entry.id(), entry.object_or_nobody(), &self.registry[class]);
+        let subject = Subject { id, object, class: model.name() };
         let mut prepared = None;
-        if !model.built_in {
+        if let Some(Factory::Code { factory, .. }) =
+            factory.and_then(|place| self.registry.askable().nth(place as usize))
+        {
             let cx = self.for_factories(world, object, &entry.saveable);
-            let choice = self.registry.choose(&cx)?;
-            if let Some(factory) = choice.factory.filter(|_| choice.class == class) {
-                factory.prepare(&mut **prepared.insert(self.cache.detached(class)), &cx);
-            }
+            let new = &mut **prepared.insert(self.cache.detached(class));
+            factory.prepare(new, &cx).map_err(|error| {
+                let what = format!("the factory `{}` could not prepare a model", factory.name());
+                error.into_failure(&what).on(id).of_class(model.name())
+            })?;
         }
         let slot = self.cache.create(class, prepared);
         if let Err(error) = self.initialize(world, slot, subject, report) {
@@ -130,7 +183,7 @@ impl<H: Host> State<H> {
         let pool: &mut dyn Pool<H> = cache.pool(slot.class);
         let mut cx = SaveContext { world, around };
         let hook = Hook::Initialize;
-        guard(id, class, hook, || pool.save_hook(slot.index, hook, &mut cx)).map(drop)
+        guard(id, class, hook, || pool.save_hook(slot.index(), hook, &mut cx)).map(drop)
     }
 
     /// Keeps a problem for the next report. A game that never asks for one must not pile them up.

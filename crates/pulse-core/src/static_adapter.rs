@@ -3,9 +3,9 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 
-use pulse_format::{Column, ColumnWriter, DataError, Encoded, Limits, Role};
+use pulse_format::{Encoded, Limits};
 
-use crate::cache::{ModelWriter, Pool};
+use crate::cache::Pool;
 use crate::load::Values;
 use crate::part::{STORE_AN_ID, Stowage};
 use crate::{
@@ -69,7 +69,7 @@ pub(crate) fn new_pool<A: StaticAdapter>() -> Box<dyn Pool<A::Host>> {
 }
 
 struct Adapted<A: StaticAdapter> {
-    values: BTreeMap<u32, InTransit<A::Data>>,
+    values: BTreeMap<usize, InTransit<A::Data>>,
 }
 
 /// A value between a hook and the file. Its handles are in their stored form.
@@ -85,29 +85,34 @@ impl<A: StaticAdapter> Pool<A::Host> for Adapted<A> {
         Box::new(())
     }
 
-    fn create(&mut self, _: Option<Box<dyn Any>>) -> u32 {
+    fn create(&mut self, _: Option<Box<dyn Any>>) -> usize {
         let index = (0..).find(|index| !self.values.contains_key(index)).unwrap_or_default();
         self.values.insert(index, InTransit::default());
         index
     }
 
-    fn remove(&mut self, index: u32) {
+    fn remove(&mut self, index: usize) {
         self.values.remove(&index);
     }
 
-    fn get(&self, _: u32) -> Option<&dyn Any> {
+    fn get(&self, _: usize) -> Option<&dyn Any> {
         None
     }
 
-    fn get_mut(&mut self, _: u32) -> Option<&mut dyn Any> {
+    fn get_mut(&mut self, _: usize) -> Option<&mut dyn Any> {
         None
     }
 
-    fn timeout(&self, _: u32) -> Timeout {
+    fn timeout(&self, _: usize) -> Timeout {
         Timeout::Default
     }
 
-    fn save_hook(&mut self, index: u32, hook: Hook, cx: &mut SaveContext<A::Host>) -> ModelResult {
+    fn save_hook(
+        &mut self,
+        index: usize,
+        hook: Hook,
+        cx: &mut SaveContext<A::Host>,
+    ) -> ModelResult {
         if let (Some(value), Hook::Save) = (self.values.get_mut(&index), hook) {
             *value = InTransit { data: A::save(cx)?, ..InTransit::default() };
             value.saved.stow(&mut value.data, A::HANDLES, cx);
@@ -115,7 +120,12 @@ impl<A: StaticAdapter> Pool<A::Host> for Adapted<A> {
         Ok(Step::Done)
     }
 
-    fn load_hook(&mut self, index: u32, hook: Hook, cx: &mut LoadContext<A::Host>) -> ModelResult {
+    fn load_hook(
+        &mut self,
+        index: usize,
+        hook: Hook,
+        cx: &mut LoadContext<A::Host>,
+    ) -> ModelResult {
         if let (Some(value), Hook::Load) = (self.values.get_mut(&index), hook) {
             let InTransit { mut data, loaded, .. } = std::mem::take(value);
             if let Some(visit) = A::HANDLES {
@@ -126,40 +136,19 @@ impl<A: StaticAdapter> Pool<A::Host> for Adapted<A> {
         Ok(Step::Done)
     }
 
-    fn fill(&mut self, index: u32, values: &mut Values, position: usize) {
+    fn fill(&mut self, index: usize, values: &mut Values, position: usize) {
         if let Some((value, data)) = self.values.get_mut(&index).zip(values.take(position)) {
             value.data = data;
         }
     }
 
-    fn refer(&mut self, index: u32, references: &[SaveId]) {
+    fn refer(&mut self, index: usize, references: &[SaveId]) {
         self.values.entry(index).and_modify(|value| value.loaded = references.to_vec());
     }
 
-    fn encode_alone(&self, index: u32, limits: &Limits) -> Result<Option<Encoded>, SaveError> {
+    fn encode_alone(&self, index: usize, limits: &Limits) -> Result<Option<Encoded>, SaveError> {
         let Some(value) = self.values.get(&index) else { return Ok(None) };
         let fix = A::HANDLES.map_or(STORE_AN_ID, |_| A::Host::HOW_TO_DECLARE_HANDLES);
         value.saved.encode::<A::Host, _>(&value.data, limits, fix)
-    }
-
-    fn writer(&self, limits: &Limits) -> Box<dyn ModelWriter> {
-        Box::new(NoRows(ColumnWriter::<A::Data>::new(Role::Model, limits).finish()))
-    }
-
-    fn encode(&self, _: u32, _: &mut dyn ModelWriter, _: u32) -> Result<(), DataError> {
-        Ok(())
-    }
-}
-
-/// No object has a model of such a class.
-struct NoRows(Column);
-
-impl ModelWriter for NoRows {
-    fn has_seen_handle(&self) -> bool {
-        false
-    }
-
-    fn finish(self: Box<Self>) -> Column {
-        self.0
     }
 }

@@ -5,7 +5,7 @@
 
 use mova_hecs::MovaSavePlugin;
 use pulse_hecs::prelude::*;
-use pulse_hecs::pulse_core::{Builder, SettingsFile};
+use pulse_hecs::pulse_core::{ManagerBuilder, SettingsFile};
 
 use crate::calendar::Calendar;
 use crate::crates::Crate;
@@ -26,20 +26,23 @@ pub(crate) fn manager(level: Level, slots: Slots) -> Result<SaveManager<Hecs>> {
         .static_model::<QuestLog>("quests")
         .plugin(unchanged_since_version_1)
         // A quickload uses this to put back what has been picked up since the save.
-        .rebuild_scopes(move |world, scope| cells::rebuild(world, level, scope))
+        .rebuild_scopes(move |world, scope| {
+            cells::rebuild(world, level, scope);
+            Ok(())
+        })
         .build()?;
     Ok(manager)
 }
 
 /// The registrations that the writer of old saves shares.
-pub(crate) fn unchanged_since_version_1(builder: Builder<Hecs>) -> Builder<Hecs> {
+pub(crate) fn unchanged_since_version_1(builder: ManagerBuilder<Hecs>) -> ManagerBuilder<Hecs> {
     builder
         .part::<Villager>()
         .part::<Crate>()
         .part::<Creature>()
         .part::<Follows>()
         .references::<Follows>(|follows, visit| visit(&mut follows.0))
-        .spawner(creatures::KIND, creatures::spawn)
+        .spawner(creatures::KIND, |world, saveable| Ok(creatures::spawn(world, saveable)))
         .static_model::<Calendar>("calendar")
         .plugin(MovaSavePlugin)
 }

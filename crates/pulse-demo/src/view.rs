@@ -8,7 +8,7 @@ use std::io::{self, Write};
 
 use hecs::{Entity, EntityRef, World};
 use mova_hecs::interact::presets::CYCLE;
-use mova_hecs::{Body, Carried};
+use mova_hecs::{Body, CarriedBy};
 use pulse_hecs::prelude::*;
 use serde::Serialize;
 
@@ -173,7 +173,7 @@ impl Detail {
         } else if let Some(cargo) = entity.get::<&Crate>() {
             Some(Self::Crate {
                 falling_speed: cargo.falling_speed,
-                carried: entity.has::<Carried>(),
+                carried: entity.has::<CarriedBy>(),
                 simulating: entity.get::<&Body>()?.is_simulating(),
             })
         } else {

@@ -113,6 +113,7 @@ impl fmt::Display for Class {
 
 /// A class that `#[derive(SaveData)]` registered at link time.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct LinkedClass {
     class: Class,
     /// Types that serde may show in place of the class's own, when that is transparent or untagged.

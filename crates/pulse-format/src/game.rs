@@ -76,6 +76,7 @@ impl SaveGame {
     }
 
     /// Replaces the records of the world's objects.
+    #[doc(hidden)]
     pub fn set_objects(&mut self, objects: impl Into<Arc<Records>>) {
         self.objects = objects.into();
     }

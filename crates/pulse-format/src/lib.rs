@@ -29,6 +29,7 @@ extern crate self as pulse_format;
 
 mod class;
 mod codec;
+mod ends;
 mod error;
 mod file;
 mod game;
@@ -48,8 +49,7 @@ pub mod __codec;
 #[doc(hidden)]
 pub mod __private;
 
-pub use class::{Class, LinkedClass, SaveData};
-pub use codec::Decoder;
+pub use class::{Class, SaveData};
 pub use error::{DataError, DataErrorKind};
 pub use file::{Compression, FORMAT_VERSION, FileError, FileOptions, Header, Metadata};
 pub use game::SaveGame;
@@ -59,7 +59,14 @@ pub use limits::Limits;
 pub use names::{ClassName, Kind, Scope, Tag};
 pub use payload::{Encoded, Payload};
 pub use pulse_factory_macros::SaveData;
-pub use records::{Column, ColumnWriter, Origin, Placement, Record, Records, RecordsBuilder, Role};
+pub use records::{Origin, Placement, Record, Records, Role};
 pub use shape::Shape;
 pub use shape_node::ShapeNode;
 pub use value::{Fields, Value};
+// How records are held in memory is for Pulse's own crates, and may change.
+#[doc(hidden)]
+pub use {
+    class::LinkedClass,
+    codec::Decoder,
+    records::{Column, ColumnWriter, RecordsBuilder},
+};

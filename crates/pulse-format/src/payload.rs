@@ -30,7 +30,7 @@ impl<'a> Payload<'a> {
         self.references
     }
 
-    /// Reads it as a `T`. To read many payloads of one layout, a [`Decoder`] is faster.
+    /// Reads it as a `T`.
     pub fn decode<T: SaveData>(&self, limits: &Limits) -> Result<T, DataError> {
         Decoder::new(self.layout, limits)?.decode(self.bytes)
     }

@@ -146,6 +146,12 @@ value_from! {
     Struct: Fields;
 }
 
+impl<T: Into<Value>> From<Vec<T>> for Value {
+    fn from(items: Vec<T>) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
 impl From<u128> for Value {
     fn from(value: u128) -> Self {
         i128::try_from(value).map_or(Self::BigInt(value), Self::Int)

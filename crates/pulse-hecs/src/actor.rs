@@ -1,7 +1,9 @@
 //! The model that every entity with a pose gets, unless the game chooses another.
 
+use hecs::{Entity, Satisfies};
+use pulse_core::__private::Sweep;
+use pulse_core::Attachment;
 use pulse_core::prelude::*;
-use pulse_core::{Access, Attachment};
 use pulse_scene::{Parent, Pose, Visibility};
 use serde::{Deserialize, Serialize};
 
@@ -69,10 +71,21 @@ impl SaveModel for ActorModel {
 
     #[inline]
     fn load(&mut self, cx: &mut LoadContext<Hecs>) -> ModelResult {
-        set(cx, self.pose);
-        match self.visibility {
-            Some(visibility) => set(cx, visibility),
-            None => cx.remove::<Visibility>(),
+        let entity = cx.object();
+        // Writing in place is much cheaper than an insert, which looks for another archetype.
+        let found = cx.world_mut().query_one_mut::<(&mut Pose, Option<&mut Visibility>)>(entity);
+        match (found, self.visibility) {
+            (Ok((pose, Some(visibility))), Some(saved)) => {
+                (*pose, *visibility) = (self.pose, saved)
+            }
+            (Ok((pose, None)), None) => *pose = self.pose,
+            _ => {
+                cx.insert(self.pose);
+                match self.visibility {
+                    Some(visibility) => cx.insert(visibility),
+                    None => cx.remove::<Visibility>(),
+                }
+            }
         }
         cx.attach(self.parent);
         Ok(Step::Done)
@@ -81,14 +94,17 @@ impl SaveModel for ActorModel {
     fn reads() -> Option<Reads<Hecs>> {
         Some(Reads::nothing().component::<Pose>().component::<Visibility>().component::<Parent>())
     }
-}
 
-/// Writing in place is much cheaper than an insert, which looks for another archetype.
-#[inline]
-fn set<T: hecs::Component + Copy>(cx: &mut LoadContext<Hecs>, value: T) {
-    let entity = cx.object();
-    if !Hecs::modify(cx.world_mut(), entity, |component: &mut T| *component = value) {
-        cx.insert(value);
+    fn sweep(sweep: &mut Sweep<Self>) {
+        let mut query =
+            sweep.world().query::<(Entity, &Pose, Option<&Visibility>, Satisfies<&Parent>)>();
+        query.iter().for_each(|(entity, &pose, visibility, has_parent)| {
+            sweep.offer(entity, has_parent, |parent| Self {
+                pose,
+                visibility: visibility.copied(),
+                parent,
+            });
+        });
     }
 }
 

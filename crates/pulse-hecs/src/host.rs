@@ -51,6 +51,14 @@ impl Host for Hecs {
         pulse_scene::despawn_recursive(world, object);
     }
 
+    fn each_with_archetype(world: &World, mut visit: impl FnMut(Entity, Option<u32>)) {
+        // No batch spans two archetypes.
+        let mut query = world.query::<Entity>().with::<&Saveable>();
+        for (batch, number) in query.iter_batched(1 << 20).zip(0..) {
+            batch.for_each(|entity| visit(entity, Some(number)));
+        }
+    }
+
     fn built_in_factory() -> Option<Box<dyn ModelFactory<Host = Self>>> {
         Some(Box::new(ActorFactory))
     }

@@ -168,7 +168,7 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    #[inline]
+    #[inline(always)]
     fn read<R>(
         &mut self,
         bytes: &[u8],

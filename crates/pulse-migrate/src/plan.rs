@@ -155,7 +155,7 @@ impl Plan {
     }
 
     /// Runs the migrations, and has `take` make something of the result.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn run<R>(
         &mut self,
         flow: Flow<'_>,
@@ -264,7 +264,7 @@ impl Intake {
         Self { class, reading, nested, after_gap, label: label.to_owned() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take<T: SaveData>(
         &mut self,
         mut flow: Flow<'_>,

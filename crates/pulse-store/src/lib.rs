@@ -41,7 +41,7 @@ pub use pulse_format::__private;
 pub use pulse_format::{
     Compression, DataError, DataErrorKind, FileError, Limits, Metadata, SaveData, SaveGame, SaveId,
 };
-pub use slots::{Loaded, PreparedSave, Saved, SlotInfo, Slots};
+pub use slots::{PreparedSave, SlotInfo, SlotRead, SlotWritten, Slots};
 pub use storage::{
     Condition, FolderStorage, MemoryStorage, Revision, Storage, StorageLock, WriteOptions,
 };

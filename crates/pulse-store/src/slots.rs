@@ -16,8 +16,8 @@ use directories::ProjectDirs;
 use pulse_format::{Compression, Limits};
 
 pub use list::SlotInfo;
-pub use read::Loaded;
-pub use write::{PreparedSave, Saved};
+pub use read::SlotRead;
+pub use write::{PreparedSave, SlotWritten};
 
 use crate::error::{Cause, StoreError};
 use crate::layout::{KeepReason, Layout};

@@ -49,8 +49,8 @@ fn a_crate_that_is_let_go_and_taken_again_on_one_stage_keeps_its_physics() {
     game.press(lift);
     {
         let mut stage = game.world().mova();
-        stage.stop(lift.actor, "Floor1").unwrap();
-        stage.play(lift.actor, "Floor1").unwrap();
+        stage.stop_group(lift.actor, "Floor1").unwrap();
+        stage.play_group(lift.actor, "Floor1").unwrap();
     }
     assert!(!game.has::<Simulating>(cargo));
     game.run(100);

@@ -15,7 +15,7 @@ pub(crate) fn plugins(slots: &Slots) -> impl FnOnce(&mut App) {
     |app| _ = app.add_plugins((PulsePlugin::new(slots.clone()), MovaSavePlugin))
 }
 
-fn game(slots: &Slots) -> Game {
+pub(crate) fn game(slots: &Slots) -> Game {
     Game::with(AssetPlugin::default(), MovaPlugin::default(), plugins(slots))
 }
 
@@ -34,7 +34,7 @@ impl Game {
     }
 
     /// A door in the scope `cellar`, and the root of that.
-    fn cellar(&mut self) -> (Entity, Thing) {
+    pub(crate) fn cellar(&mut self) -> (Entity, Thing) {
         let (root, door) = (self.world().spawn(Saveable::scope_root("cellar")).id(), self.door());
         self.mark(door.actor, Saveable::named("door").in_scope("cellar"));
         (root, door)

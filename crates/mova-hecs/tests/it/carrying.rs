@@ -66,10 +66,10 @@ fn a_pause_holds_on_and_a_stop_lets_go() {
     let mut level = Level::new(Pose::IDENTITY, &lift());
     let (actor, cargo) = (level.actor, level.add_crate("cargo", at(0.0, 1.0), true));
     level.press_and_wait(1000);
-    level.stage().pause(actor, "Floor1").unwrap();
+    level.stage().pause_group(actor, "Floor1").unwrap();
     level.wait(5000);
     assert!(!level.is_simulating(cargo));
-    level.stage().stop(actor, "Floor1").unwrap();
+    level.stage().stop_group(actor, "Floor1").unwrap();
     assert_eq!((level.pose_of(cargo), level.is_simulating(cargo)), (at(0.0, 5.0), true));
 }
 

@@ -36,7 +36,7 @@ impl conformance::Rig for HecsRig {
     }
 
     fn attached_to(&mut self, node: Entity) -> Option<Entity> {
-        self.0.get::<&Carried>(node).ok().map(|carried| carried.by())
+        self.0.get::<&CarriedBy>(node).ok().map(|carried| carried.holder())
     }
 }
 

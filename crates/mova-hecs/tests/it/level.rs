@@ -122,7 +122,7 @@ impl Level {
     }
 
     pub(crate) fn play(&mut self, group: &str) {
-        HecsStage::new(&mut self.world).play(self.actor, group).unwrap();
+        HecsStage::new(&mut self.world).play_group(self.actor, group).unwrap();
     }
 
     /// Returns the events sent, and a full stop for each group that finished.
@@ -171,7 +171,7 @@ impl Level {
     }
 
     pub(crate) fn is_carried(&self, entity: Entity) -> bool {
-        self.world.satisfies::<&Carried>(entity)
+        self.world.satisfies::<&CarriedBy>(entity)
     }
 
     pub(crate) fn state(&self) -> Option<String> {

@@ -7,12 +7,12 @@ use mova_hecs::interact::conformance::{self, Rig};
 use mova_hecs::interact::{self, Stage};
 use mova_hecs::prelude::*;
 use pulse_hecs::prelude::*;
-use pulse_hecs::pulse_core::Builder;
+use pulse_hecs::pulse_core::ManagerBuilder;
 
 use crate::conformance::HecsRig;
 use crate::level::{Level, REST, at, door, id, lift, millis, spawn_actor};
 
-fn builder() -> Builder<Hecs> {
+fn builder() -> ManagerBuilder<Hecs> {
     SaveManager::builder().plugin(MovaSavePlugin)
 }
 
@@ -171,7 +171,8 @@ fn spawn_door(world: &mut World, saveable: Saveable) -> Entity {
 
 #[test]
 fn a_spawned_door_is_made_again_and_leaves_no_trace_once_it_is_gone() {
-    let mut manager = builder().spawner("door", spawn_door).build().unwrap();
+    let mut manager =
+        builder().spawner("door", |world, it| Ok(spawn_door(world, it))).build().unwrap();
     let mut world = World::new();
     let [kept, gone] = [(); 2].map(|()| manager.spawn(&mut world, "door", None).unwrap());
     let mut stage = HecsStage::new(&mut world);

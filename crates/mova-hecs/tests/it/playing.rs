@@ -32,7 +32,7 @@ fn moves_turns_and_scalings_add_up() {
 #[test]
 fn a_relative_state_follows_the_placed_pose_and_an_absolute_one_does_not() {
     for (state, wanted) in
-        [(State::relative(), [5.0, 0.0, -1.0]), (State::absolute(), [1.0, 0.0, 0.0])]
+        [(TargetState::relative(), [5.0, 0.0, -1.0]), (TargetState::absolute(), [1.0, 0.0, 0.0])]
     {
         let builder = Definition::builder().state("Part", "Out", state.position([1.0, 0.0, 0.0]));
         let builder = builder.group("Go", Group::once().with(Action::go_to("Part", "Out")));
@@ -75,7 +75,7 @@ fn a_long_frame_gives_the_events_of_all_actors_in_order_of_time() {
     level.stage().begin_play(other, SaveId::from_name("other"), &door()).unwrap();
     level.play("Close");
     level.wait(100);
-    level.stage().play(other, "Close").unwrap();
+    level.stage().play_group(other, "Close").unwrap();
 
     let events = level.stage().tick(millis(5000));
     let sent = events.iter().filter(|event| event.kind() != EventKind::Finished);
@@ -165,15 +165,15 @@ fn a_group_can_be_paused_resumed_and_stopped() {
     let mut level = Level::playing(Group::once().with(slide()));
     let actor = level.actor;
     level.wait(250);
-    assert_eq!(level.stage().pause(actor, "Go"), Ok(true));
+    assert_eq!(level.stage().pause_group(actor, "Go"), Ok(true));
     level.wait(9000);
     assert_eq!(level.pose(), at(1.0, 0.0));
-    assert_eq!(level.stage().resume(actor, "Go"), Ok(true));
+    assert_eq!(level.stage().resume_group(actor, "Go"), Ok(true));
     level.wait(250);
-    assert_eq!(level.stage().stop(actor, "Go"), Ok(true));
+    assert_eq!(level.stage().stop_group(actor, "Go"), Ok(true));
     assert!(level.wait(9000).is_empty());
     assert_eq!(level.pose(), at(2.0, 0.0));
-    assert_eq!(level.stage().pause(actor, "Go"), Ok(false));
+    assert_eq!(level.stage().pause_group(actor, "Go"), Ok(false));
 }
 
 #[test]
@@ -181,13 +181,13 @@ fn scrubbing_moves_at_once_and_sends_only_what_lies_ahead() {
     let group = Group::once().with(slide()).with(Action::send("early").at(0.4));
     let mut level = Level::playing(group.with(Action::send("late").at(0.8)));
     let actor = level.actor;
-    level.stage().scrub(actor, "Go", millis(750)).unwrap();
+    level.stage().scrub_group(actor, "Go", millis(750)).unwrap();
     assert_eq!(level.pose(), at(3.0, 0.0));
     assert_eq!(level.wait(100), ["late"]);
-    level.stage().scrub(actor, "Go", millis(250)).unwrap();
+    level.stage().scrub_group(actor, "Go", millis(250)).unwrap();
     assert_eq!(level.pose(), at(1.0, 0.0));
     assert_eq!(level.wait(200), ["early"]);
-    level.stage().scrub(actor, "Go", Duration::MAX).unwrap();
+    level.stage().scrub_group(actor, "Go", Duration::MAX).unwrap();
     assert_eq!((level.pose(), level.wait(1)), (at(4.0, 0.0), vec![".".to_owned()]));
 }
 
@@ -199,7 +199,7 @@ fn a_wrong_call_is_refused_with_the_nearest_name() {
     let typo = presets::hinged_door("Prat/Leaf", 90.0, 1.0).build().unwrap();
     let mut stage = level.stage();
     for (result, wanted) in [
-        (stage.play(actor, "open"), "no group `open`; did you mean `Open`?"),
+        (stage.play_group(actor, "open"), "no group `open`; did you mean `Open`?"),
         (stage.press_cycle(actor, "Usse"), "no cycle `Usse`; did you mean `Use`?"),
         (stage.press(part), "pass the actor, not a target"),
         (stage.begin_play(twin, id(), &door()).map(drop), "already has the id"),

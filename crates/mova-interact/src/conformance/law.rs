@@ -170,11 +170,13 @@ impl<'a, R: Rig> Run<'a, R> {
                 return Some(events.collect());
             }
             Input::Press(actor, cycle) => stage.press_cycle(actors[actor], cycle),
-            Input::Play(actor, group) => stage.play(actors[actor], group),
-            Input::Stop(actor, group) => stage.stop(actors[actor], group).map(drop),
-            Input::Pause(actor, group) => stage.pause(actors[actor], group).map(drop),
-            Input::Resume(actor, group) => stage.resume(actors[actor], group).map(drop),
-            Input::Scrub(actor, group, time) => stage.scrub(actors[actor], group, time).map(drop),
+            Input::Play(actor, group) => stage.play_group(actors[actor], group),
+            Input::Stop(actor, group) => stage.stop_group(actors[actor], group).map(drop),
+            Input::Pause(actor, group) => stage.pause_group(actors[actor], group).map(drop),
+            Input::Resume(actor, group) => stage.resume_group(actors[actor], group).map(drop),
+            Input::Scrub(actor, group, time) => {
+                stage.scrub_group(actors[actor], group, time).map(drop)
+            }
         }
         .unwrap();
         None

@@ -5,7 +5,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use glam::DVec3;
 
-use crate::{Action, Definition, Easing, Group, Pose, State, ZERO};
+use crate::{Action, Definition, Easing, Group, Pose, TargetState, ZERO};
 
 /// The targets of every actor.
 pub(super) const TARGETS: [&str; 4] = [".", "Arm", "Arm/Hand", "Flap"];
@@ -103,8 +103,8 @@ fn definition(rng: &mut Rng) -> Definition {
     builder.build().unwrap()
 }
 
-fn state(rng: &mut Rng) -> State {
-    let mut state = if rng.bool() { State::absolute() } else { State::relative() };
+fn state(rng: &mut Rng) -> TargetState {
+    let mut state = if rng.bool() { TargetState::absolute() } else { TargetState::relative() };
     if rng.bool() {
         state = state.position(vector(rng, 2.0));
     }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::{Rig, at, spawn_crate};
 use crate::{
-    Action, Began, Definition, EventKind, Group, Mova, Pose, SaveId, Slots, Stage, State, ZERO,
-    presets,
+    Action, Began, Definition, EventKind, Group, Mova, Pose, SaveId, Slots, Stage, TargetState,
+    ZERO, presets,
 };
 
 pub(super) fn run<R: Rig>() {
@@ -77,7 +77,11 @@ impl<R: Rig> Scene<R> {
 fn door() -> Definition {
     let swing = |state| Group::once().with(Action::go_to("Part", state).over(1.0));
     Definition::builder()
-        .state("Part", "Open", State::relative().degrees([0.0, 100.0, 0.0]).position([0.1; 3]))
+        .state(
+            "Part",
+            "Open",
+            TargetState::relative().degrees([0.0, 100.0, 0.0]).position([0.1; 3]),
+        )
         .group("Open", swing("Open"))
         .group("Close", swing(ZERO).with(Action::send("creak").at(0.2)).then(Action::send("slam")))
         .cycle("Use", ["Open", "Close"])

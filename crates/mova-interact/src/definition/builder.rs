@@ -4,10 +4,20 @@ use super::{Definition, DefinitionError, Named, compile};
 use crate::Easing;
 
 /// A [`Definition`] being written. Mistakes are reported by [`build`](Self::build).
+///
+/// ```
+/// use mova_interact::{Action, Definition, Group, TargetState};
+///
+/// let hatch = Definition::builder()
+///     .state("Lid", "Open", TargetState::relative().degrees([-110.0, 0.0, 0.0]))
+///     .group("Open", Group::once().with(Action::go_to("Lid", "Open").over(0.8)))
+///     .build()?;
+/// # Ok::<(), mova_interact::DefinitionError>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct DefinitionBuilder {
-    pub(super) targets: Named<Named<State>>,
+    pub(super) targets: Named<Named<TargetState>>,
     pub(super) groups: Named<Group>,
     pub(super) cycles: Named<Vec<String>>,
     pub(super) autoplay: Vec<String>,
@@ -22,7 +32,7 @@ impl DefinitionBuilder {
     }
 
     /// Names a pose of `target`, and declares the target if it is new.
-    pub fn state(mut self, target: &str, name: &str, state: State) -> Self {
+    pub fn state(mut self, target: &str, name: &str, state: TargetState) -> Self {
         self.declare(target).push(name, state);
         self
     }
@@ -54,7 +64,7 @@ impl DefinitionBuilder {
         compile::definition(&self)
     }
 
-    fn declare(&mut self, path: &str) -> &mut Named<State> {
+    fn declare(&mut self, path: &str) -> &mut Named<TargetState> {
         let index = self.targets.find(path).unwrap_or_else(|| {
             self.targets.push(path, Named::default());
             self.targets.0.len() - 1
@@ -66,14 +76,14 @@ impl DefinitionBuilder {
 /// A pose that a target can go to. Whatever it leaves out is as in the rest pose.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
-pub struct State {
+pub struct TargetState {
     pub(crate) absolute: bool,
     pub(crate) position: Option<[f32; 3]>,
     pub(crate) degrees: Option<[f32; 3]>,
     pub(crate) scale: Option<[f32; 3]>,
 }
 
-impl State {
+impl TargetState {
     /// A change from the rest pose, along and about the axes that the target has at rest.
     pub fn relative() -> Self {
         Self { absolute: false, position: None, degrees: None, scale: None }

@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use super::{
-    Action, Compiled, Definition, DefinitionBuilder, DefinitionError, Group, Named, Repeat, State,
-    ZERO, builder::Verb, error::Place,
+    Action, Compiled, Definition, DefinitionBuilder, DefinitionError, Group, Named, Repeat,
+    TargetState, ZERO, builder::Verb, error::Place,
 };
 use crate::{
     Easing,
@@ -14,7 +14,7 @@ use crate::{
 };
 
 type Result<T> = std::result::Result<T, DefinitionError>;
-type Targets = Named<Named<State>>;
+type Targets = Named<Named<TargetState>>;
 
 /// About 32 years, which leaves room to add and double times in 64 bits of nanoseconds.
 const MAX_SECONDS: f64 = 1e9;
@@ -65,7 +65,7 @@ fn find_all<T>(known: &Named<T>, what: &str, names: &[String], at: &Place) -> Re
     names.iter().enumerate().map(|(i, name)| find(known, what, name, &at.index(i))).collect()
 }
 
-fn target(path: &str, states: &Named<State>, at: &Place) -> Result<Named<State>> {
+fn target(path: &str, states: &Named<TargetState>, at: &Place) -> Result<Named<TargetState>> {
     if path != "." && path.split('/').any(|step| matches!(step, "" | "." | "..")) {
         return Err(at.error("a path is names joined by `/`, or `.` alone for the actor itself"));
     }
@@ -80,7 +80,7 @@ fn target(path: &str, states: &Named<State>, at: &Place) -> Result<Named<State>>
         }
         Ok(*state)
     })?;
-    states.0.insert(0, (ZERO.into(), State::relative()));
+    states.0.insert(0, (ZERO.into(), TargetState::relative()));
     Ok(states)
 }
 

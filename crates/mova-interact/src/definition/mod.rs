@@ -8,7 +8,7 @@ mod text;
 use std::{path::Path, sync::Arc};
 
 pub(crate) use builder::Repeat;
-pub use builder::{Action, DefinitionBuilder, Group, State};
+pub use builder::{Action, DefinitionBuilder, Group, TargetState};
 pub use error::DefinitionError;
 
 use crate::timeline::Timeline;
@@ -67,7 +67,7 @@ impl Definition {
 #[derive(Debug)]
 pub(crate) struct Compiled {
     /// The states of each target. The first is always [`ZERO`].
-    pub(crate) targets: Named<Named<State>>,
+    pub(crate) targets: Named<Named<TargetState>>,
     pub(crate) groups: Named<Timeline>,
     /// The groups of each cycle; never none.
     pub(crate) cycles: Named<Vec<usize>>,

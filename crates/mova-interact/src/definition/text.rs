@@ -9,7 +9,7 @@ use serde::{
 };
 
 use super::{
-    Action, Definition, DefinitionBuilder, DefinitionError, Group, Named, Repeat, State,
+    Action, Definition, DefinitionBuilder, DefinitionError, Group, Named, Repeat, TargetState,
     error::{Key, Place},
 };
 use crate::Easing;
@@ -107,7 +107,7 @@ enum ActionText {
 impl From<DefinitionText> for DefinitionBuilder {
     fn from(DefinitionText { targets, groups, cycles, autoplay }: DefinitionText) -> Self {
         Self {
-            targets: targets.map(|states| states.map(State::from)),
+            targets: targets.map(|states| states.map(TargetState::from)),
             groups: groups.map(|GroupText { repeat, actions, carry }| Group {
                 repeat,
                 actions: actions.into_iter().map(Action::from).collect(),
@@ -119,7 +119,7 @@ impl From<DefinitionText> for DefinitionBuilder {
     }
 }
 
-impl From<StateText> for State {
+impl From<StateText> for TargetState {
     fn from(text: StateText) -> Self {
         let absolute = matches!(text, StateText::Absolute { .. });
         let (StateText::Relative { position, degrees, scale }

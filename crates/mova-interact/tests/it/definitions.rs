@@ -1,6 +1,8 @@
 use std::fs;
 
-use mova_interact::{Action, Definition, DefinitionBuilder, Easing, Group, State, ZERO, presets};
+use mova_interact::{
+    Action, Definition, DefinitionBuilder, Easing, Group, TargetState, ZERO, presets,
+};
 
 const DRAWBRIDGE: &str = include_str!("../../examples/drawbridge.ron");
 
@@ -102,7 +104,7 @@ fn ron_and_the_builder_say_the_same() {
         cycles: { "C": ["G", "G"] },
         autoplay: ["G"],
     )"#;
-    let state = State::absolute().position([1.0, 2.0, 3.0]).degrees([4.0, 5.0, 6.0]);
+    let state = TargetState::absolute().position([1.0, 2.0, 3.0]).degrees([4.0, 5.0, 6.0]);
     let group = Group::back_and_forth()
         .carry("A")
         .with(Action::go_to("A", ZERO).at(1.0).over(2.0).ease(Easing::BackIn))

@@ -1,6 +1,6 @@
 //! The definition in `tests/golden`.
 
-use mova_interact::{Action, Definition, Easing, Easing::*, Group, State, ZERO};
+use mova_interact::{Action, Definition, Easing, Easing::*, Group, TargetState, ZERO};
 
 #[rustfmt::skip]
 const CURVES: [Easing; 32] = [
@@ -15,8 +15,8 @@ const CURVES: [Easing; 32] = [
 #[test]
 fn every_construct_means_what_it_did() {
     let leaf = "Frame/Leaf";
-    let wide = State::relative().position([0.5, 0.0, -1.0]).degrees([0.0, 270.0, 0.0]);
-    let shut = State::absolute().position([0.0, 1.0, 0.0]).degrees([0.0; 3]).scale([1.0; 3]);
+    let wide = TargetState::relative().position([0.5, 0.0, -1.0]).degrees([0.0, 270.0, 0.0]);
+    let shut = TargetState::absolute().position([0.0, 1.0, 0.0]).degrees([0.0; 3]).scale([1.0; 3]);
     let open = Group::once()
         .carry(leaf)
         .with(Action::go_to(leaf, "Open").at(0.25).over(1.5).ease(BackOut))
@@ -33,7 +33,7 @@ fn every_construct_means_what_it_did() {
         .target(".")
         .state(leaf, "Open", wide.scale([1.0, 2.0, 1.0]))
         .state(leaf, "Shut", shut)
-        .state(leaf, "Same", State::relative())
+        .state(leaf, "Same", TargetState::relative())
         .target("Lamp")
         .group("Open", open)
         .group("Close", Group::once().with(Action::go_to(leaf, ZERO)).with(Action::hide("Lamp")))

@@ -87,6 +87,18 @@ fn only_what_has_changed_is_encoded_again_unless_its_model_declares_nothing() {
 }
 
 #[test]
+fn an_unchanged_reference_is_saved_again_once_its_target_is_saveable() {
+    let mut app = built_as(false, &Slots::in_memory());
+    let deer = app.spawn(Transform::IDENTITY);
+    app.spawn((Saveable::named("wolf"), Hunts(deer)));
+    assert_eq!([captured(&mut app), captured(&mut app)], [1, 0]);
+    app.world_mut().entity_mut(deer).insert(Saveable::named("deer"));
+    app.save("Slot");
+    app.load("Slot");
+    assert_eq!(app.edit("wolf").get::<Hunts>().map(|hunts| hunts.0), Some(deer));
+}
+
+#[test]
 fn an_editor_build_reports_a_model_that_reads_more_than_it_declares() {
     let mut app = built_as(true, &Slots::in_memory());
     app.spawn((Saveable::named("chest"), Transform::IDENTITY, Chest(1)));
@@ -225,7 +237,10 @@ fn a_save_of_what_has_changed_holds_the_same_as_a_full_one() {
             let mut app = built_as(false, &slots);
             app.configure_saves(|it| if full { it.part_adapter(Restless) } else { it })
                 .configure_saves(|it| {
-                    it.rebuild_scopes(|world, it| build_scope(world, it.as_str()))
+                    it.rebuild_scopes(|world, it| {
+                        build_scope(world, it.as_str());
+                        Ok(())
+                    })
                 });
             build_scope(app.world_mut(), "a");
             app.spawn((Saveable::named("chest"), Transform::IDENTITY, Chest(1)));

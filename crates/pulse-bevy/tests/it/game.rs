@@ -35,7 +35,7 @@ pub(crate) struct Follows(pub(crate) Entity);
 pub(crate) struct Followers(Vec<Entity>);
 
 /// What only a spawner gives, like a mesh.
-#[derive(Component)]
+#[derive(Component, Clone)]
 pub(crate) struct Fur;
 
 /// How each request ended, and every problem of every report.

@@ -33,6 +33,38 @@ fn a_spawner_rebuilds_what_is_not_saved_and_its_own_child_is_there_once() {
 }
 
 #[test]
+fn a_batch_spawner_serves_play_and_runs_once_for_a_whole_load() {
+    #[derive(Resource, Default)]
+    struct Runs(u32);
+
+    let slots = Slots::in_memory();
+    let start = || {
+        let mut app = game(&slots);
+        app.init_resource::<Runs>().add_batch_spawner("ant", |mut runs: ResMut<Runs>| {
+            runs.0 += 1;
+            (Fur, Health(0))
+        });
+        app
+    };
+    let ants = Vec::from_iter((0..100).map(|number| (format!("ant {number}"), Health(number))));
+    let mut first = start();
+    for (name, health) in ants.clone() {
+        let ant = Saveable::spawned(id(&name), "ant");
+        first.commands(|it| _ = it.spawn_saveable(ant).insert(health));
+        assert!(first.edit(&name).contains::<Fur>());
+    }
+    first.save("Slot");
+
+    let mut second = start();
+    second.load("Slot");
+    assert_eq!(second.world().resource::<Runs>().0, 1);
+    for (name, health) in ants {
+        assert!(second.edit(&name).contains::<Fur>());
+        assert_eq!(second.get(&name), Some(health));
+    }
+}
+
+#[test]
 fn a_piece_that_is_attached_later_gets_its_id_then() {
     let mut app = game(&Slots::in_memory());
     let lid = app.spawn(InnerSaveable::new("lid"));

@@ -137,7 +137,12 @@ fn a_pooled_manager_is_ticked_and_outlives_its_app() {
     let mut first = game(&Slots::in_memory());
     first.insert_resource(SavePool::from(pool));
     let cave = first.level("cave", &["bat"]);
-    first.world_mut().resource_mut::<SavePool>().get("run").unwrap().start(Save::memory());
+    first
+        .world_mut()
+        .resource_mut::<SavePool>()
+        .get_or_create("run")
+        .unwrap()
+        .start(Save::memory());
     while read::<PoolFinished>(&first).is_empty() {
         first.update();
     }

@@ -12,7 +12,7 @@ fn manager() -> Result<SaveManager<World>, SaveError> {
         .part::<Gold>()
         .part::<Follows>()
         .references::<Follows>(|follows, visit| visit(&mut follows.0))
-        .spawner("dog", |world: &mut World, saveable| world.spawn(Some(saveable)))
+        .spawner("dog", |world: &mut World, saveable| Ok(world.spawn(Some(saveable))))
         .build()
 }
 

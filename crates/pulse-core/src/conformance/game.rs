@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Object, Rig, World};
 use crate::prelude::*;
-use crate::{Access, Attachment, Builder, Host, Saveable, Scope, Task};
+use crate::{Access, Attachment, Host, ManagerBuilder, Saveable, Scope, Task};
 
 /// The model of whatever has gold.
 #[derive(Serialize, Deserialize)]
@@ -62,16 +62,18 @@ impl<R: Rig> ModelFactory for Purses<R> {
 }
 
 /// A builder with no part and no spawner.
-pub(super) fn bare<R: Rig>() -> Builder<R::Host> {
+pub(super) fn bare<R: Rig>() -> ManagerBuilder<R::Host> {
     let builder = SaveManager::builder().without_linked().worker(Task::run);
     builder.factory(Purses::<R>(PhantomData))
 }
 
 /// A builder with both parts, and spawners for `thing`, `chest` and `cart`.
-pub(super) fn builder<R: Rig>() -> Builder<R::Host> {
+pub(super) fn builder<R: Rig>() -> ManagerBuilder<R::Host> {
     let builder = bare::<R>().part::<R::Count>().part::<R::Link>();
     let builder = builder.references::<R::Link>(|link, visit| visit(link.as_mut()));
-    ["thing", "chest", "cart"].into_iter().fold(builder, |it, kind| it.spawner(kind, make::<R>))
+    ["thing", "chest", "cart"]
+        .into_iter()
+        .fold(builder, |it, kind| it.spawner(kind, |world, it| Ok(make::<R>(world, it))))
 }
 
 /// Makes an object by its kind: a chest has gold, and a cart an inner wheel that hangs under it.
@@ -117,7 +119,7 @@ impl<R: Rig> Game<R> {
         Self::with(builder::<R>())
     }
 
-    pub(super) fn with(builder: Builder<R::Host>) -> Self {
+    pub(super) fn with(builder: ManagerBuilder<R::Host>) -> Self {
         Self { world: R::world(), manager: builder.build().unwrap() }
     }
 

@@ -10,12 +10,19 @@
 mod game;
 mod reference;
 
+#[doc(hidden)]
 pub mod actors;
+#[doc(hidden)]
 pub mod contract;
+#[doc(hidden)]
 pub mod objects;
+#[doc(hidden)]
 pub mod play;
+#[doc(hidden)]
 pub mod quickload;
+#[doc(hidden)]
 pub mod references;
+#[doc(hidden)]
 pub mod scopes;
 
 use crate::{Access, Host, SaveData, Saveable};

@@ -91,10 +91,12 @@ pub fn what_is_spawned_and_gone_leaves_the_save_and_the_cache<R: Rig>() {
     let mut game = Game::<R>::new();
     game.build("mill", &[]);
     for round in 0..6 {
-        let scope = (round % 2 == 0).then(|| "mill".into());
-        let cart = game.manager.spawn(&mut game.world, "cart", scope).unwrap();
+        let scope = (round % 2 == 0).then(|| crate::Scope::from("mill"));
+        let [cart, chest] = ["cart", "chest"]
+            .map(|kind| game.manager.spawn(&mut game.world, kind, scope.clone()).unwrap());
         let wheel = game.by_id(R::Host::saveable(&game.world, cart).unwrap().id().child("wheel"));
-        assert_eq!(game.save().objects().len(), 3);
+        assert_eq!((game.save().objects().len(), game.manager.cached_model_count()), (4, 1));
+        R::Host::despawn(&mut game.world, chest);
         R::Host::despawn(&mut game.world, wheel);
         if round < 3 {
             game.tick();
@@ -102,7 +104,7 @@ pub fn what_is_spawned_and_gone_leaves_the_save_and_the_cache<R: Rig>() {
         R::Host::despawn(&mut game.world, cart);
     }
     assert_eq!(game.save().objects().len(), 1);
-    assert_eq!(game.manager.cached_model_count(), 1);
+    assert_eq!(game.manager.cached_model_count(), 0);
 }
 
 pub fn two_objects_with_one_id_fail_the_save_and_are_both_named<R: Rig>() {
@@ -147,7 +149,7 @@ pub fn a_spawners_own_child_is_there_once_with_its_saved_state<R: Rig>() {
             Game::<R>::with(builder::<R>().spawner("nest", move |world, nest| {
                 let egg = R::spawn(world, Some(child(&nest)));
                 R::Host::insert(world, egg, R::Count::from(0));
-                make::<R>(world, nest)
+                Ok(make::<R>(world, nest))
             }))
         };
         let counts = |game: &Game<R>| {

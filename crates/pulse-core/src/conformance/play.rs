@@ -50,8 +50,14 @@ fn place_named(name: &str) -> Place {
 fn new_game<R: Rig>() -> Game<R> {
     // With no time at all, a load that is driven by ticks stops after every step of its work.
     let builder = builder::<R>().frame_budget(Some(Duration::ZERO));
-    let builder = builder.rebuild_scopes(|world, it| build::<R>(world, place_named(it.as_str())));
-    Game::with(builder.rebuild_unscoped(|world| build::<R>(world, None)))
+    let builder = builder.rebuild_scopes(|world, it| {
+        build::<R>(world, place_named(it.as_str()));
+        Ok(())
+    });
+    Game::with(builder.rebuild_unscoped(|world| {
+        build::<R>(world, None);
+        Ok(())
+    }))
 }
 
 impl<R: Rig> Play<R> {

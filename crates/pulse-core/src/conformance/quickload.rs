@@ -11,6 +11,7 @@ fn rebuilding<R: Rig>() -> Game<R> {
             scope.as_str(),
             if *scope == "mill" { &["key", "sack"] } else { &["bat"] },
         );
+        Ok(())
     }))
 }
 
@@ -74,7 +75,7 @@ pub fn a_scope_first_visited_after_the_save_is_as_in_a_fresh_level<R: Rig>() {
 }
 
 pub fn a_rebuilt_scope_may_take_frames_to_appear<R: Rig>() {
-    let mut game = Game::<R>::with(builder::<R>().rebuild_scopes(|_, _| {}));
+    let mut game = Game::<R>::with(builder::<R>().rebuild_scopes(|_, _| Ok(())));
     game.build("mill", &["key", "sack"]).set_count("sack", 7);
     let save = game.save();
     game.despawn("key");

@@ -3,17 +3,18 @@
 use pulse_report::{ObjectCount, Phase, ReportBuilder};
 
 use super::bind::{bind, refresh};
-use super::decode::Decoded;
+use super::decoded::Decoded;
 use super::models::ModelPasses;
 use super::parts::PartPass;
 use super::plan::{Mode, Plan, Target};
+use crate::choice::Usual;
 use crate::clock::Budget;
 use crate::error::contain;
 use crate::hooks::{Owner, Pending};
 use crate::memory::rows;
 use crate::state::State;
 use crate::world::{Fate, Handle, Standing};
-use crate::{Hook, Host, STOCK_CLASS, SaveError, SaveErrorKind, Scope};
+use crate::{Hook, Host, Kind, STOCK_CLASS, SaveError, SaveErrorKind, Scope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
@@ -52,16 +53,6 @@ const STAGES: [Stage; 13] = [
     Stage::Settle,
 ];
 
-/// What a load has had to change to make it fit today's types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Migrated {
-    Nothing,
-    /// Records that are saved again as they are, until their objects appear.
-    OnlyAway,
-    /// Something that the next save replaces.
-    InUse,
-}
-
 /// Records on their way into the world.
 pub(crate) struct Apply {
     pub(super) mode: Mode,
@@ -71,13 +62,15 @@ pub(crate) struct Apply {
     pub(super) moves: Vec<(Handle, Option<Scope>)>,
     statics: Vec<usize>,
     pub(super) spawned: u64,
-    /// The address of the last placement that was found to have a spawner.
-    pub(super) has_spawner: usize,
+    /// The kind that is being spawned, and how many of it have been made in a row.
+    pub(super) run: (Option<Kind>, usize),
+    /// The last row before which spawning offered to end its tick.
+    pub(super) paused_at: usize,
     pub(super) models: ModelPasses,
     pub(super) parts: PartPass,
     stage: usize,
     /// How far the stage has got, where that is one number.
-    cursor: usize,
+    pub(super) cursor: usize,
 }
 
 impl Apply {
@@ -88,11 +81,9 @@ impl Apply {
         statics: Vec<usize>,
         mode: Mode,
     ) -> Self {
-        for target in &plan.targets {
-            if let Target::Live(index) = *target {
-                state.ledger[index].standing = Standing::Loading;
-            }
-        }
+        plan.targets
+            .live()
+            .for_each(|(_, index)| state.ledger.set_standing(index, Standing::Loading));
         statics.iter().for_each(|index| state.statics[*index].standing = Standing::Loading);
         let mut doomed = Vec::from_iter(plan.doomed.drain());
         // A root or an owner goes first, so that what goes with it does not count as missing.
@@ -114,7 +105,8 @@ impl Apply {
             plan,
             statics,
             spawned: 0,
-            has_spawner: 0,
+            run: (None, 0),
+            paused_at: 0,
             stage: 0,
             cursor: 0,
         }
@@ -160,21 +152,22 @@ impl Apply {
                 Ok(())
             }),
             Stage::Rebuild => self.rebuild(state, world, report).map(|()| true),
-            Stage::Spawn => self.each(records.len(), budget, |this, row| {
-                records.at(row as u32).map_or(Ok(()), |it| this.spawn(state, world, it, report))
-            }),
+            Stage::Spawn => self.spawn_all(state, world, budget, report),
             Stage::Meet => {
                 if self.spawned > 0 {
                     report.add_objects(ObjectCount::Spawned, self.spawned);
                     self.meet_newcomers(state, world, report);
                 }
                 state.relink(world);
-                self.reserve_models(state);
                 self.bind_statics(state, world, report).map(|()| true)
             }
-            Stage::Bind => self.each(records.len(), budget, |this, row| {
-                this.bind(state, world, row as u32, report)
-            }),
+            Stage::Bind => {
+                let (archetypes, mut usual) =
+                    (self.archetypes(state, world, budget), Usual::default());
+                self.each(records.len(), budget, |this, row| {
+                    this.bind(state, world, row as u32, (&archetypes, &mut usual), report)
+                })
+            }
             Stage::Hooks(hook) => self.run_hooks(hook, state, world, budget, report),
             Stage::Parts { after_models } => {
                 self.run_parts(after_models, state, world, budget, report)
@@ -190,8 +183,7 @@ impl Apply {
                 let done = self.each(records.len(), budget, |this, row| {
                     match this.loading(state, row as u32) {
                         Some(index) => {
-                            let entry = &mut state.ledger[index];
-                            (entry.standing, entry.captured_as) = (Standing::Settled, None);
+                            state.ledger.set_standing(index, Standing::Settled);
                             applied += 1;
                         }
                         None => {
@@ -234,22 +226,27 @@ impl Apply {
     }
 
     /// The entry that a row goes to, unless its object has failed or left meanwhile.
-    #[inline]
+    #[inline(always)]
     pub(super) fn loading<H: Host>(&self, state: &State<H>, row: u32) -> Option<u32> {
-        let Target::Live(index) = self.plan.targets[row as usize] else { return None };
+        let Target::Live(index) = self.plan.targets.of(row) else { return None };
         let (entry, id) = (state.ledger.at(index)?, self.decoded.records.at(row)?.id());
         (entry.standing == Standing::Loading && entry.id() == id).then_some(index)
     }
 
-    /// Growing a list of models would copy them all, in the middle of some tick.
-    fn reserve_models<H: Host>(&mut self, state: &mut State<H>) {
-        for (stored, decoded) in self.decoded.records.columns().iter().zip(&self.decoded.columns) {
-            if let Some(class) = decoded.as_ref().and_then(|(used_as, _)| used_as.model()) {
-                let count = stored.rows().len().min(state.ledger.live_count());
-                state.cache.pool(class).reserve(count);
-                self.models.reserve(class, count);
-            }
+    /// One more than the archetype of each object, by [`Host::index`]. It is left empty if too few
+    /// objects are being loaded to pay for a walk through the world, or if each tick would need one.
+    fn archetypes<H: Host>(&self, state: &State<H>, world: &H::World, budget: &Budget) -> Vec<u16> {
+        let mut all = Vec::new();
+        if budget.is_unlimited() && self.decoded.records.len() > state.ledger.live_count() / 8 {
+            all.resize(state.ledger.objects_end(), 0);
+            H::each_with_archetype(world, |object, archetype| {
+                let number = archetype.and_then(|it| u16::try_from(it).ok()?.checked_add(1));
+                all.get_mut(H::index(object) as usize)
+                    .into_iter()
+                    .for_each(|it| *it = number.unwrap_or(0));
+            });
         }
+        all
     }
 
     fn bind_statics<H: Host>(
@@ -263,11 +260,11 @@ impl Apply {
                 Ok(slot) => {
                     if let Some(mut values) = state.statics[index].incoming.take() {
                         let pool = state.cache.pool(slot.class);
-                        pool.fill(slot.index, &mut values, 0);
+                        pool.fill(slot.index(), &mut values, 0);
                         let stored = state.values.payload(&state.statics[index].key);
-                        pool.refer(slot.index, stored.map_or(&[], |it| it.references()));
+                        pool.refer(slot.index(), stored.map_or(&[], |it| it.references()));
                     }
-                    self.models.add(slot.class, Owner::Static(index), None);
+                    self.models.add_static(slot.class, index);
                 }
                 Err(error) => self.fail(state, world, Owner::Static(index), error, report)?,
             }
@@ -281,6 +278,7 @@ impl Apply {
         state: &mut State<H>,
         world: &H::World,
         row: u32,
+        (archetypes, usual): (&[u16], &mut Usual),
         report: &mut ReportBuilder,
     ) -> Result<(), SaveError> {
         let Some(index) = self.loading(state, row) else {
@@ -290,17 +288,23 @@ impl Apply {
             }
             return Ok(());
         };
-        let owner = Owner::Object(state.ledger.handle(index));
-        let bound = contain(|| bind(state, world, &mut self.decoded, row, index, report));
-        match bound.map_err(|error| error.on(state.ledger[index].id())) {
-            Ok(class) => {
-                class.into_iter().for_each(|class| self.models.add(class, owner, Some(row)))
-            }
+        let archetype = archetypes.get(H::index(state.ledger[index].object_or_nobody()) as usize);
+        usual.turn_to(archetype.and_then(|it| u32::from(*it).checked_sub(1)));
+        let bound = contain(|| {
+            let class = bind(state, world, &mut self.decoded, row, index, usual, report)?;
+            class.into_iter().for_each(|class| self.models.add(class, row));
+            Ok(())
+        });
+        if let Err(error) = bound {
+            let error = error.on(state.ledger[index].id());
+            let owner = Owner::Object(state.ledger.handle(index));
             // Objects that were there from the start have passed this check, so the load goes on.
-            Err(error) if error.hook().is_none() && error.kind() != SaveErrorKind::Panicked => {
-                hold(state, owner, &error, report)
+            match error.kind() {
+                SaveErrorKind::Hook | SaveErrorKind::Panicked => {
+                    self.fail(state, world, owner, error, report)?
+                }
+                _ => hold(state, owner, &error, report),
             }
-            Err(error) => self.fail(state, world, owner, error, report)?,
         }
         Ok(())
     }
@@ -328,15 +332,12 @@ impl Apply {
         Ok(())
     }
 
-    pub(crate) fn migrated(&self) -> Migrated {
-        let Decoded { records, changed, changed_in_use, .. } = &self.decoded;
+    /// Whether the save was migrated, and a later one could replace all that there is of it.
+    pub(crate) fn needs_original(&self) -> bool {
+        let Decoded { records, changed, changed_in_use, has_original, .. } = &self.decoded;
         let mut rows = changed.iter().flat_map(|column| records.columns()[*column as usize].rows());
-        let is_live = |row: &u32| matches!(self.plan.targets[*row as usize], Target::Live(_));
-        match (*changed_in_use || rows.any(is_live), changed.is_empty()) {
-            (true, _) => Migrated::InUse,
-            (false, false) => Migrated::OnlyAway,
-            (false, true) => Migrated::Nothing,
-        }
+        let is_live = |row: &u32| matches!(self.plan.targets.of(*row), Target::Live(_));
+        *changed_in_use || rows.any(|row| !has_original || is_live(row))
     }
 
     pub(crate) fn pending(&self) -> Option<Pending> {
@@ -362,8 +363,8 @@ impl Apply {
 
     /// Says in the report which objects had their model applied when the load stopped.
     pub(crate) fn report_stop(&self, report: &mut ReportBuilder) {
-        let Decoded { records, models, .. } = &self.decoded;
-        let class = |row: u32| match models[row as usize] {
+        let records = &self.decoded.records;
+        let class = |row: u32| match self.decoded.model(row) {
             Some((column, _)) => records.columns()[column as usize].layout().class().as_str(),
             None => STOCK_CLASS,
         };

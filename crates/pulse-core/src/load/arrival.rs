@@ -49,11 +49,10 @@ impl Apply {
         let mut plan = Survey { state, records, mode, collected: &collected, report }.plan()?;
         for (row, error) in failures {
             report.add_problem(error.to_problem());
-            if let Target::Live(index) =
-                std::mem::replace(&mut plan.targets[row as usize], Target::Passed)
-            {
+            if let Target::Live(index) = plan.targets.of(row) {
                 state.ledger[index].standing = Standing::Held;
             }
+            plan.targets.set(row, Target::Passed);
         }
         Ok(Some(Self::new(state, decoded, plan, statics, mode)))
     }

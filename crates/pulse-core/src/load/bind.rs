@@ -4,8 +4,10 @@ use pulse_format::{Column, DataError, Role};
 use pulse_report::{Change, ReportBuilder};
 
 use super::catalog::{Taker, Use};
-use super::decode::{Attempt, Decoded, Decoder, LINKER_HINT, used};
+use super::decode::{Decoder, LINKER_HINT, used};
+use super::decoded::{Decoded, choice};
 use crate::cache::Slot;
+use crate::choice::{Choice, Usual};
 use crate::registry::ClassId;
 use crate::state::State;
 use crate::{DataErrorKind, Host, MigrationFallback, SaveError};
@@ -19,37 +21,50 @@ pub(super) fn check_class<H: Host>(
     row: u32,
     index: u32,
 ) -> Result<(), SaveError> {
-    let column = decoded.models[row as usize].map(|(column, _)| &decoded.columns[column as usize]);
+    let column = decoded.model(row).map(|(column, _)| &decoded.columns[column as usize]);
     match column {
         Some(Some((Use::Model(class), _))) if state.registry[*class].built_in => Ok(()),
-        _ => find_class(state, world, decoded, row, index).map(drop),
+        _ => find_class(state, world, decoded, row, index, &mut Usual::default()).map(drop),
     }
 }
 
 /// The class of the model that takes a record, which is `None` if the record has no model.
-#[inline]
+#[inline(always)]
 fn find_class<H: Host>(
     state: &State<H>,
     world: &H::World,
     decoded: &mut Decoded,
     row: u32,
     index: u32,
+    usual: &mut Usual,
 ) -> Result<Option<Taken>, SaveError> {
     // Also with no model, since an object that resolves to no class would fail every later save.
-    let now = state.resolve(world, index)?;
-    let Some((column, position)) = decoded.models[row as usize] else { return Ok(None) };
+    let choice = state.resolve(world, index, usual)?;
+    let now = choice.class;
+    let Some((column, position)) = decoded.model(row) else { return Ok(None) };
     if matches!(decoded.columns[column as usize], Some((it, _)) if it == Use::Model(now)) {
-        return Ok(Some(Taken { class: now, now }));
+        return Ok(Some(Taken { choice, now }));
     }
+    let class = search(state, decoded, (column, position), now)
+        .map_err(|error| error.on(state.ledger[index].id()))?;
+    let factory = choice.factory.filter(|_| class == now);
+    Ok(Some(Taken { choice: Choice { class, factory }, now }))
+}
+
+#[inline(never)]
+fn search<H: Host>(
+    state: &State<H>,
+    decoded: &mut Decoded,
+    (column, position): (u32, u32),
+    now: ClassId,
+) -> Result<ClassId, SaveError> {
     let records = decoded.records.clone();
     let (decoder, stored) = (state.decoder(), &records.columns()[column as usize]);
-    let mut search = Search { state, decoder, decoded, stored, column, position };
-    let class = search.class_for(now).map_err(|error| error.on(state.ledger[index].id()))?;
-    Ok(Some(Taken { class, now }))
+    Search { state, decoder, decoded, stored, column, position }.class_for(now)
 }
 
 struct Taken {
-    class: ClassId,
+    choice: Choice,
     /// What the object resolves to.
     now: ClassId,
 }
@@ -65,7 +80,6 @@ struct Search<'a, H: Host> {
 }
 
 impl<H: Host> Search<'_, H> {
-    #[inline(never)]
     fn class_for(&mut self, now: ClassId) -> Result<ClassId, SaveError> {
         let wanted = self.state.registry.taker(now);
         let read = self.read_as();
@@ -146,23 +160,29 @@ impl<H: Host> Search<'_, H> {
     }
 }
 
-/// Puts a record's model into the cache for a live entry, reusing the model that is there.
-#[inline]
+/// Puts a record's model into the cache for a live entry, reusing the model that is there. A
+/// built-in one stays where it was decoded.
+#[inline(always)]
 pub(super) fn bind<H: Host>(
     state: &mut State<H>,
     world: &H::World,
     decoded: &mut Decoded,
     row: u32,
     index: u32,
+    usual: &mut Usual,
     report: &mut ReportBuilder,
 ) -> Result<Option<ClassId>, SaveError> {
-    let Some(taken) = find_class(state, world, decoded, row, index)? else { return Ok(None) };
-    let slot = state.model_of_class(world, index, taken.class, report)?;
-    fill(state, decoded, row, slot);
-    if taken.class != taken.now || !decoded.choices.is_empty() {
+    let Some(taken) = find_class(state, world, decoded, row, index, usual)? else {
+        return Ok(None);
+    };
+    let class = taken.choice.class;
+    if let Some(slot) = state.give_class(world, index, taken.choice, report)? {
+        fill(state, decoded, row, slot);
+    }
+    if class != taken.now || !decoded.choices.is_empty() {
         report_choice(state, decoded, row, &taken, report);
     }
-    Ok(Some(taken.class))
+    Ok(Some(class))
 }
 
 /// Reports what was done to one record for the sake of its object.
@@ -171,13 +191,13 @@ fn report_choice<H: Host>(
     state: &State<H>,
     decoded: &mut Decoded,
     row: u32,
-    &Taken { class, now }: &Taken,
+    &Taken { choice: Choice { class, .. }, now }: &Taken,
     report: &mut ReportBuilder,
 ) {
-    let Some((column, _)) = decoded.models[row as usize] else { return };
+    let Some((column, _)) = decoded.model(row) else { return };
     let records = decoded.records.clone();
     let layout = records.columns()[column as usize].layout();
-    if let Some(attempt) = choice(decoded, column, class) {
+    if let Some(attempt) = choice(&mut decoded.choices, column, class) {
         decoded.changed_in_use |= attempt.report(layout, 1, report);
     }
     if class == now {
@@ -197,11 +217,6 @@ fn report_choice<H: Host>(
     report.add_change(layout.class().as_str(), change, 1);
 }
 
-fn choice(decoded: &mut Decoded, column: u32, class: ClassId) -> Option<&mut Attempt> {
-    let mut choices = decoded.choices.get_mut(&column)?.iter_mut();
-    choices.find(|(taker, _)| taker.used_as == Use::Model(class)).map(|(_, attempt)| attempt)
-}
-
 /// Keeps the cached model of an object that gets no record now in step with that record.
 pub(super) fn refresh<H: Host>(state: &mut State<H>, decoded: &mut Decoded, row: u32, index: u32) {
     if state.ledger[index].model.is_some_and(|slot| !fill(state, decoded, row, slot)) {
@@ -213,14 +228,7 @@ pub(super) fn refresh<H: Host>(state: &mut State<H>, decoded: &mut Decoded, row:
 /// Returns whether the record has been read as the slot's class.
 #[inline]
 fn fill<H: Host>(state: &mut State<H>, decoded: &mut Decoded, row: u32, slot: Slot) -> bool {
-    let Some((column, position)) = decoded.models[row as usize] else { return false };
-    let values = match &mut decoded.columns[column as usize] {
-        Some((used_as, values)) if *used_as == Use::Model(slot.class) => values,
-        _ => match choice(decoded, column, slot.class).filter(|attempt| attempt.has(position)) {
-            Some(attempt) => &mut attempt.values,
-            None => return false,
-        },
-    };
-    state.cache.pool(slot.class).fill(slot.index, values, position as usize);
+    let Some((values, position)) = decoded.model_as(row, slot.class) else { return false };
+    state.cache.pool(slot.class).fill(slot.index(), values, position);
     true
 }

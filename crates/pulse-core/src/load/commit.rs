@@ -28,11 +28,9 @@ impl Apply {
         };
         let records = &*decoded.records.clone();
         let plan = Survey { state, records, mode, collected: &collected, report }.plan()?;
-        for (row, target) in (0..).zip(&plan.targets) {
+        for (row, index) in plan.targets.live() {
             // An object that has failed alone does so again, or the player could not quickload.
-            if let Target::Live(index) = *target
-                && state.ledger[index].standing != Standing::Held
-            {
+            if state.ledger[index].standing != Standing::Held {
                 check_class(state, world, &mut decoded, row, index)?;
             }
         }
@@ -69,11 +67,12 @@ fn commit_entries<H: Host>(
         }
         let entry = &mut state.ledger[index];
         (entry.standing, entry.recorded) = (Standing::Settled, record.is_some());
-        (entry.touched, entry.captured_as) = (false, None);
+        entry.touched = false;
         if record.is_none_or(|record| record.is_destroyed()) {
             state.cache.remove(entry.model.take());
         }
-        if row.is_some_and(|row| plan.targets[row as usize] == Target::Passed) {
+        state.ledger.mark_changed(index);
+        if row.is_some_and(|row| plan.targets.of(row) == Target::Passed) {
             state.ledger.mark_arrived(index);
         }
         state.ledger.tidy(index);

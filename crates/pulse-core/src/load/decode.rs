@@ -1,7 +1,10 @@
 //! Turning stored payloads into today's types. It needs no world, so the worker does it.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::ops::Range;
+use std::panic::resume_unwind;
+use std::sync::{Arc, OnceLock};
+use std::thread;
 
 use foldhash::HashMap;
 use pulse_format::{Column, DataError, Layout, Limits, Payload, Records, Role};
@@ -9,18 +12,31 @@ use pulse_migrate::Change as Made;
 use pulse_report::{Change, Problem, ProblemKind, ReportBuilder};
 
 use super::catalog::{Catalog, Taker, Use};
+use super::decoded::Decoded;
+use crate::shelf::{PAGE, Shelf};
 use crate::{MigrationFallback, Migrator, SaveData, SaveError, SaveErrorKind};
 
 pub(crate) const LINKER_HINT: &str =
     "if a crate defines it and is never referred to, keep it with `use that_crate as _;`";
 
 /// The decoded values of one column, each of which can be taken once.
-pub(crate) struct Values(Box<dyn Any + Send + Sync>);
+pub(crate) struct Values {
+    shelf: Box<dyn Any + Send + Sync>,
+    append: fn(&mut Self, Self),
+}
 
 impl Values {
+    fn new<T: Send + Sync + 'static>(shelf: Shelf<T>) -> Self {
+        let append = |this: &mut Self, mut other: Self| {
+            let both = this.shelf.downcast_mut::<Shelf<T>>().zip(other.shelf.downcast_mut());
+            both.into_iter().for_each(|(this, other)| this.append(other));
+        };
+        Self { shelf: Box::new(shelf), append }
+    }
+
     #[inline]
     pub(crate) fn take<T: 'static>(&mut self, position: usize) -> Option<T> {
-        self.0.downcast_mut::<Vec<Option<T>>>()?.get_mut(position)?.take()
+        self.shelf.downcast_mut::<Shelf<T>>()?.take(position)
     }
 }
 
@@ -36,6 +52,19 @@ pub(crate) struct Attempt {
 impl Attempt {
     pub(super) fn has(&self, position: u32) -> bool {
         self.failed.binary_search(&position).is_err()
+    }
+
+    /// Adds the attempt at the payloads that follow its own, from position `start` on.
+    fn append(&mut self, later: Self, start: u32) {
+        (self.values.append)(&mut self.values, later.values);
+        self.failed.extend(later.failed.iter().map(|position| start + position));
+        self.error = self.error.take().or(later.error);
+        for (change, count) in later.changes {
+            match self.changes.iter_mut().find(|(known, _)| *known == change) {
+                Some((_, sum)) => *sum += count,
+                None => self.changes.push((change, count)),
+            }
+        }
     }
 
     /// Puts its changes in the report, for at most so many records. Returns whether it made any.
@@ -78,37 +107,24 @@ pub(crate) fn decode_as<T: SaveData + Send + Sync>(
     payloads: &mut dyn ExactSizeIterator<Item = &[u8]>,
     limits: &Limits,
 ) -> Attempt {
-    let mut values: Vec<Option<T>> = Vec::with_capacity(payloads.len());
+    let mut values = Shelf::new();
     let (mut failed, mut error, mut changes) = (Vec::new(), None, Vec::new());
     match migrator.reader::<T>(layout, limits) {
         Ok(mut reader) => {
-            values.extend(payloads.zip(0..).map(|(bytes, position)| {
+            let mut payloads = payloads.enumerate();
+            values = Shelf::filled(payloads.len(), || {
+                let (position, bytes) = payloads.next()?;
                 let note = |failure| {
-                    failed.push(position);
+                    failed.push(position as u32);
                     error.get_or_insert(failure);
                 };
                 reader.read(bytes).map_err(note).ok()
-            }));
+            });
             changes = reader.changes();
         }
         Err(refusal) => (failed, error) = ((0..payloads.len() as u32).collect(), Some(refusal)),
     }
-    Attempt { values: Values(Box::new(values)), failed, error, changes }
-}
-
-/// Records, with their payloads as values.
-pub(crate) struct Decoded {
-    pub(crate) records: Arc<Records>,
-    /// One for each column of the records that is of one use to all its objects.
-    pub(crate) columns: Vec<Option<(Use, Values)>>,
-    /// For each row, the column of its model and the position in that.
-    pub(crate) models: Vec<Option<(u32, u32)>>,
-    /// By column, the other classes that models have been read as. Each object takes its own.
-    pub(super) choices: HashMap<u32, Vec<(Taker, Attempt)>>,
-    /// The columns whose values were changed on the way.
-    pub(super) changed: Vec<u32>,
-    /// Whether a static model was, or a model as it met its object.
-    pub(super) changed_in_use: bool,
+    Attempt { values: Values::new(values), failed, error, changes }
 }
 
 /// A catalog, and what else decoding depends on.
@@ -116,6 +132,7 @@ pub(crate) struct Decoder {
     pub(super) catalog: Arc<Catalog>,
     pub(super) migrator: Migrator,
     limits: Limits,
+    second_thread: bool,
 }
 
 impl Decoder {
@@ -124,7 +141,13 @@ impl Decoder {
             catalog: catalog.clone(),
             migrator: catalog.migrator.with_fallback(fallback),
             limits,
+            second_thread: false,
         }
+    }
+
+    /// For a load that the game waits for, and so has a core to spare.
+    pub(crate) fn with_second_thread(self, second_thread: bool) -> Self {
+        Self { second_thread, ..self }
     }
 
     pub(super) fn keeps_old(&self) -> bool {
@@ -139,13 +162,10 @@ impl Decoder {
         report: &mut ReportBuilder,
         on_failure: &mut dyn FnMut(u32, SaveError) -> Result<(), SaveError>,
     ) -> Result<Decoded, SaveError> {
-        let (mut columns, mut models) = (Vec::new(), vec![None; records.len()]);
+        let (mut columns, models) = (Vec::new(), OnceLock::new());
         let (mut choices, mut changed) = (HashMap::default(), Vec::new());
         for (column, index) in records.columns().iter().zip(0..) {
             let (layout, rows) = (column.layout(), column.rows());
-            if column.role() == Role::Model {
-                (0..).zip(rows).for_each(|(at, row)| models[*row as usize] = Some((index, at)));
-            }
             let (mut attempts, kept_old) = self.attempts(column);
             let Some((nearest, attempt)) = attempts.first() else {
                 let message =
@@ -182,7 +202,15 @@ impl Decoder {
                 (taker.used_as, attempt.values)
             }));
         }
-        Ok(Decoded { records, columns, models, choices, changed, changed_in_use: false })
+        Ok(Decoded {
+            records,
+            columns,
+            models,
+            choices,
+            changed,
+            changed_in_use: false,
+            has_original: false,
+        })
     }
 
     /// Decodes a column as each class that may take it. Says whether its parts keep their old one.
@@ -206,8 +234,25 @@ impl Decoder {
     }
 
     pub(super) fn attempt(&self, taker: Taker, column: &Column) -> Attempt {
-        let mut payloads = column.iter().map(|(_, payload)| payload.bytes());
-        (taker.decode)(&self.migrator, column.layout(), &mut payloads, &self.limits)
+        const WORTH_A_THREAD: usize = 4096;
+        let decode = |positions: Range<usize>| {
+            let mut payloads = positions.map(|at| column.get(at).map_or(&[][..], |it| it.bytes()));
+            (taker.decode)(&self.migrator, column.layout(), &mut payloads, &self.limits)
+        };
+        let len = column.rows().len();
+        if !self.second_thread || len < WORTH_A_THREAD {
+            return decode(0..len);
+        }
+        let half = (len / 2).next_multiple_of(PAGE);
+        thread::scope(|scope| {
+            let helper = thread::Builder::new().name("pulse".into());
+            let Ok(helper) = helper.spawn_scoped(scope, || decode(half..len)) else {
+                return decode(0..len);
+            };
+            let mut attempt = decode(0..half);
+            attempt.append(helper.join().unwrap_or_else(|panic| resume_unwind(panic)), half as u32);
+            attempt
+        })
     }
 
     /// Decodes a single payload, which is then at position 0.

@@ -6,18 +6,16 @@ use pulse_report::ReportBuilder;
 
 use super::Apply;
 use crate::clock::Budget;
+use crate::context::Subject;
 use crate::hooks::{Owner, Pending, guard};
 use crate::registry::{ClassId, Registry};
+use crate::save::cannot_wait;
 use crate::state::State;
 use crate::world::Standing;
 use crate::{Hook, Host, LoadContext, SaveError, Step};
 
-#[derive(Clone, Copy)]
-struct Task {
-    owner: Owner,
-    /// A static model has none.
-    row: Option<u32>,
-}
+/// A row, or after the last of those the place of a static model.
+type Task = u32;
 
 pub(super) struct ModelPasses {
     order: Vec<ClassId>,
@@ -25,8 +23,7 @@ pub(super) struct ModelPasses {
     tasks: Vec<Vec<Task>>,
     /// The next task of this pass: a place in `order`, and one in that class's tasks.
     next: (usize, usize),
-    /// With whether each one blocks.
-    pending: Vec<(Pending, Option<u32>, bool)>,
+    pending: Vec<(Pending, ClassId, Task)>,
     /// For each row, whether its `load` hook has finished.
     applied: Vec<bool>,
 }
@@ -38,14 +35,12 @@ impl ModelPasses {
     }
 
     #[inline]
-    pub(super) fn add(&mut self, class: ClassId, owner: Owner, row: Option<u32>) {
-        if let Some(tasks) = self.tasks.get_mut(class.0 as usize) {
-            tasks.push(Task { owner, row });
-        }
+    pub(super) fn add(&mut self, class: ClassId, row: u32) {
+        self.tasks.get_mut(class.0 as usize).into_iter().for_each(|tasks| tasks.push(row));
     }
 
-    pub(super) fn reserve(&mut self, class: ClassId, count: usize) {
-        self.tasks.get_mut(class.0 as usize).into_iter().for_each(|tasks| tasks.reserve(count));
+    pub(super) fn add_static(&mut self, class: ClassId, index: usize) {
+        self.add(class, (self.applied.len() + index) as Task);
     }
 
     /// Frees the tasks, once every pass is over.
@@ -79,16 +74,18 @@ impl Apply {
         budget: &mut Budget,
         report: &mut ReportBuilder,
     ) -> Result<bool, SaveError> {
-        for (pending, row, blocks) in std::mem::take(&mut self.models.pending) {
-            let task = Task { owner: pending.owner, row };
-            if self.call(hook, task, state, world, report)? == Step::Pending {
+        for (pending, class, task) in std::mem::take(&mut self.models.pending) {
+            if self
+                .call(hook, (class, task), state, world, report)?
+                .is_some_and(|it| it.1 == Step::Pending)
+            {
                 match state.check_timeout(pending) {
-                    Ok(()) => self.models.pending.push((pending, row, blocks)),
-                    Err(error) => self.fail(state, world, task.owner, error, report)?,
+                    Ok(()) => self.models.pending.push((pending, class, task)),
+                    Err(error) => self.fail(state, world, pending.owner, error, report)?,
                 }
             }
         }
-        if self.models.pending.iter().any(|(.., blocks)| *blocks) {
+        if self.models.pending.iter().any(|(_, class, _)| state.registry[*class].of.0.blocking) {
             return Ok(false);
         }
 
@@ -115,7 +112,7 @@ impl Apply {
         report: &mut ReportBuilder,
     ) -> Result<bool, SaveError> {
         let (model, count) = (&state.registry[class], self.models.tasks[class.0 as usize].len());
-        let (name, blocks) = (model.name(), model.of.blocking);
+        let (name, blocks) = (model.name(), model.of.0.blocking);
         // Reading the clock would take a good part of a built-in model's time.
         let timed = !model.built_in && hook == Hook::Load;
         if self.models.next.1 == count {
@@ -126,15 +123,19 @@ impl Apply {
         while !stop && let Some(&task) = self.models.tasks[class.0 as usize].get(self.models.next.1)
         {
             self.models.next.1 += 1;
-            if self.call(hook, task, state, world, report)? == Step::Pending {
-                let pending = Pending { owner: task.owner, hook, since: state.time.awake() };
-                self.models.pending.push((pending, task.row, blocks));
+            let called = self.call(hook, (class, task), state, world, report)?;
+            if let Some((owner, Step::Pending)) = called {
+                let pending = Pending { owner, hook, since: state.time.awake() };
+                self.models.pending.push((pending, class, task));
                 stop = blocks;
             }
-            if timed && let Some((_, subject)) = state.model_of(task.owner) {
+            if timed
+                && let Some((owner, _)) = called
+                && let Some((_, subject)) = state.model_of(owner)
+            {
                 let time = watch.lap();
                 total += time;
-                report.model_time(name, state.label(task.owner, subject.id), time);
+                report.model_time(name, state.label(owner, subject.id), time);
             }
             stop |= budget.step();
         }
@@ -142,33 +143,56 @@ impl Apply {
         Ok(!stop)
     }
 
+    /// Calls a hook, unless its owner has failed or left meanwhile.
     #[inline]
     fn call<H: Host>(
         &mut self,
         hook: Hook,
-        Task { owner, row }: Task,
+        (class, task): (ClassId, Task),
         state: &mut State<H>,
         world: &mut H::World,
         report: &mut ReportBuilder,
-    ) -> Result<Step, SaveError> {
-        let standing = match owner {
-            Owner::Object(handle) => state.ledger.get(handle).map(|entry| entry.standing),
-            Owner::Static(index) => Some(state.statics[index].standing),
-        };
-        let model = state.model_of(owner).filter(|_| standing == Some(Standing::Loading));
-        let Some((slot, subject)) = model else { return Ok(Step::Done) };
-        let (id, class) = (subject.id, subject.class);
-        let (_, cache, around) = state.lend(subject, report);
-        let mut cx = LoadContext { world, mode: self.mode, around };
-        match guard(id, class, hook, || cache.pool(slot.class).load_hook(slot.index, hook, &mut cx))
-        {
-            Ok(step) => {
-                if let (Some(row), Hook::Load, Step::Done) = (row, hook, step) {
-                    self.models.applied[row as usize] = true;
-                }
-                Ok(step)
+    ) -> Result<Option<(Owner, Step)>, SaveError> {
+        let name = state.registry[class].name();
+        let (owner, slot, subject) = match (task as usize).checked_sub(self.models.applied.len()) {
+            Some(index) if state.statics[index].standing == Standing::Loading => {
+                let model = &state.statics[index];
+                (Owner::Static(index), Some(model.slot), Subject::without_object(model.id, name))
             }
-            Err(error) => self.fail(state, world, owner, error, report).map(|()| Step::Done),
+            Some(_) => return Ok(None),
+            None => {
+                let Some(index) = self.loading(state, task) else { return Ok(None) };
+                let entry = &state.ledger[index];
+                let subject =
+                    Subject { id: entry.id(), object: entry.object_or_nobody(), class: name };
+                (Owner::Object(state.ledger.handle(index)), entry.model, subject)
+            }
+        };
+        let id = subject.id;
+        let (_, cache, around) = state.lend(subject, report);
+        let (pool, mut cx) = (cache.pool(class), LoadContext { world, mode: self.mode, around });
+        let step = match slot.filter(|slot| slot.class == class) {
+            Some(slot) => guard(id, name, hook, || pool.load_hook(slot.index(), hook, &mut cx)),
+            None => {
+                let Some((values, at)) = self.decoded.model_as(task, class) else {
+                    return Ok(None);
+                };
+                match guard(id, name, hook, || pool.load_uncached(values, at, &mut cx)) {
+                    Ok(Step::Pending) => Err(cannot_wait(&cx.around.subject, hook)),
+                    step => step,
+                }
+            }
+        };
+        match step {
+            Ok(step) => {
+                if let (Hook::Load, Step::Done, Some(applied)) =
+                    (hook, step, self.models.applied.get_mut(task as usize))
+                {
+                    *applied = true;
+                }
+                Ok(Some((owner, step)))
+            }
+            Err(error) => self.fail(state, world, owner, error, report).map(|()| None),
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::context::Subject;
 use crate::hooks::Owner;
 use crate::part::Cell;
 use crate::state::State;
+use crate::world::{BATCH, Standing};
 use crate::{Host, LoadContext, SaveError};
 
 /// How far the pass has got.
@@ -17,6 +18,7 @@ use crate::{Host, LoadContext, SaveError};
 pub(super) struct PartPass {
     /// A place in the registry's list.
     part: usize,
+    class: &'static str,
     /// Whether that part has been removed where it has to be.
     removed: bool,
     column: usize,
@@ -36,8 +38,9 @@ impl Apply {
         report: &mut ReportBuilder,
     ) -> Result<bool, SaveError> {
         while let Some(part) = state.registry.parts.get(self.parts.part) {
-            if part.after_models() == after_models && !self.plan.targets.is_empty() {
+            if part.after_models() == after_models && !self.decoded.records.is_empty() {
                 let (class, mut watch) = (part.class().name(), state.time.stopwatch());
+                self.parts.class = class;
                 if !std::mem::replace(&mut self.parts.removed, true) {
                     self.remove_part(state, world, report)?;
                 }
@@ -75,6 +78,10 @@ impl Apply {
             while let Some(&row) = rows.get(self.parts.position) {
                 let position = self.parts.position;
                 (self.parts.position, any) = (position + 1, true);
+                if position.is_multiple_of(BATCH) {
+                    let next = (position..position + BATCH).filter_map(|at| column.get(at));
+                    state.ledger.warm(next.flat_map(|it| it.references()).copied());
+                }
                 let references = column.get(position).map_or(&[][..], |it| it.references());
                 self.apply_part(row, Some((position, references)), state, world, report)?;
                 if budget.step() {
@@ -99,23 +106,30 @@ impl Apply {
         if holders.is_empty() {
             return Ok(());
         }
-        if self.parts.rows.is_empty() {
-            let mut rows = vec![0; state.ledger.end() as usize];
-            for row in 0..records.len() as u32 {
-                self.loading(state, row).into_iter().for_each(|it| rows[it as usize] = row + 1);
-            }
-            self.parts.rows = rows;
-        }
-        let mut has_it = vec![false; records.len()];
+        let mut has_it = vec![false; state.ledger.end() as usize];
         let columns =
             records.columns().iter().enumerate().filter(|(it, _)| self.is_part_column(*it));
-        columns.flat_map(|(_, column)| column.rows()).for_each(|row| has_it[*row as usize] = true);
+        for row in columns.flat_map(|(_, column)| column.rows()) {
+            if let Some(index) = self.loading(state, *row) {
+                has_it[index as usize] = true;
+            }
+        }
 
         let mut knew = HashMap::default();
         for object in holders {
-            let row =
-                state.ledger.find_object(object).and_then(|it| self.parts.rows.get(it as usize));
-            let row = row.and_then(|row| row.checked_sub(1)).filter(|row| !has_it[*row as usize]);
+            let index = state.ledger.find_object(object).filter(|it| !has_it[*it as usize]);
+            let Some(index) = index.filter(|it| state.ledger[*it].standing == Standing::Loading)
+            else {
+                continue;
+            };
+            if self.parts.rows.is_empty() {
+                let mut rows = vec![0; state.ledger.end() as usize];
+                for row in 0..records.len() as u32 {
+                    self.loading(state, row).into_iter().for_each(|it| rows[it as usize] = row + 1);
+                }
+                self.parts.rows = rows;
+            }
+            let row = self.parts.rows.get(index as usize).and_then(|row| row.checked_sub(1));
             let Some(record) = row.and_then(|row| records.at(row)) else { continue };
             let (known, catalog) = (record.known_parts(), &state.registry.catalog);
             if *knew
@@ -140,7 +154,7 @@ impl Apply {
     ) -> Result<(), SaveError> {
         let Some(index) = self.loading(state, row) else { return Ok(()) };
         let (entry, part) = (&state.ledger[index], self.parts.part);
-        let class = state.registry.parts[part].class().name();
+        let class = self.parts.class;
         let subject = Subject { id: entry.id(), object: entry.object_or_nobody(), class };
         let column = self.decoded.columns.get_mut(self.parts.column).and_then(Option::as_mut);
         let cell = value.zip(column).map(|((position, references), (_, values))| Cell {

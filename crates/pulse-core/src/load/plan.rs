@@ -37,6 +37,35 @@ pub(super) enum Target {
     Passed,
 }
 
+/// The [`Target`] of each row, in half the room.
+#[derive(Default)]
+pub(super) struct Targets(Vec<u32>);
+
+impl Targets {
+    #[inline]
+    pub(super) fn of(&self, row: u32) -> Target {
+        match self.0[row as usize] {
+            0 => Target::Absent,
+            1 => Target::Passed,
+            number => Target::Live(number - 2),
+        }
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, row: u32, target: Target) {
+        self.0[row as usize] = match target {
+            Target::Absent => 0,
+            Target::Passed => 1,
+            Target::Live(index) => index + 2,
+        };
+    }
+
+    /// Each row that goes to a live entry, and that entry.
+    pub(super) fn live(&self) -> impl Iterator<Item = (u32, u32)> {
+        (0..).zip(&self.0).filter_map(|(row, number)| Some((row, number.checked_sub(2)?)))
+    }
+}
+
 /// What a record means for the live object that has its id.
 pub(super) enum Verdict {
     Keep,
@@ -47,8 +76,7 @@ pub(super) enum Verdict {
 
 #[derive(Default)]
 pub(super) struct Plan {
-    /// For each row.
-    pub(super) targets: Vec<Target>,
+    pub(super) targets: Targets,
     /// For each entry, the row of its record.
     pub(super) rows: Vec<Option<u32>>,
     pub(super) doomed: HashMap<u32, Fate>,
@@ -89,8 +117,7 @@ pub(super) struct Survey<'a, H: Host> {
 
 impl<H: Host> Survey<'_, H> {
     pub(super) fn plan(mut self) -> Result<Plan, SaveError> {
-        let mut plan =
-            Plan { targets: vec![Target::Absent; self.records.len()], ..Plan::default() };
+        let mut plan = Plan { targets: Targets(vec![0; self.records.len()]), ..Plan::default() };
         if self.mode != Mode::Arrival {
             plan.rows = vec![None; self.state.ledger.end() as usize];
         }
@@ -116,12 +143,11 @@ impl<H: Host> Survey<'_, H> {
                 *row = Some(record.row());
             }
             let Some(object) = ledger[index].object else { continue };
-            let target = &mut plan.targets[record.row() as usize];
             if !self.collected.has(object) {
-                *target = Target::Passed;
+                plan.targets.set(record.row(), Target::Passed);
                 continue;
             }
-            *target = Target::Live(index);
+            plan.targets.set(record.row(), Target::Live(index));
             match judge(self.state, record, &ledger[index].saveable) {
                 Verdict::Keep => {}
                 Verdict::Move => plan.moves.push((index, record.placement().scope.clone())),
@@ -247,10 +273,9 @@ impl<H: Host> Survey<'_, H> {
                 plan.doomed.entry(index).or_insert(fate);
             }
         }
-        for target in &mut plan.targets {
-            if matches!(target, Target::Live(index) if plan.doomed.contains_key(index)) {
-                *target = Target::Absent;
-            }
+        let lost = plan.targets.live().filter(|(_, index)| plan.doomed.contains_key(index));
+        for (row, _) in Vec::from_iter(lost) {
+            plan.targets.set(row, Target::Absent);
         }
     }
 

@@ -1,59 +1,15 @@
 //! Making and removing objects, until the world holds those that the records say.
 
-use std::sync::Arc;
-
-use pulse_format::{Origin, Placement, Record};
-use pulse_report::{ObjectCount, Problem, ProblemKind, ReportBuilder};
+use pulse_report::{ObjectCount, ReportBuilder};
 
 use super::plan::{Target, Verdict, judge};
 use super::{Apply, Mode};
 use crate::collector::Collected;
-use crate::error::contain;
 use crate::state::State;
 use crate::world::{Fate, Handle, Standing};
-use crate::{Host, SaveError, SaveErrorKind, SaveId, Saveable, Scope};
+use crate::{Host, SaveError, Saveable, Scope};
 
 impl<H: Host> State<H> {
-    /// Has a spawner make an object.
-    #[inline]
-    pub(crate) fn make(
-        &self,
-        world: &mut H::World,
-        saveable: Saveable,
-    ) -> Result<H::Object, SaveError> {
-        let Some(spawner) = self.registry.spawner(saveable.kind()) else {
-            let kind = saveable.kind().map_or("", |kind| kind.as_str());
-            let message = format!("the kind {kind:?} has no spawner; add one with `spawner`");
-            return Err(SaveError::new(SaveErrorKind::Setup, message));
-        };
-        Ok(spawner(world, saveable))
-    }
-
-    /// Has a spawner make an object, and enters that in the ledger.
-    #[inline]
-    fn spawn(
-        &mut self,
-        world: &mut H::World,
-        id: SaveId,
-        placement: &Arc<Placement>,
-    ) -> Result<u32, SaveError> {
-        let saveable = Saveable::from_record(id, placement.clone());
-        let object = contain(|| self.make(world, saveable)).map_err(|error| error.on(id))?;
-        let made = H::saveable(world, object).filter(|it| it.id() == id).map(|it| it.snapshot());
-        let Some(made) = made else {
-            let kind = placement.kind.as_ref().map_or("", |kind| kind.as_str());
-            let message = format!(
-                "the spawner for {kind:?} must return an object that has the `Saveable` that it was given"
-            );
-            return Err(SaveError::new(SaveErrorKind::Setup, message).on(id));
-        };
-        self.welcome(object, made).map_err(|twin| {
-            let error = self.duplicate(object, &twin);
-            H::despawn(world, object);
-            error
-        })
-    }
-
     /// Despawns what a level has made again of the objects that live elsewhere by now.
     pub(super) fn despawn_home_copies(&mut self, world: &mut H::World) {
         let ledger = &self.ledger;
@@ -88,6 +44,7 @@ impl<H: Host> State<H> {
             let (object, moved) = (entry.object_or_nobody(), entry.saveable.relocated(scope));
             H::set_saveable(world, object, moved.snapshot());
             self.ledger[handle.index].saveable = moved;
+            self.ledger.mark_changed(handle.index);
         }
     }
 }
@@ -112,8 +69,11 @@ impl Apply {
         let levels = std::mem::take(&mut self.plan.rebuild);
         for level in &levels {
             match (level, &state.registry.rebuild_scope, &state.registry.rebuild_unscoped) {
-                (Some(scope), Some(rebuild), _) => rebuild(world, scope),
-                (None, _, Some(rebuild)) => rebuild(world),
+                (Some(scope), Some(rebuild), _) => rebuild(world, scope).map_err(|it| {
+                    it.into_failure(&format!("cannot rebuild the scope {scope:?}"))
+                })?,
+                (None, _, Some(rebuild)) => rebuild(world)
+                    .map_err(|it| it.into_failure("cannot rebuild what is in no scope"))?,
                 _ => {}
             }
             state.forget_missing(level.as_ref());
@@ -131,50 +91,6 @@ impl Apply {
         Ok(())
     }
 
-    /// Makes the object of a record, if it needs making and its scope is there.
-    #[inline]
-    pub(super) fn spawn<H: Host>(
-        &mut self,
-        state: &mut State<H>,
-        world: &mut H::World,
-        record: Record<'_>,
-        report: &mut ReportBuilder,
-    ) -> Result<(), SaveError> {
-        let (placement, row) = (record.placement(), record.row() as usize);
-        let needs_making = placement.origin == Origin::Spawned
-            || placement.has_moved()
-            || self.plan.revive.contains(&record.id());
-        if self.plan.targets[row] != Target::Absent || record.is_destroyed() || !needs_making {
-            return Ok(());
-        }
-        let address = Arc::as_ptr(placement).addr();
-        if self.has_spawner != address && state.registry.spawner(placement.kind.as_ref()).is_none()
-        {
-            let kind = placement.kind.as_ref().map_or("", |kind| kind.as_str());
-            let message =
-                format!("the kind {kind:?} has no spawner, so its records are carried along");
-            report.add_problem(
-                Problem::new(ProblemKind::UnknownKind, message).with_object(record.id()),
-            );
-        } else if state.ledger.scopes.is_present(placement.scope.as_ref()) {
-            self.has_spawner = address;
-            match state.spawn(world, record.id(), placement) {
-                Ok(index) => {
-                    state.ledger[index].standing = Standing::Loading;
-                    (self.plan.targets[row], self.spawned) =
-                        (Target::Live(index), self.spawned + 1);
-                }
-                Err(error)
-                    if self.mode == Mode::Arrival || error.kind() == SaveErrorKind::DuplicateId =>
-                {
-                    report.add_problem(error.to_problem());
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
-    }
-
     /// Takes in what levels and spawners have made on their own.
     pub(super) fn meet_newcomers<H: Host>(
         &mut self,
@@ -183,7 +99,7 @@ impl Apply {
         report: &mut ReportBuilder,
     ) {
         let known = state.ledger.arrived.len();
-        state.scan(world);
+        state.scan_if_strayed(world);
         self.prefer_spawners_children(state, world);
         state.despawn_home_copies(world);
         if state.ledger.arrived.len() == known {
@@ -205,9 +121,8 @@ impl Apply {
                 state.ledger[index].recorded = !unknown;
                 continue;
             };
-            let target = &mut self.plan.targets[record.row() as usize];
-            if !takes_part || *target == Target::Passed {
-                *target = Target::Passed;
+            if !takes_part || self.plan.targets.of(record.row()) == Target::Passed {
+                self.plan.targets.set(record.row(), Target::Passed);
                 continue;
             }
             match judge(state, record, &entry.saveable) {
@@ -218,7 +133,8 @@ impl Apply {
                 Verdict::Move => state.relocate(world, handle, record.placement().scope.clone()),
                 Verdict::Keep => {}
             }
-            (*target, state.ledger[index].standing) = (Target::Live(index), Standing::Loading);
+            self.plan.targets.set(record.row(), Target::Live(index));
+            state.ledger.set_standing(index, Standing::Loading);
         }
         for handle in newcomers {
             let owner = state.ledger.get(handle).and_then(|entry| entry.saveable.owner());

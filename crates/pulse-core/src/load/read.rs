@@ -3,7 +3,9 @@
 use pulse_format::Limits;
 use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
 
-use super::decode::{Decoded, LINKER_HINT};
+use super::decode::LINKER_HINT;
+use super::decoded::Decoded;
+use super::originals::{has_original, keep_if_refused};
 use super::{Decoder, Taker, Use, Values};
 use crate::clock::Stopwatch;
 use crate::error::contain;
@@ -49,13 +51,22 @@ impl Reading {
     pub(crate) fn run(mut self) -> Read {
         self.watch.lap();
         let mut slot = None;
-        let result = contain(|| {
+        let mut result = contain(|| {
             let game = self.read(&mut slot);
             self.report.add_time(Phase::Read, self.watch.lap());
             let loaded = self.decode(game?);
             self.report.add_time(Phase::Decode, self.watch.lap());
             loaded
         });
+        if let Some((slots, slot)) = self.slots.as_ref().zip(slot.as_ref()) {
+            match &mut result {
+                Ok(Loaded { decoded, .. }) if decoded.changed.is_empty() => {}
+                Ok(Loaded { decoded, .. }) => {
+                    decoded.has_original = has_original(slots, slot, decoded)
+                }
+                Err(error) => keep_if_refused(slots, slot, error, &mut self.report),
+            }
+        }
         Read { slot, result, report: self.report }
     }
 

@@ -20,13 +20,14 @@ use crate::clock::{SystemClock, Time};
 use crate::memory::Memory;
 use crate::part::{Adapted, Component, Handles};
 use crate::registry::{Factory, Registry};
+use crate::spawner::{BatchSpawner, Spawner};
 use crate::state::State;
 use crate::world::{Ledger, Links, Relinker};
 use crate::{
     Access, ClassName, Clock, Collector, DEFAULT_COLLECTOR, Host, Kind, Migration, MigratorBuilder,
-    ModelClass, ModelFactory, PartAdapter, SaveData, SaveError, SaveErrorKind, SaveGame, SaveId,
-    SaveModel, Saveable, Scope, Settings, SettingsFile, Slots, StartupSettings, StaticAdapter,
-    VisitHandles, Worker, linked, worker,
+    ModelClass, ModelError, ModelFactory, PartAdapter, SaveData, SaveError, SaveErrorKind,
+    SaveGame, SaveId, SaveModel, Saveable, Scope, Settings, SettingsFile, Slots, SpawnBatch,
+    StartupSettings, StaticAdapter, VisitHandles, Worker, linked, worker,
 };
 
 /// The [`Handles`] of each component type that has some.
@@ -40,11 +41,11 @@ type Step<H> =
 /// builder and returns it is one.
 pub trait Plugin<H: Host> {
     /// Adds its registrations.
-    fn register(self, builder: Builder<H>) -> Builder<H>;
+    fn register(self, builder: ManagerBuilder<H>) -> ManagerBuilder<H>;
 }
 
-impl<H: Host, F: FnOnce(Builder<H>) -> Builder<H>> Plugin<H> for F {
-    fn register(self, builder: Builder<H>) -> Builder<H> {
+impl<H: Host, F: FnOnce(ManagerBuilder<H>) -> ManagerBuilder<H>> Plugin<H> for F {
+    fn register(self, builder: ManagerBuilder<H>) -> ManagerBuilder<H> {
         self(builder)
     }
 }
@@ -63,12 +64,12 @@ impl<H: Host, F: FnOnce(Builder<H>) -> Builder<H>> Plugin<H> for F {
 ///     .slots(Slots::in_memory())
 ///     .part::<Hunts>()
 ///     .references::<Hunts>(|hunts, visit| visit(&mut hunts.0))
-///     .spawner("wolf", |world, saveable| world.spawn((saveable, Pose::IDENTITY)))
+///     .spawner("wolf", |world, saveable| Ok(world.spawn((saveable, Pose::IDENTITY))))
 ///     .build()?;
 /// # Ok::<(), SaveError>(())
 /// ```
 #[must_use]
-pub struct Builder<H: Host> {
+pub struct ManagerBuilder<H: Host> {
     slots: Option<Slots>,
     settings: Result<(Settings, StartupSettings), SaveError>,
     report_folder: Option<PathBuf>,
@@ -85,7 +86,7 @@ pub struct Builder<H: Host> {
     handles: HandlesByType,
 }
 
-impl<H: Host> Builder<H> {
+impl<H: Host> ManagerBuilder<H> {
     pub(super) fn new() -> Self {
         Self {
             slots: None,
@@ -251,20 +252,44 @@ impl<H: Host> Builder<H> {
     }
 
     /// Says how to make an object of a kind. `spawn` gives it the `Saveable`, and whatever is not
-    /// saved or what its factory matches on, and returns it.
+    /// saved or what its factory matches on, and returns it. An error fails the load.
     pub fn spawner(
         self,
         kind: impl Into<Kind>,
-        spawn: impl Fn(&mut H::World, Saveable) -> H::Object + Send + Sync + 'static,
+        spawn: impl Fn(&mut H::World, Saveable) -> Result<H::Object, ModelError> + Send + Sync + 'static,
     ) -> Self {
-        let kind = kind.into();
-        self.step(move |state| {
-            match state.registry.spawners.insert(kind.clone(), Box::new(spawn)) {
-                None => Ok(()),
-                Some(_) => {
-                    let message = format!("the kind {kind:?} has two spawners; keep one");
-                    Err(SaveError::new(SaveErrorKind::Setup, message))
-                }
+        self.add_spawner(kind.into(), Spawner::Single(Box::new(spawn)))
+    }
+
+    /// A [`spawner`](Self::spawner) that makes many objects in one call, and returns them in the
+    /// order of their `Saveable`s. For a kind that is numerous, it makes loads faster.
+    ///
+    /// A load that has a frame budget asks for a few dozen at a time.
+    ///
+    /// ```
+    /// use pulse_hecs::prelude::*;
+    ///
+    /// let builder = SaveManager::<Hecs>::builder().batch_spawner("tree", |world, batch| {
+    ///     Ok(world.spawn_batch(batch.map(|saveable| (saveable, Pose::IDENTITY))).collect())
+    /// });
+    /// ```
+    pub fn batch_spawner(
+        self,
+        kind: impl Into<Kind>,
+        spawn: impl Fn(&mut H::World, SpawnBatch<'_>) -> Result<Vec<H::Object>, ModelError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        self.add_spawner(kind.into(), Spawner::Batch(BatchSpawner(Box::new(spawn))))
+    }
+
+    fn add_spawner(self, kind: Kind, spawner: Spawner<H>) -> Self {
+        self.step(move |state| match state.registry.spawners.insert(kind.clone(), spawner) {
+            None => Ok(()),
+            Some(_) => {
+                let message = format!("the kind {kind:?} has two spawners; keep one");
+                Err(SaveError::new(SaveErrorKind::Setup, message))
             }
         })
     }
@@ -274,7 +299,7 @@ impl<H: Host> Builder<H> {
     /// root and placed objects first. The new ones may appear frames later.
     pub fn rebuild_scopes(
         self,
-        build: impl Fn(&mut H::World, &Scope) + Send + Sync + 'static,
+        build: impl Fn(&mut H::World, &Scope) -> Result<(), ModelError> + Send + Sync + 'static,
     ) -> Self {
         self.step(|state| {
             state.registry.rebuild_scope = Some(Box::new(build));
@@ -283,7 +308,10 @@ impl<H: Host> Builder<H> {
     }
 
     /// The same as [`rebuild_scopes`](Self::rebuild_scopes), for the placed objects in no scope.
-    pub fn rebuild_unscoped(self, build: impl Fn(&mut H::World) + Send + Sync + 'static) -> Self {
+    pub fn rebuild_unscoped(
+        self,
+        build: impl Fn(&mut H::World) -> Result<(), ModelError> + Send + Sync + 'static,
+    ) -> Self {
         self.step(|state| {
             state.registry.rebuild_unscoped = Some(Box::new(build));
             Ok(())
@@ -376,8 +404,8 @@ impl<H: Host> Builder<H> {
     }
 }
 
-impl<H: Host> fmt::Debug for Builder<H> {
+impl<H: Host> fmt::Debug for ManagerBuilder<H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Builder").field("slots", &self.slots).finish_non_exhaustive()
+        f.debug_struct("ManagerBuilder").field("slots", &self.slots).finish_non_exhaustive()
     }
 }

@@ -31,6 +31,7 @@ impl<H: Host> SaveManager<H> {
 
     /// The part of a [`tick`](Self::tick) that deals with objects that have come or gone, for an
     /// engine that does it a second time in a frame. Returns what has ended.
+    #[doc(hidden)]
     pub fn receive(&mut self, world: &mut H::World) -> Vec<Finished> {
         // A pending hook is polled once a frame, and those of arrivals are waiting for the tick.
         if self.arrivals.is_empty() {
@@ -128,7 +129,9 @@ impl<H: Host> SaveManager<H> {
             // A static model's hook may have built the level that the player was in.
             self.settle(world, &mut running.report);
         }
-        let waiting = running.pending().map(|pending| self.state.would_wait(pending));
+        let waiting = running.pending().map(|pending| {
+            self.state.would_wait(pending, "a blocking call runs no frames; use `start` and `tick`")
+        });
         self.running = Some(running);
         match step.transpose() {
             Some(result) => self.end_running(result, blocking),

@@ -1,15 +1,13 @@
-//! The manager's side of migration: its migrator, its schema lock, and the originals of slots.
+//! The manager's side of migration: its migrator and its schema lock.
 
 use pulse_format::{Class, LinkedClass};
-use pulse_store::KeepReason;
 
 use super::SaveManager;
-use crate::load::Migrated;
 use crate::registry::{Factory, Registry};
 use crate::settings::check_targets;
 use crate::{
     DataRule, Host, Migrator, MigratorBuilder, STOCK_CLASS, SaveError, SaveErrorKind, SchemaLock,
-    Slots, StartupSettings,
+    StartupSettings,
 };
 
 impl<H: Host> SaveManager<H> {
@@ -29,9 +27,8 @@ impl<H: Host> SaveManager<H> {
     /// ```
     pub fn schema_lock(&self) -> SchemaLock {
         let registry = &self.state.registry;
-        let defaults = registry.default_data_factory.iter().chain(&registry.default_code_factory);
         let mut gives = Vec::new();
-        for factory in registry.factories.iter().chain(defaults) {
+        for factory in registry.askable() {
             match factory {
                 Factory::Code { factory, .. } => {
                     let classes = factory.classes().into_iter();
@@ -83,18 +80,6 @@ pub(super) fn install<H: Host>(
 impl From<pulse_migrate::MigratorError> for SaveError {
     fn from(error: pulse_migrate::MigratorError) -> Self {
         Self::new(SaveErrorKind::Setup, error.to_string()).caused_by(error)
-    }
-}
-
-/// Has the original of a migrated slot set aside before it is next overwritten.
-pub(super) fn keep_original(slots: &Slots, slot: &str, migrated: Migrated) {
-    // Away records stay old through many saves, which must not each leave a copy.
-    let has_original = || {
-        slots.kept(slot).is_ok_and(|kept| kept.iter().any(|it| it.reason() == KeepReason::Migrated))
-    };
-    if migrated == Migrated::InUse || migrated == Migrated::OnlyAway && !has_original() {
-        // The name has just been read from, so it is valid.
-        let _ = slots.keep_before_overwrite(slot, KeepReason::Migrated);
     }
 }
 

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use pulse_report::{Operation, Report};
 
-pub use builder::{Builder, Plugin};
+pub use builder::{ManagerBuilder, Plugin};
 pub use models::Forgotten;
 use operation::Running;
 pub use pool::ManagerPool;
@@ -87,8 +87,8 @@ pub enum Status {
 
 impl<H: Host> SaveManager<H> {
     /// A builder with the default settings and everything that is registered at link time.
-    pub fn builder() -> Builder<H> {
-        Builder::new()
+    pub fn builder() -> ManagerBuilder<H> {
+        ManagerBuilder::new()
     }
 
     /// Saves to a slot, and returns once that is on the disk.

@@ -61,12 +61,12 @@ impl<H: Host> SaveManager<H> {
             let decoder =
                 Decoder::new(&state.registry.catalog, MigrationFallback::Fail, state.limits);
             match decoder.values(state.registry.taker(slot.class), stored) {
-                Some(mut values) => state.cache.pool(slot.class).fill(slot.index, &mut values, 0),
+                Some(mut values) => state.cache.pool(slot.class).fill(slot.index(), &mut values, 0),
                 None => stands_for_record = false,
             }
         }
-        let entry = &mut state.ledger[index];
-        (entry.touched, entry.captured_as) = (stands_for_record, None);
+        (state.ledger[index].touched, state.ledger.any_touched) = (stands_for_record, true);
+        state.ledger.mark_changed(index);
         state.cache.get_mut(slot).and_then(|model| model.downcast_mut()).ok_or_else(|| {
             let (actual, wanted) = (class.name(), M::CLASS);
             let message =
@@ -75,7 +75,8 @@ impl<H: Host> SaveManager<H> {
         })
     }
 
-    /// The model that is cached under an id, if it is an `M`. Its object may be away.
+    /// The model that is cached under an id, if it is an `M`. Its object may be away. A built-in
+    /// model is cached only by [`get_or_create_model`](Self::get_or_create_model).
     pub fn cached_model<M: SaveModel<Host = H>>(&self, id: SaveId) -> Option<&M> {
         let ledger = &self.state.ledger;
         self.state.cache.get(ledger[ledger.find(id)?].model?)?.downcast_ref()

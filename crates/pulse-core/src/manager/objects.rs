@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use pulse_format::Records;
 use pulse_report::{ObjectCount, Operation, Problem, ProblemKind, Report, ReportBuilder};
 
 use super::SaveManager;
 use crate::error::contain;
+use crate::memory::Memory;
 use crate::save::{Capture, Selection};
 use crate::state::State;
 use crate::world::{Fate, Presence, Standing};
-use crate::{Finished, Host, Kind, SaveError, SaveErrorKind, SaveId, Saveable, Scope};
+use crate::{Finished, Hook, Host, Kind, SaveError, SaveErrorKind, SaveId, Saveable, Scope};
 
 impl<H: Host> SaveManager<H> {
     /// An id for an object made in play. By default it is random, so it never repeats, also across
@@ -25,8 +27,10 @@ impl<H: Host> SaveManager<H> {
         kind: impl Into<Kind>,
         scope: Option<Scope>,
     ) -> Result<H::Object, SaveError> {
-        let saveable = Saveable::spawned(self.new_id(), kind);
-        self.state.make(world, scope.into_iter().fold(saveable, Saveable::in_scope))
+        let kind = kind.into();
+        let saveable = Saveable::spawned(self.new_id(), kind.clone());
+        let saveable = scope.into_iter().fold(saveable, Saveable::in_scope);
+        self.state.spawner(Some(&kind))?.make(kind.as_str(), world, saveable)
     }
 
     /// Despawns an object and all that hangs under it, for good.
@@ -64,7 +68,8 @@ impl<H: Host> SaveManager<H> {
     }
 
     /// Gives a scope that has just been built its saved state, without waiting for a tick: records
-    /// are applied, destroyed objects despawned, and spawned ones made again.
+    /// are applied, destroyed objects despawned, and spawned ones made again. A failure affects
+    /// one object, and is among the problems of the report.
     pub fn enter_scope(&mut self, world: &mut H::World, scope: impl Into<Scope>) -> Report {
         let (scope, scopes) = (scope.into(), &mut self.state.ledger.scopes);
         if scopes.presence(&scope).is_none() {
@@ -81,7 +86,7 @@ impl<H: Host> SaveManager<H> {
         scope: impl Into<Scope>,
     ) -> Result<Report, SaveError> {
         let (scope, mut report) = (scope.into(), self.report(Operation::Capture));
-        let result = self.capture(world, &scope, State::scan, &mut report);
+        let result = self.capture(world, &scope, false, &mut report);
         if result.is_ok() {
             let (state, ledger) = (&self.state, &self.state.ledger);
             let inside = ledger
@@ -110,7 +115,7 @@ impl<H: Host> SaveManager<H> {
         scope: impl Into<Scope>,
     ) -> Result<Report, SaveError> {
         let mut report = self.report(Operation::Capture);
-        let result = self.capture(world, &scope.into(), State::scan, &mut report);
+        let result = self.capture(world, &scope.into(), false, &mut report);
         self.close_capture(report, result)
     }
 
@@ -120,9 +125,10 @@ impl<H: Host> SaveManager<H> {
     /// What has vanished since the last tick is judged at the next. If the root is gone by then,
     /// it is not destroyed but keeps its last known state. That is a problem, and a report with
     /// problems comes from the next tick.
+    #[doc(hidden)]
     pub fn capture_vanishing_scope(&mut self, world: &H::World, scope: impl Into<Scope>) {
         let (scope, mut report) = (scope.into(), self.report(Operation::Capture));
-        let result = self.capture(world, &scope, State::scan_for_newcomers, &mut report);
+        let result = self.capture(world, &scope, true, &mut report);
         let ledger = &self.state.ledger;
         for (_, entry, object) in ledger.iter_live() {
             if ledger.scope_of(&entry.saveable) == Some(&scope) && !H::contains(world, object) {
@@ -143,6 +149,7 @@ impl<H: Host> SaveManager<H> {
 
     /// Makes sure that the manager has seen an object, for an engine's despawn hook. One that comes
     /// and goes between two ticks would otherwise never count as destroyed.
+    #[doc(hidden)]
     pub fn notice(&mut self, world: &H::World, object: H::Object) {
         if self.state.ledger.find_object(object).is_none() {
             self.state.scan_for_newcomers(world);
@@ -162,7 +169,7 @@ impl<H: Host> SaveManager<H> {
         &mut self,
         world: &H::World,
         scope: &Scope,
-        scan: fn(&mut State<H>, &H::World),
+        is_vanishing: bool,
         report: &mut ReportBuilder,
     ) -> Result<(), SaveError> {
         // In the middle of a load, the memory has the state that counts.
@@ -172,16 +179,15 @@ impl<H: Host> SaveManager<H> {
         contain(|| {
             // Several scopes can be captured and despawned between two ticks.
             let captured = state.ledger.scopes.captured.clone();
-            scan(state, world);
+            if is_vanishing {
+                state.scan_for_newcomers(world)
+            } else {
+                state.scan(world)
+            }
             state.ledger.scopes.captured = captured;
             if !loading {
-                let selection = Selection::scope(state, world, scope);
-                let capture = Capture::begin(state, world, &selection, report)?;
-                if let Some(pending) = capture.pending().next() {
-                    return Err(state.would_wait(pending));
-                }
-                report.add_objects(ObjectCount::Captured, capture.count());
-                let records = capture.finish(state, report)?;
+                let records = capture_at_once(state, world, scope, is_vanishing, report)?;
+                report.add_objects(ObjectCount::Captured, records.len() as u64);
                 state.memory.push(Arc::new(records));
             }
             state.ledger.scopes.captured.insert(scope.clone());
@@ -204,4 +210,32 @@ impl<H: Host> SaveManager<H> {
             Err(error) => Err(error.with_report(report)),
         }
     }
+}
+
+/// Captures a scope with no frames to wait for. If it goes in any case, an object whose model is
+/// not ready is left out, and so keeps its last known state.
+fn capture_at_once<H: Host>(
+    state: &mut State<H>,
+    world: &H::World,
+    scope: &Scope,
+    is_vanishing: bool,
+    report: &mut ReportBuilder,
+) -> Result<Records, SaveError> {
+    let selection = Selection::scope(state, world, scope);
+    let capture = Capture::begin(state, world, selection, report)?;
+    let mut left_out = foldhash::HashSet::default();
+    for pending in capture.pending() {
+        let error = state.would_wait(pending, "a scope is captured at once");
+        if !is_vanishing {
+            return Err(error);
+        }
+        report.add_problem(error.to_problem());
+        left_out.extend(error.object().filter(|_| pending.hook != Hook::AfterSave));
+    }
+    let records = capture.finish(state, report)?;
+    if left_out.is_empty() {
+        return Ok(records);
+    }
+    let ids = records.iter().map(|it| it.id()).filter(|id| !left_out.contains(id)).collect();
+    Ok(Memory::of(Arc::new(records)).select(ids)?)
 }

@@ -3,20 +3,17 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use pulse_report::{ObjectCount, Operation, Phase, Problem, ProblemKind, Report, ReportBuilder};
+use pulse_report::{ObjectCount, Operation, Phase, Report, ReportBuilder};
 use pulse_store::KeepReason;
 
-use super::migration::keep_original;
 use crate::clock::Budget;
 use crate::hooks::Pending;
-use crate::load::{Apply, Mode, Read, Reading};
+use crate::load::{Apply, Mode, Read, Reading, keep_if_refused};
 use crate::memory::Layer;
 use crate::save::{Capture, Gate, Selection, Writing, Written};
 use crate::state::State;
 use crate::worker::Job;
-use crate::{
-    Host, Load, Progress, Request, Save, SaveError, SaveErrorKind, SaveGame, Slots, Ticket, Worker,
-};
+use crate::{Host, Load, Progress, Request, Save, SaveError, SaveGame, Slots, Ticket, Worker};
 
 /// What a step has at hand.
 pub(super) struct Means<'a> {
@@ -30,7 +27,8 @@ pub(super) struct Running {
     pub(super) ticket: Ticket,
     pub(super) report: ReportBuilder,
     pub(super) span: tracing::Span,
-    request: Request,
+    /// Shared, so that a step can read it without copying a thumbnail or a nested save.
+    request: Arc<Request>,
     stage: Stage,
     replaced_memory: bool,
 }
@@ -66,6 +64,7 @@ impl Running {
         let mut report = Report::builder(operation, date);
         request.slot().map(|slot| report.slot(slot));
         let span = tracing::info_span!("pulse", %operation, slot = request.slot());
+        let request = Arc::new(request);
         Self { ticket, report, span, request, stage: Stage::New, replaced_memory: false }
     }
 
@@ -77,7 +76,7 @@ impl Running {
         means: Means<'_>,
     ) -> Stepped {
         let _span = self.span.clone().entered();
-        match self.request.clone() {
+        match &*self.request.clone() {
             Request::Save(save) => self.save(save, state, world, means),
             Request::Load(load) => self.load(load, state, world, means),
         }
@@ -85,7 +84,7 @@ impl Running {
 
     fn save<H: Host>(
         &mut self,
-        save: Save,
+        save: &Save,
         state: &mut State<H>,
         world: &mut H::World,
         means: Means<'_>,
@@ -98,7 +97,7 @@ impl Running {
                     Some(id) => Selection::object(state, id)?,
                 };
                 report.add_time(Phase::Collect, watch.lap());
-                let capture = Box::new(Capture::begin(state, world, &selection, report)?);
+                let capture = Box::new(Capture::begin(state, world, selection, report)?);
                 self.stage = Stage::Capturing { capture, layer: state.memory.push(Arc::default()) };
             }
             Stage::Capturing { capture, .. } => capture.poll(state, world, report)?,
@@ -121,7 +120,7 @@ impl Running {
 
     fn begin_writing<H: Host>(
         &mut self,
-        save: Save,
+        save: &Save,
         state: &mut State<H>,
         means: &Means<'_>,
     ) -> Result<(), SaveError> {
@@ -131,26 +130,29 @@ impl Running {
         };
         let captured = capture.count();
         let mut layers = state.memory.fill(layer, capture.finish(state, &mut self.report)?);
-        if save.only.is_none() {
-            // A later save that brings none carries these on, and not those of the last load.
-            save.nested.iter().for_each(|(key, it)| state.values.insert_nested(key, it.clone()));
-        }
-        let mut game = state.values.clone();
+        let with_nested = |game: &mut SaveGame| {
+            save.nested.iter().for_each(|(key, nested)| game.insert_nested(key, nested.clone()));
+        };
+        let mut game = SaveGame::with_limits(state.limits);
         if let Some(id) = save.only {
             layers = vec![Layer::of(Arc::new(state.memory.select(vec![id])?))];
-            game = SaveGame::with_limits(state.limits);
+            with_nested(&mut game);
+        } else {
+            // A later save that brings none carries these on, and not those of the last load.
+            with_nested(&mut state.values);
+            game = state.values.clone();
         }
-        *game.metadata_mut() = save.metadata;
-        save.nested.into_iter().for_each(|(key, nested)| game.insert_nested(&key, nested));
+        *game.metadata_mut() = save.metadata.clone();
         self.report.add_objects(ObjectCount::Captured, captured);
         let gate = Gate::default();
         let writing = Writing {
             game,
             layers,
             captured,
-            destination: save.destination,
+            destination: save.destination.clone(),
             slots: means.slots.cloned(),
             gate: gate.clone(),
+            blocking: means.worker.is_none(),
             watch: state.time.stopwatch(),
             report: self.report.clone(),
         };
@@ -162,7 +164,7 @@ impl Running {
 
     fn load<H: Host>(
         &mut self,
-        load: Load,
+        load: &Load,
         state: &mut State<H>,
         world: &mut H::World,
         means: Means<'_>,
@@ -171,11 +173,11 @@ impl Running {
             let decoder =
                 |it: &crate::statics::Static| (it.key.clone(), state.registry.taker(it.class));
             let reading = Reading {
-                source: load.source,
+                source: load.source.clone(),
                 recover: load.recover,
                 only: load.only,
                 slots: means.slots.cloned(),
-                decoder: state.decoder(),
+                decoder: state.decoder().with_second_thread(means.worker.is_none()),
                 statics: state.statics.iter().map(decoder).collect(),
                 limits: state.limits,
                 watch: state.time.stopwatch(),
@@ -193,21 +195,16 @@ impl Running {
             let Read { slot, result, report } = read?;
             self.report = report;
             let (report, mut watch) = (&mut self.report, state.time.stopwatch());
-            let begun = result.and_then(|loaded| {
-                let game = loaded.game.clone();
-                let apply =
-                    Apply::of_load(state, world, loaded, load.mode, load.only.is_some(), report)?;
-                Ok(Stage::Applying {
-                    apply: Box::new(apply),
-                    game: game.into(),
-                    slot: slot.clone(),
-                })
-            });
+            let loaded = result?;
+            let game = Box::new(loaded.game.clone());
+            let apply =
+                Apply::of_load(state, world, loaded, load.mode, load.only.is_some(), report);
             report.add_time(Phase::Spawn, watch.lap());
-            if let (Err(error), Some((slots, slot))) = (&begun, means.slots.zip(slot)) {
-                keep_if_refused(slots, &slot, error, report);
+            if let (Err(error), Some((slots, slot))) = (&apply, means.slots.zip(slot.as_ref())) {
+                keep_if_refused(slots, slot, error, report);
             }
-            (self.stage, self.replaced_memory) = (begun?, load.mode != Mode::Merge);
+            let begun = Stage::Applying { apply: Box::new(apply?), game, slot };
+            (self.stage, self.replaced_memory) = (begun, load.mode != Mode::Merge);
             if means.budget.turn() {
                 return Ok(None);
             }
@@ -219,8 +216,12 @@ impl Running {
             keep_if_refused(slots, slot, error, &mut self.report);
         }
         let done = done?;
-        if let Some((slots, slot)) = means.slots.zip(slot.as_ref()).filter(|_| done) {
-            keep_original(slots, slot, apply.migrated());
+        if let Some((slots, slot)) = means.slots.zip(slot.as_ref())
+            && done
+            && apply.needs_original()
+        {
+            // The name has just been read from, so it is valid.
+            let _ = slots.keep_before_overwrite(slot, KeepReason::Migrated);
         }
         Ok(done.then(|| SaveGame::clone(game)))
     }
@@ -248,7 +249,7 @@ impl Running {
 
     /// Whether the world is on its way to a whole other game.
     pub(super) fn is_replacing_game(&self) -> bool {
-        self.is_applying() && matches!(&self.request, Request::Load(it) if it.mode != Mode::Merge)
+        self.is_applying() && matches!(&*self.request, Request::Load(it) if it.mode != Mode::Merge)
     }
 
     /// A hook that it waits for.
@@ -293,29 +294,5 @@ impl Running {
             _ => {}
         }
         self.report
-    }
-}
-
-/// Has a save that this build cannot load set aside, so that no later save replaces it.
-fn keep_if_refused(slots: &Slots, slot: &str, error: &SaveError, report: &mut ReportBuilder) {
-    let reason = match error.kind() {
-        // A patch may mend the code that failed, and the player will want this save then.
-        SaveErrorKind::Mismatch
-        | SaveErrorKind::Hook
-        | SaveErrorKind::Panicked
-        | SaveErrorKind::Timeout
-        | SaveErrorKind::Setup
-        | SaveErrorKind::Unwritable => KeepReason::Refused,
-        // The slots take it for sound, since its checksums are.
-        SaveErrorKind::Store(_) if error.cause_as::<crate::DataError>().is_some() => {
-            KeepReason::Damaged
-        }
-        SaveErrorKind::TooNew => KeepReason::TooNew,
-        _ => return,
-    };
-    // If the copy fails, the slots make it before they next write there.
-    if let Ok(Some(kept)) = slots.keep(slot, reason) {
-        let message = format!("a copy of the refused save is kept as {:?}", kept.file_name());
-        report.add_problem(Problem::new(ProblemKind::SetAside, message));
     }
 }

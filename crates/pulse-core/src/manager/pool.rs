@@ -3,9 +3,9 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fmt;
 
-use crate::{Builder, Finished, Host, SaveError, SaveErrorKind, SaveManager, Settings};
+use crate::{Finished, Host, ManagerBuilder, SaveError, SaveErrorKind, SaveManager, Settings};
 
-type Configure<H> = Box<dyn Fn(&str, Builder<H>) -> Builder<H> + Send + Sync>;
+type Configure<H> = Box<dyn Fn(&str, ManagerBuilder<H>) -> ManagerBuilder<H> + Send + Sync>;
 
 /// Hands out managers by name, and makes each when it is first asked for. A game keeps its pool
 /// outside its worlds, so that a manager's cache lasts from one level to the next.
@@ -18,7 +18,7 @@ type Configure<H> = Box<dyn Fn(&str, Builder<H>) -> Builder<H> + Send + Sync>;
 /// let slots = Slots::in_memory();
 /// let mut pool = ManagerPool::<Hecs>::new(settings, move |_, builder| builder.slots(slots.clone()))?;
 ///
-/// pool.get("campaign")?.save_slot(&mut hecs::World::new(), "Slot1")?;
+/// pool.get_or_create("campaign")?.save_slot(&mut hecs::World::new(), "Slot1")?;
 /// # Ok::<(), SaveError>(())
 /// ```
 pub struct ManagerPool<H: Host> {
@@ -30,10 +30,11 @@ pub struct ManagerPool<H: Host> {
 impl<H: Host> ManagerPool<H> {
     /// An empty pool. It fails unless the setting `enable_global_manager_pool` is on.
     ///
-    /// `configure` gets the name of each new manager, and a builder that has these settings.
+    /// `configure` gets the name of each new manager, and a builder that has these settings. Give
+    /// it the [`StartupSettings`](crate::StartupSettings) there.
     pub fn new(
         settings: Settings,
-        configure: impl Fn(&str, Builder<H>) -> Builder<H> + Send + Sync + 'static,
+        configure: impl Fn(&str, ManagerBuilder<H>) -> ManagerBuilder<H> + Send + Sync + 'static,
     ) -> Result<Self, SaveError> {
         if !settings.enable_global_manager_pool() {
             let message = "there is no manager pool; set `enable_global_manager_pool = true`";
@@ -43,7 +44,7 @@ impl<H: Host> ManagerPool<H> {
     }
 
     /// The manager with this name. It fails if there is none yet and it cannot be built.
-    pub fn get(&mut self, name: &str) -> Result<&mut SaveManager<H>, SaveError> {
+    pub fn get_or_create(&mut self, name: &str) -> Result<&mut SaveManager<H>, SaveError> {
         Ok(match self.managers.entry(name.to_owned()) {
             Entry::Occupied(manager) => manager.into_mut(),
             Entry::Vacant(place) => {

@@ -1,52 +1,32 @@
 //! Reading objects from the world and encoding them, all in one tick.
 
-use std::marker::PhantomData;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pulse_format::{Records, RecordsBuilder};
+use pulse_format::{Column, Records, RecordsBuilder};
 use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
 
-use super::Selection;
-use crate::cache::{ModelWriter, Output};
+use super::pass::run_hooks;
+use super::rows::{Rows, Tasks};
+use super::{Pass, Selection};
+use crate::cache::Pool;
 use crate::context::Subject;
 use crate::hooks::{Owner, Pending};
 use crate::memory::Known;
-use crate::part::{STORE_AN_ID, stray_handle};
 use crate::registry::ClassId;
 use crate::state::State;
-use crate::world::Standing;
+use crate::world::{Stamp, Standing};
 use crate::{Hook, Host, SaveContext, SaveError, SaveErrorKind, SaveId};
-
-/// The row of each object that is being captured, by [`Host::index`].
-pub(crate) struct Rows<H>(Vec<u32>, PhantomData<fn() -> H>);
-
-impl<H: Host> Rows<H> {
-    #[inline]
-    pub(crate) fn of(&self, object: H::Object) -> Option<u32> {
-        self.0.get(H::index(object) as usize)?.checked_sub(1)
-    }
-
-    fn without(&self, rows: &[u32]) -> Self {
-        let gone = foldhash::HashSet::from_iter(rows.iter().map(|row| row + 1));
-        Self(self.0.iter().map(|it| if gone.contains(it) { 0 } else { *it }).collect(), PhantomData)
-    }
-}
-
-/// A model whose hooks have to run, from `hook` on.
-#[derive(Clone, Copy)]
-struct Task {
-    owner: Owner,
-    row: u32,
-    hook: Hook,
-}
 
 /// A capture that may still wait for pending models.
 pub(crate) struct Capture {
     records: RecordsBuilder,
+    /// The entry of each row.
+    entries: Vec<u32>,
     count: u64,
-    /// With the waking time since which each has waited.
-    pending: Vec<(ClassId, Task, Duration)>,
+    /// With the class and the row of each. A static model has no row.
+    pending: Vec<(Pending, ClassId, u32)>,
     declared_unchanged: Vec<SaveId>,
 }
 
@@ -55,43 +35,41 @@ impl Capture {
     pub(crate) fn begin<H: Host>(
         state: &mut State<H>,
         world: &H::World,
-        selection: &Selection,
+        selection: Selection,
         report: &mut ReportBuilder,
     ) -> Result<Self, SaveError> {
+        let mut watch = state.time.stopwatch();
         let unchanged = selection.declared_unchanged.iter().map(|&it| state.ledger[it].id());
-        let (records, declared_unchanged) = (RecordsBuilder::new(), unchanged.collect());
-        let (count, mut watch) = (selection.objects.len() as u64, state.time.stopwatch());
-        let mut this = Self { records, count, pending: Vec::new(), declared_unchanged };
+        let mut this = Self {
+            records: RecordsBuilder::new(),
+            declared_unchanged: unchanged.collect(),
+            count: selection.objects.len() as u64,
+            entries: Vec::new(),
+            pending: Vec::new(),
+        };
         this.records.reserve(selection.objects.len() + selection.models_only.len());
-        let mut tasks = vec![Vec::new(); state.registry.models.len()];
-        let hook = Hook::BeforeSave;
+        let mut tasks = vec![Tasks::default(); state.registry.models.len()];
         for &index in &selection.statics {
             let class = state.ready_static(world, index, report)?.class;
             (state.statics[index].standing, state.statics[index].incoming) =
                 (Standing::Settled, None);
-            tasks[class.0 as usize].push(Task { owner: Owner::Static(index), row: 0, hook });
+            tasks[class.0 as usize].statics.push(index);
         }
-        let mut rows = Rows::<H>(vec![0; state.ledger.objects_end()], PhantomData);
-        for &index in &selection.objects {
-            let class = state.model_for(world, index, report)?.class;
-            let entry = &mut state.ledger[index];
-            (entry.standing, entry.recorded, entry.refers) = (Standing::Settled, true, false);
-            let row = this.records.add(
-                entry.id(),
-                entry.saveable.placement(),
-                &state.registry.known_parts,
-            );
-            rows.0[H::index(entry.object_or_nobody()) as usize] = row + 1;
-            let owner = Owner::Object(state.ledger.handle(index));
-            tasks[class.0 as usize].push(Task { owner, row, hook });
-        }
+        let rows = Rows::assign(&mut this.records, state, world, &selection, &mut tasks, report)?;
+        this.entries = selection.objects;
 
         state.links.places.clear();
         this.capture_parts(state, world, &rows, report)?;
+        let (hook, since) = (Hook::BeforeSave, state.time.awake());
         for class in state.registry.by_priority() {
-            this.run(state, world, class, &tasks[class.0 as usize], None, report)?;
+            let tasks = &tasks[class.0 as usize];
+            // A walk through the whole world pays only if a good part of it is wanted.
+            let sweep = Some(&rows).filter(|_| {
+                state.registry[class].built_in && tasks.rows.len() > state.ledger.live_count() / 32
+            });
+            this.run(state, world, Round { class, tasks, hook, since, sweep }, report)?;
         }
-        this.write_cached_models(state, &selection.models_only)?;
+        this.write_cached_models(state, world, &selection.models_only, report)?;
         report.add_time(Phase::Capture, watch.lap());
         Ok(this)
     }
@@ -105,9 +83,28 @@ impl Capture {
     ) -> Result<(), SaveError> {
         let mut watch = state.time.stopwatch();
         state.links.places.clear();
-        for same in std::mem::take(&mut self.pending).chunk_by(|a, b| (a.0, a.2) == (b.0, b.2)) {
-            let tasks = Vec::from_iter(same.iter().map(|(_, task, _)| *task));
-            self.run(state, world, same[0].0, &tasks, Some(same[0].2), report)?;
+        let key = |(it, class, _): &(Pending, ClassId, u32)| (*class, it.hook, it.since);
+        for same in std::mem::take(&mut self.pending).chunk_by(|a, b| key(a) == key(b)) {
+            let ((class, hook, since), mut tasks) = (key(&same[0]), Tasks::default());
+            for &(Pending { owner, .. }, _, row) in same {
+                match owner {
+                    Owner::Static(index) => tasks.statics.push(index),
+                    _ if state.model_of(owner).is_some_and(|it| it.0.class == class) => {
+                        tasks.rows.push(row)
+                    }
+                    _ => {
+                        let message =
+                            "an object left the world while its model was pending; save again";
+                        return Err(SaveError::new(SaveErrorKind::Hook, message).in_hook(hook));
+                    }
+                }
+            }
+            self.run(
+                state,
+                world,
+                Round { class, tasks: &tasks, hook, since, sweep: None },
+                report,
+            )?;
         }
         report.add_time(Phase::Capture, watch.lap());
         self.pending().try_for_each(|pending| state.check_timeout(pending))
@@ -119,8 +116,7 @@ impl Capture {
     }
 
     pub(crate) fn pending(&self) -> impl Iterator<Item = Pending> {
-        let pending = self.pending.iter();
-        pending.map(|&(_, Task { owner, hook, .. }, since)| Pending { owner, hook, since })
+        self.pending.iter().map(|(pending, ..)| *pending)
     }
 
     /// The records, once nothing is pending.
@@ -178,38 +174,39 @@ impl Capture {
         &mut self,
         state: &mut State<H>,
         world: &H::World,
-        class: ClassId,
-        tasks: &[Task],
-        waiting_since: Option<Duration>,
+        Round { class, tasks, hook, since, sweep }: Round<H>,
         report: &mut ReportBuilder,
     ) -> Result<(), SaveError> {
-        if !tasks.is_empty() {
-            let (name, built_in) = (state.registry[class].name(), state.registry[class].built_in);
-            let mut writer = state.cache.pool(class).writer(&state.limits);
-            let (mut watch, mut total) = (state.time.stopwatch(), Duration::ZERO);
-            for &task in tasks {
-                let (id, stopped_at) = advance(state, world, task, &mut *writer, report)?;
+        let (name, mut watch) = (state.registry[class].name(), state.time.stopwatch());
+        for &index in &tasks.statics {
+            let (owner, stopped_at) =
+                (Owner::Static(index), capture_static(state, world, index, hook, report)?);
+            self.pending.extend(stopped_at.map(|hook| (Pending { owner, hook, since }, class, 0)));
+        }
+        if !tasks.rows.is_empty() {
+            let mut pending = Vec::new();
+            let pass = Pass {
+                rows: &tasks.rows,
+                entries: &self.entries,
+                hook: Some(hook),
+                sweep,
+                limits: state.limits,
                 // Reading the clock would take a good part of a built-in model's time.
-                if !built_in {
-                    let time = watch.lap();
-                    total += time;
-                    report.model_time(name, state.label(task.owner, id), time);
-                }
-                if let Some(hook) = stopped_at {
-                    let since = waiting_since.unwrap_or(state.time.awake());
-                    self.pending.push((class, Task { hook, ..task }, since));
-                }
-            }
-            if writer.has_seen_handle() {
-                return Err(stray_handle::<H>(name, STORE_AN_ID));
-            }
-            self.records.add_column(writer.finish());
-            report.add_class(name, 0, 0, total + watch.lap());
+                watch: (!state.registry[class].built_in).then(|| state.time.stopwatch()),
+                pending: &mut pending,
+            };
+            let column = run_pass(state, world, class, pass, report)?;
+            column.into_iter().for_each(|column| self.records.add_column(column));
+            self.pending.extend(pending.into_iter().map(|(row, hook)| {
+                let owner = Owner::Object(state.ledger.handle(self.entries[row as usize]));
+                (Pending { owner, hook, since }, class, row)
+            }));
+        }
+        if !tasks.statics.is_empty() || !tasks.rows.is_empty() {
+            report.add_class(name, 0, 0, watch.lap());
         }
         for object in state.links.referrers.drain(..) {
-            if let Some(index) = state.ledger.find_object(object) {
-                state.ledger[index].refers = true;
-            }
+            state.ledger.stamps.add_flag(object, Stamp::REFERS);
         }
         Ok(())
     }
@@ -218,9 +215,11 @@ impl Capture {
     fn write_cached_models<H: Host>(
         &mut self,
         state: &mut State<H>,
+        world: &H::World,
         entries: &[u32],
+        report: &mut ReportBuilder,
     ) -> Result<(), SaveError> {
-        let (mut writers, no_parts) = (std::collections::BTreeMap::new(), Arc::default());
+        let (mut by_class, no_parts) = (BTreeMap::<_, Vec<_>>::new(), Arc::default());
         for &index in entries {
             let entry = &mut state.ledger[index];
             let Some(slot) = entry.model else { continue };
@@ -229,41 +228,68 @@ impl Capture {
                 Some(Known::Destroyed) => continue,
                 None => entry.saveable.placement(),
             };
-            let (row, pool) =
-                (self.records.add(entry.id(), placement, &no_parts), state.cache.pool(slot.class));
-            let writer = writers.entry(slot.class).or_insert_with(|| pool.writer(&state.limits));
-            pool.encode(slot.index, &mut **writer, row)
-                .map_err(|it| SaveError::from(it).on(entry.id()))?;
+            by_class.entry(slot.class).or_default().push(self.records.add(
+                entry.id(),
+                placement,
+                &no_parts,
+            ));
+            self.entries.push(index);
             entry.recorded = true;
         }
-        writers.into_values().for_each(|writer| self.records.add_column(writer.finish()));
+        for (class, rows) in &by_class {
+            let (entries, limits, pending) = (&self.entries, state.limits, &mut Vec::new());
+            let pass =
+                Pass { rows, entries, hook: None, sweep: None, limits, watch: None, pending };
+            let column = run_pass(state, world, *class, pass, report)?;
+            column.into_iter().for_each(|column| self.records.add_column(column));
+        }
         Ok(())
     }
 }
 
-/// Runs a model's hooks in turn, and encodes it after `save`. Gives the hook that is pending.
-#[inline]
-fn advance<H: Host>(
+/// One call of the hooks of a class.
+struct Round<'a, H> {
+    class: ClassId,
+    tasks: &'a Tasks,
+    hook: Hook,
+    /// The waking time at the first call.
+    since: Duration,
+    sweep: Option<&'a Rows<H>>,
+}
+
+fn run_pass<H: Host>(
     state: &mut State<H>,
     world: &H::World,
-    Task { owner, row, hook }: Task,
-    writer: &mut dyn ModelWriter,
+    class: ClassId,
+    pass: Pass<H>,
     report: &mut ReportBuilder,
-) -> Result<(SaveId, Option<Hook>), SaveError> {
-    let Some((slot, subject)) = state.model_of(owner) else {
-        let message = "an object left the world while its model was pending; save again";
-        return Err(SaveError::new(SaveErrorKind::Hook, message).in_hook(hook));
-    };
-    let (id, limits) = (subject.id, state.limits);
+) -> Result<Option<Column>, SaveError> {
+    let subject = Subject::without_object(SaveId::from_u128(0), state.registry[class].name());
     let (_, cache, around) = state.lend(subject, report);
-    let (pool, mut cx) = (cache.pool(slot.class), SaveContext { world, around });
-    let Owner::Static(index) = owner else {
-        return Ok((id, pool.capture(slot.index, hook, Output::Row(writer, row), &mut cx)?));
-    };
-    let mut alone = None;
-    let stopped_at = pool.capture(slot.index, hook, Output::Alone(&mut alone, &limits), &mut cx)?;
-    if let Some(encoded) = alone {
-        state.values.insert_encoded(&state.statics[index].key, encoded);
-    }
-    Ok((id, stopped_at))
+    cache.pool(class).capture(pass, &mut SaveContext { world, around })
+}
+
+/// Runs a static model's hooks from `hook` on. Gives the one that is pending.
+fn capture_static<H: Host>(
+    state: &mut State<H>,
+    world: &H::World,
+    index: usize,
+    hook: Hook,
+    report: &mut ReportBuilder,
+) -> Result<Option<Hook>, SaveError> {
+    let Some((slot, subject)) = state.model_of(Owner::Static(index)) else { return Ok(None) };
+    let (class, limits, mut watch, mut encoded) =
+        (subject.class, state.limits, state.time.stopwatch(), None);
+    let (_, cache, around) = state.lend(subject, report);
+    let stopped_at = run_hooks::<H, dyn Pool<H>>(
+        cache.pool(slot.class),
+        hook,
+        &mut SaveContext { world, around },
+        |pool, hook, cx| pool.save_hook(slot.index(), hook, cx),
+        |pool| pool.encode_alone(slot.index(), &limits).map(|it| encoded = it),
+    )?;
+    let key = &state.statics[index].key;
+    encoded.into_iter().for_each(|encoded| state.values.insert_encoded(key, encoded));
+    report.model_time(class, key, watch.lap());
+    Ok(stopped_at)
 }

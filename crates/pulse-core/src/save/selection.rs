@@ -1,17 +1,23 @@
 //! Which objects and static models a capture reads from the world.
 
-use std::num::NonZeroU32;
+use std::collections::BTreeSet;
 
 use pulse_report::{Problem, ProblemKind, ReportBuilder};
 
 use crate::collector::Collected;
 use crate::state::State;
-use crate::world::{Entry, Presence, Standing};
+use crate::world::{Entry, Presence, Stamp, Standing};
 use crate::{Host, Reads, SaveError, SaveErrorKind, SaveId, Scope};
 
 #[derive(Default)]
 pub(crate) struct Selection {
     pub(crate) objects: Vec<u32>,
+    /// Where in `objects` each run with one archetype starts.
+    pub(crate) runs: Vec<(usize, Option<u32>)>,
+    /// Whether the objects are to be stamped, so that the next save can pass over them.
+    pub(crate) stamped: bool,
+    /// The scopes of saved objects that have no root.
+    pub(crate) rootless: BTreeSet<Scope>,
     pub(crate) statics: Vec<usize>,
     /// Entries whose cached model is written as it is, with no hook and no parts.
     pub(crate) models_only: Vec<u32>,
@@ -45,34 +51,19 @@ impl Selection {
         if let Some(since) = since {
             mark_changed(state, world, since);
         }
-        let turnover = std::mem::take(&mut state.ledger.turnover);
-        let (mut this, mut held) = (Self::default(), 0);
-        for index in 0..state.ledger.end() {
-            let Some(entry) = state.ledger.at(index) else { continue };
-            if !may_capture(entry.standing) {
-                held += 1;
-                continue;
-            }
-            let Some(object) = entry.object.filter(|object| collected.has(*object)) else {
-                this.models_only.extend((entry.touched && entry.model.is_some()).then_some(index));
-                state.ledger[index].captured_as = None;
-                continue;
-            };
-            let archetype =
-                mark.and_then(|_| NonZeroU32::new(H::archetype(world, object).wrapping_add(1)));
-            // An id can come to mean nothing, or a handle to have one, with no change to its holder.
-            let same = since.is_some()
-                && archetype.is_some()
-                && entry.captured_as == archetype
-                && !(entry.refers && turnover);
-            let model = entry.model.filter(|_| same).map(|slot| &state.registry[slot.class]);
-            match model.filter(|model| model.reads.is_some()) {
-                Some(model) if model.built_in || !state.settings.is_editor() => continue,
-                Some(_) => this.declared_unchanged.push(index),
-                None => {}
-            }
-            state.ledger[index].captured_as = archetype;
-            this.objects.push(index);
+        let mut this = Self { stamped: mark.is_some(), ..Self::default() };
+        if this.stamped {
+            state.ledger.stamps.cover(state.ledger.objects_end());
+        }
+        let mut held = this.add_objects(state, world, &collected, since.is_some());
+        if state.ledger.any_touched {
+            let unseen = state.ledger.iter().filter(|(_, entry)| {
+                entry.touched
+                    && entry.model.is_some()
+                    && may_capture(entry.standing)
+                    && entry.object.is_none_or(|object| !collected.has(object))
+            });
+            this.models_only.extend(unseen.map(|(index, _)| index));
         }
 
         for (index, model) in state.statics.iter().enumerate() {
@@ -85,8 +76,57 @@ impl Selection {
             let message = "its record has not been applied, and is saved again as it was";
             report.add_problem(Problem::new(ProblemKind::NotReset, message).with_count(held));
         }
-        Self::report_rootless(state, &collected, report);
+        this.report_rootless(report);
         Ok(this)
+    }
+
+    /// Adds the live objects that may have changed. Gives the number that must keep their record.
+    fn add_objects<H: Host>(
+        &mut self,
+        state: &mut State<H>,
+        world: &H::World,
+        collected: &Collected<H>,
+        trust_stamps: bool,
+    ) -> u64 {
+        // An id can come to mean nothing, or a handle to have one, with no change to its holder.
+        let stale = if std::mem::take(&mut state.ledger.turnover) { Stamp::REFERS } else { 0 };
+        if !trust_stamps {
+            self.objects.reserve_exact(state.ledger.live_count());
+        }
+        let (mut held, mut last_scope) = (0, 0);
+        H::each_with_archetype(world, |object, archetype| {
+            let stamp =
+                if trust_stamps { state.ledger.stamps.of(object) } else { Stamp::default() };
+            let takes_part = collected.has(object);
+            if takes_part && stamp.holds(archetype, stale | Stamp::WATCHED) {
+                return;
+            }
+            let Some(index) = state.ledger.find_object(object) else { return };
+            let entry = &state.ledger[index];
+            held += u64::from(!may_capture(entry.standing));
+            if let Some(scope) = entry.saveable.scope().filter(|_| takes_part) {
+                let address = std::ptr::from_ref(scope).addr();
+                if std::mem::replace(&mut last_scope, address) != address
+                    && state.ledger.scopes.presence(scope).is_none_or(|it| it == Presence::Rootless)
+                {
+                    self.rootless.insert(scope.clone());
+                }
+            }
+            if !takes_part || !may_capture(entry.standing) {
+                return state.ledger.stamps.clear(object);
+            }
+            if stamp.holds(archetype, stale) {
+                if !state.settings.is_editor() || state.own_model(index).is_none() {
+                    return;
+                }
+                self.declared_unchanged.push(index);
+            }
+            if self.runs.last().is_none_or(|(_, last)| *last != archetype) {
+                self.runs.push((self.objects.len(), archetype));
+            }
+            self.objects.push(index);
+        });
+        held
     }
 
     /// For the objects of one scope. One that still waits for its record keeps that.
@@ -119,22 +159,8 @@ impl Selection {
         Ok(Self { objects, ..Self::default() })
     }
 
-    fn report_rootless<H: Host>(
-        state: &State<H>,
-        collected: &Collected<H>,
-        report: &mut ReportBuilder,
-    ) {
-        let (mut last, mut rootless) = (None, std::collections::BTreeSet::new());
-        let saved = state.ledger.iter_live().filter(|(.., object)| collected.has(*object));
-        for scope in saved.filter_map(|(_, entry, _)| entry.saveable.scope()) {
-            let presence = || state.ledger.scopes.presence(scope);
-            if last.replace(scope) != Some(scope)
-                && presence().is_none_or(|it| it == Presence::Rootless)
-            {
-                rootless.insert(scope);
-            }
-        }
-        for scope in rootless {
+    fn report_rootless(&self, report: &mut ReportBuilder) {
+        for scope in &self.rootless {
             let message = format!(
                 "the scope {scope:?} has objects but no root, so one that vanishes does not count \
                  as destroyed; spawn a `Saveable::scope_root` with it"
@@ -147,11 +173,7 @@ impl Selection {
 /// Marks each object of which a part, or something that a model reads, has changed.
 fn mark_changed<H: Host>(state: &mut State<H>, world: &H::World, since: u64) {
     let ledger = &mut state.ledger;
-    let mut mark = |object| {
-        if let Some(index) = ledger.find_object(object) {
-            ledger[index].captured_as = None;
-        }
-    };
+    let mut mark = |object| ledger.stamps.clear(object);
     state.registry.parts.iter().for_each(|part| part.each_changed(world, since, &mut mark));
     let models = state.registry.models.iter().filter_map(|model| model.reads.as_ref());
     Reads::union(models).each_changed(world, since, &mut mark);

@@ -14,6 +14,7 @@ const MAX_CLASS_BYTES: usize = 255;
 /// `known_model_classes`, and that rules built in Rust would pass in a file.
 ///
 /// The classes in redirects and migrations need not exist: a chain can lead through retired ones.
+#[doc(hidden)]
 pub fn check_classes(
     settings: &Settings,
     startup: &StartupSettings,
@@ -121,9 +122,9 @@ fn migration(rule: &MigrationRule) -> Result<(), SettingsError> {
     if from == to && to_version <= from_version {
         return refuse(format!("goes to v{to_version}; give a higher version, or another class"));
     }
-    let taken = Vec::from_iter(rule.drops().chain(rule.renames().map(|(old, _)| old)));
-    let sets = rule.sets().map(|(path, _)| path);
-    let given = Vec::from_iter(rule.renames().map(|(_, new)| new).chain(sets));
+    let taken = Vec::from_iter(rule.drops.iter().chain(rule.renames.iter().map(|(old, _)| old)));
+    let sets = rule.sets.iter().map(|(path, _)| path);
+    let given = Vec::from_iter(rule.renames.iter().map(|(_, new)| new).chain(sets));
     for (paths, verbs) in [(taken, "drops or renames"), (given, "gives a value to")] {
         let mut seen = HashSet::new();
         for path in paths {

@@ -55,6 +55,7 @@ impl DataFactory {
     }
 
     /// The model class for an object of this kind, with these tags, in this scope. `None` declines.
+    #[doc(hidden)]
     pub fn class_for(
         &self,
         kind: Option<&Kind>,

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
+use pulse_format::Value;
 use pulse_report::ReportMode;
 
 use super::node::{Node, Source};
@@ -238,8 +239,22 @@ fn migration(node: &Node) -> Result<MigrationRule> {
         to: (to.string()?.into(), version(to_version, "to_version")?),
         drops: list(drop, |path| Ok(path.string()?.to_owned()))?,
         renames: table(rename, |field| Ok((field.key.clone(), field.string()?.to_owned())))?,
-        sets: table(set, |field| Ok((field.key.clone(), field.any()?)))?,
+        sets: table(set, |field| Ok((field.key.clone(), literal(field.any()?))))?,
         origin: from.origin(),
         target_origin: to.origin(),
     })
+}
+
+fn literal(value: toml::Value) -> Value {
+    match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(number) => number.into(),
+        toml::Value::Float(number) => number.into(),
+        toml::Value::Boolean(flag) => flag.into(),
+        toml::Value::Datetime(time) => time.to_string().into(),
+        toml::Value::Array(items) => Value::List(items.into_iter().map(literal).collect()),
+        toml::Value::Table(table) => {
+            Value::Struct(table.into_iter().map(|(name, field)| (name, literal(field))).collect())
+        }
+    }
 }

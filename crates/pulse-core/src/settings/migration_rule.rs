@@ -40,7 +40,7 @@ pub struct MigrationRule {
     pub(super) to: (ClassName, u32),
     pub(super) drops: Vec<String>,
     pub(super) renames: Vec<(String, String)>,
-    pub(super) sets: Vec<(String, toml::Value)>,
+    pub(super) sets: Vec<(String, Value)>,
     pub(super) origin: Origin,
     pub(super) target_origin: Origin,
 }
@@ -75,7 +75,7 @@ impl MigrationRule {
 
     /// Gives a field of the new record a value.
     #[must_use]
-    pub fn with_set(mut self, path: impl Into<String>, value: impl Into<toml::Value>) -> Self {
+    pub fn with_set(mut self, path: impl Into<String>, value: impl Into<Value>) -> Self {
         self.sets.push((path.into(), value.into()));
         self
     }
@@ -88,21 +88,6 @@ impl MigrationRule {
     /// The class and version that it gives.
     pub fn target(&self) -> (&ClassName, u32) {
         (&self.to.0, self.to.1)
-    }
-
-    /// The paths that it drops.
-    pub fn drops(&self) -> impl Iterator<Item = &str> {
-        self.drops.iter().map(String::as_str)
-    }
-
-    /// The old and new path of each field that it renames.
-    pub fn renames(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.renames.iter().map(|(old, new)| (old.as_str(), new.as_str()))
-    }
-
-    /// The path and value of each field that it sets.
-    pub fn sets(&self) -> impl Iterator<Item = (&str, &toml::Value)> {
-        self.sets.iter().map(|(path, value)| (path.as_str(), value))
     }
 
     /// Where the class that it takes was written, if it came from a file.
@@ -119,22 +104,7 @@ impl MigrationRule {
 impl From<MigrationRule> for Migration {
     fn from(rule: MigrationRule) -> Self {
         let origin = rule.location().map_or("a rule".into(), |at| format!("the rule at {at}"));
-        let sets = rule.sets.into_iter().map(|(path, value)| (path, literal(value))).collect();
-        let edits = Rule { drops: rule.drops, renames: rule.renames, sets };
+        let edits = Rule { drops: rule.drops, renames: rule.renames, sets: rule.sets };
         edits.between(rule.from, rule.to).__defined(&origin)
-    }
-}
-
-fn literal(value: toml::Value) -> Value {
-    match value {
-        toml::Value::String(text) => text.into(),
-        toml::Value::Integer(number) => number.into(),
-        toml::Value::Float(number) => number.into(),
-        toml::Value::Boolean(flag) => flag.into(),
-        toml::Value::Datetime(time) => time.to_string().into(),
-        toml::Value::Array(items) => Value::List(items.into_iter().map(literal).collect()),
-        toml::Value::Table(table) => {
-            Value::Struct(table.into_iter().map(|(name, field)| (name, literal(field))).collect())
-        }
     }
 }

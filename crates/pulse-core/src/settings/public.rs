@@ -50,7 +50,7 @@ impl Settings {
     }
 
     /// Sets the default model class, and refuses a name that no class can have. Whether the class
-    /// exists is for [`check_classes`](super::check_classes) to say.
+    /// exists is checked when a manager takes the settings.
     pub fn set_default_model_class(
         &mut self,
         class: Option<ClassName>,

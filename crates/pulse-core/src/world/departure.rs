@@ -100,7 +100,7 @@ impl<H: Host> State<H> {
                             self.links.orphans.insert(entry.id(), Attachment::child(parent, place));
                         }
                         // It may end up looking as it did when it was last captured.
-                        self.ledger[index].captured_as = None;
+                        self.ledger.mark_changed(index);
                         H::set_parent(world, child, None);
                     }
                     // No save knows of it, so it is part of what is being removed.

@@ -27,6 +27,8 @@ enum Parent {
 }
 
 impl Attachment {
+    pub(crate) const ROOT: Self = Self(Parent::None);
+
     pub(crate) fn child(id: SaveId, place: u32) -> Self {
         Self(Parent::Object { id, place })
     }
@@ -58,7 +60,7 @@ impl<H: Host> SaveContext<'_, H> {
         self.around.links.referrers.extend(awaited.map(|_| object));
         awaited.unwrap_or(match parent {
             Some(parent) if H::contains(world, parent) => Attachment(Parent::Unsaved),
-            _ => Attachment(Parent::None),
+            _ => Attachment::ROOT,
         })
     }
 }

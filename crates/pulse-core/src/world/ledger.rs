@@ -1,17 +1,20 @@
 //! The table of objects that are live, or away with a cached model.
 
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
-use std::num::NonZeroU32;
+use std::hint::black_box;
 use std::ops::{Index, IndexMut};
 
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use hashbrown::{HashTable, hash_table};
 
+use super::id_table::IdTable;
+use super::scan::digest;
 use super::scopes::Scopes;
+use super::stamps::Stamps;
 use crate::cache::Slot;
 use crate::{Host, SaveId, Saveable, Scope};
+
+/// How many ids to [warm](Ledger::warm) at once.
+pub(crate) const BATCH: usize = 64;
 
 /// Whether an object or static model has the state that was saved for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,10 +46,6 @@ pub(crate) struct Entry<H: Host> {
     pub(crate) touched: bool,
     /// Whether one of its inner objects is missing.
     pub(crate) incomplete: bool,
-    /// Whether its last capture turned a handle into an id.
-    pub(crate) refers: bool,
-    /// One more than its archetype when it was last captured, unless it is known to have changed since.
-    pub(crate) captured_as: Option<NonZeroU32>,
 }
 
 impl<H: Host> Entry<H> {
@@ -79,16 +78,15 @@ pub(crate) struct Missing {
 pub(crate) struct Ledger<H: Host> {
     entries: Vec<Option<Entry<H>>>,
     free: Vec<u32>,
-    /// The index of every entry. Leaving the ids in the entries makes it small enough to stay in
-    /// the processor's cache.
-    by_id: HashTable<u32>,
-    hasher: RandomState,
+    by_id: IdTable,
     /// By [`Host::index`]. A place is stale unless its entry has that object.
     by_object: Vec<u32>,
     live: usize,
     pub(super) scans: u8,
     /// A digest of the world at the last scan, if nothing has come or gone by other ways since.
     pub(super) digest: Option<u64>,
+    /// The digests of the live entries, added up. It can be stale, and then matches no world.
+    pub(super) sum: u64,
     /// The entries that were [`Standing::Arrived`] when they were put here.
     pub(crate) arrived: Vec<Handle>,
     /// Live objects whose id another live object has, as of the last scan.
@@ -99,6 +97,9 @@ pub(crate) struct Ledger<H: Host> {
     pub(crate) scopes: Scopes,
     /// Whether any object has come or gone since a save last cleared this.
     pub(crate) turnover: bool,
+    /// Whether any entry has ever been [touched](Entry::touched).
+    pub(crate) any_touched: bool,
+    pub(crate) stamps: Stamps<H>,
 }
 
 impl<H: Host> Ledger<H> {
@@ -106,18 +107,20 @@ impl<H: Host> Ledger<H> {
         Self {
             entries: Vec::new(),
             free: Vec::new(),
-            by_id: HashTable::new(),
-            hasher: RandomState::default(),
+            by_id: IdTable::default(),
             by_object: Vec::new(),
             live: 0,
             scans: 0,
             digest: None,
+            sum: 0,
             arrived: Vec::new(),
             surplus: Vec::new(),
             missing: HashMap::default(),
             unbuilt: BTreeSet::new(),
             scopes: Scopes::default(),
             turnover: false,
+            any_touched: false,
+            stamps: Stamps::new(),
         }
     }
 
@@ -137,9 +140,41 @@ impl<H: Host> Ledger<H> {
 
     /// Makes room for this many entries in all.
     pub(crate) fn reserve(&mut self, total: usize) {
-        let more = total.saturating_sub(self.by_id.len());
-        self.by_id.reserve(more, |at| self.hasher.hash_one(id_at(&self.entries, *at)));
-        self.entries.reserve(more.saturating_sub(self.free.len()));
+        self.entries.reserve(total.saturating_sub(self.entries.len()));
+        self.by_object.reserve((total + 128).saturating_sub(self.by_object.len()));
+        if !self.by_id.has_room(total) {
+            self.grow_table(total);
+        }
+    }
+
+    /// It grows by half at least, since every entry has to be entered again.
+    #[cold]
+    fn grow_table(&mut self, total: usize) {
+        let entries = (0..).zip(&self.entries).filter_map(|(at, it)| Some((at, it.as_ref()?.id())));
+        self.by_id.rebuild(total.max(self.entries.len() * 3 / 2 + 8), entries);
+    }
+
+    /// Fetches what looking up these ids will need. The tables are too large for the processor's
+    /// cache, and a loop this short waits for many of their places at once.
+    #[inline]
+    pub(crate) fn warm(&self, ids: impl Iterator<Item = SaveId>) {
+        let found = Vec::from_iter(ids.filter_map(|id| self.by_id.warm(id)));
+        self.warm_entries(&found);
+    }
+
+    /// The same for the entries of objects.
+    #[inline]
+    pub(crate) fn warm_objects(&self, objects: &[H::Object]) {
+        let found = objects.iter().filter_map(|it| self.by_object.get(H::index(*it) as usize));
+        self.warm_entries(&Vec::from_iter(found.copied()));
+    }
+
+    #[inline]
+    fn warm_entries(&self, indexes: &[u32]) {
+        let entries = indexes.iter().filter_map(|index| self.at(*index));
+        black_box(
+            entries.fold(0, |all, it| all ^ it.id().as_u128() ^ u128::from(it.object.is_some())),
+        );
     }
 
     #[inline]
@@ -160,7 +195,7 @@ impl<H: Host> Ledger<H> {
 
     #[inline]
     pub(crate) fn find(&self, id: SaveId) -> Option<u32> {
-        self.by_id.find(self.hasher.hash_one(id), |at| id_at(&self.entries, *at) == id).copied()
+        self.by_id.find(id, |at| id_at(&self.entries, at))
     }
 
     #[inline]
@@ -177,6 +212,13 @@ impl<H: Host> Ledger<H> {
     pub(crate) fn find_object(&self, object: H::Object) -> Option<u32> {
         let index = *self.by_object.get(H::index(object) as usize)?;
         (self.at(index)?.object == Some(object)).then_some(index)
+    }
+
+    /// The entry of an object, unless that has become another since.
+    #[inline]
+    pub(super) fn find_instance(&self, object: H::Object, saveable: &Saveable) -> Option<u32> {
+        self.find_object(object)
+            .filter(|index| self[*index].saveable.instance() == saveable.instance())
     }
 
     /// Whether a live entry has an object with this one's index, and so has vanished unnoticed.
@@ -205,37 +247,23 @@ impl<H: Host> Ledger<H> {
     /// Gives a live object its entry. If a live one has that id, it gives the saveable back.
     #[inline]
     pub(super) fn bind(&mut self, object: H::Object, saveable: Saveable) -> Result<u32, Saveable> {
-        let (id, hasher, entries) = (saveable.id(), &self.hasher, &self.entries);
-        let rehash = |at: &u32| hasher.hash_one(id_at(entries, *at));
-        let place = self.by_id.entry(hasher.hash_one(id), |at| id_at(entries, *at) == id, rehash);
-        let (index, previous) = match place {
-            hash_table::Entry::Occupied(found) => {
-                let (index, place) = (*found.get(), &mut self.entries[*found.get() as usize]);
-                if place.as_ref().is_some_and(|entry| entry.object.is_some()) {
-                    return Err(saveable);
-                }
-                (index, place.take())
-            }
-            hash_table::Entry::Vacant(place) => {
-                let index = self.free.pop().unwrap_or_else(|| {
-                    self.entries.push(None);
-                    self.entries.len() as u32 - 1
-                });
-                (*place.insert(index).get(), None)
-            }
+        let (index, model, touched) = match self.find(saveable.id()).map(|at| (at, &self[at])) {
+            Some((_, known)) if known.object.is_some() => return Err(saveable),
+            Some((index, away)) => (index, away.model, away.touched),
+            None => (self.add_place(saveable.id()), None, false),
         };
+        self.sum = self.sum.wrapping_add(digest::<H>(object, &saveable));
         self.entries[index as usize] = Some(Entry {
             saveable,
             object: Some(object),
-            model: previous.as_ref().and_then(|entry| entry.model),
+            model,
             standing: Standing::Arrived,
             seen: self.scans,
             recorded: true,
-            touched: previous.is_some_and(|entry| entry.touched),
+            touched,
             incomplete: false,
-            refers: false,
-            captured_as: None,
         });
+        self.stamps.clear(object);
         let place = H::index(object) as usize;
         if self.by_object.len() <= place {
             self.by_object.resize((place + 1).next_multiple_of(64), u32::MAX);
@@ -245,10 +273,24 @@ impl<H: Host> Ledger<H> {
         Ok(index)
     }
 
+    #[inline]
+    fn add_place(&mut self, id: SaveId) -> u32 {
+        let index = self.free.pop().unwrap_or_else(|| {
+            self.entries.push(None);
+            self.entries.len() as u32 - 1
+        });
+        if !self.by_id.has_room(self.entries.len()) {
+            self.grow_table(self.entries.len());
+        }
+        self.by_id.insert(id, index);
+        index
+    }
+
     /// Notes that an entry's object has left the world.
     pub(super) fn unbind(&mut self, index: u32) -> Option<H::Object> {
         let object = self[index].object.take()?;
         self[index].standing = Standing::Settled;
+        self.sum = self.sum.wrapping_sub(digest::<H>(object, &self[index].saveable));
         (self.live, self.turnover, self.digest) = (self.live - 1, true, None);
         Some(object)
     }
@@ -258,8 +300,7 @@ impl<H: Host> Ledger<H> {
         let place = &mut self.entries[index as usize];
         if let Some(entry) = place.take_if(|entry| entry.object.is_none() && entry.model.is_none())
         {
-            let found = self.by_id.find_entry(self.hasher.hash_one(entry.id()), |at| *at == index);
-            found.into_iter().for_each(|found| _ = found.remove());
+            self.by_id.remove(entry.id(), index, |at| id_at(&self.entries, at));
             self.free.push(index);
         }
     }
@@ -271,8 +312,21 @@ impl<H: Host> Ledger<H> {
 
     /// Queues a live entry to be given its record.
     pub(crate) fn mark_arrived(&mut self, index: u32) {
-        self[index].standing = Standing::Arrived;
+        self.set_standing(index, Standing::Arrived);
         self.arrived.push(self.handle(index));
+    }
+
+    /// Changes the standing of an entry whose state may change with it.
+    #[inline]
+    pub(crate) fn set_standing(&mut self, index: u32, standing: Standing) {
+        self[index].standing = standing;
+        self.mark_changed(index);
+    }
+
+    /// Has the next save capture an entry's object, whatever the world says of it.
+    #[inline]
+    pub(crate) fn mark_changed(&mut self, index: u32) {
+        self[index].object.into_iter().for_each(|object| self.stamps.clear(object));
     }
 }
 

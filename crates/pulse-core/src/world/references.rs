@@ -187,7 +187,7 @@ impl<H: Host> LoadContext<'_, H> {
     ///
     /// For an object that is not in the world it is a handle that nothing has, which
     /// [`id_of`](SaveContext::id_of) turns back into the id. Pulse replaces it when the object
-    /// appears, in each component declared with [`references`](crate::Builder::references).
+    /// appears, in each component declared with [`references`](crate::ManagerBuilder::references).
     pub fn object_of(&mut self, id: SaveId) -> H::Object {
         match self.around.ledger.object_of(id) {
             Some(object) => object,

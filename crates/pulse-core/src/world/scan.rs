@@ -3,29 +3,65 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use foldhash::fast::FixedState;
-use foldhash::{HashMap, HashSet};
-use pulse_format::Origin;
-use pulse_report::{Problem, ProblemKind};
 
-use super::{Fate, Missing, Presence, Standing};
-use crate::memory::Known;
+use super::{BATCH, Presence, Standing};
 use crate::state::State;
-use crate::{Host, SaveError, SaveErrorKind, SaveId, Saveable, Scope};
+use crate::{Host, SaveError, SaveErrorKind, SaveId, Saveable};
 
-fn digest<H: Host>(object: H::Object, saveable: &Saveable) -> u64 {
+#[inline]
+pub(super) fn digest<H: Host>(object: H::Object, saveable: &Saveable) -> u64 {
     let placement = Arc::as_ptr(saveable.placement()).addr();
     FixedState::default().hash_one((H::index(object), saveable.instance(), placement))
 }
 
+fn digest_of<H: Host>(world: &H::World) -> u64 {
+    let mut sum = 0u64;
+    H::each_saveable(world, |object, it| sum = sum.wrapping_add(digest::<H>(object, it)));
+    sum
+}
+
+/// More newcomers than this are not listed, but found by a second pass.
+const MOST_LISTED: usize = 4096;
+
+/// What a pass over the world has found.
+pub(super) struct Roll<H: Host> {
+    sum: u64,
+    /// The number of entries that are still there, and of the objects that have none.
+    pub(super) stayed: usize,
+    new: usize,
+    /// Those objects: the ones that go before the others, and the rest if there are few.
+    pub(super) early: Vec<(H::Object, Saveable)>,
+    pub(super) late: Vec<(H::Object, Saveable)>,
+}
+
+impl<H: Host> Roll<H> {
+    pub(super) fn is_listed(&self) -> bool {
+        self.early.len() + self.late.len() == self.new
+    }
+}
+
+/// A scope's root comes before its objects, and a moved object before its copy at home.
+#[inline]
+fn is_early(saveable: &Saveable) -> bool {
+    saveable.is_scope_root() || saveable.placement().has_moved()
+}
+
 impl<H: Host> State<H> {
+    /// [`scan`](Self::scan), unless a pass that reads nothing but the world shows that the ledger
+    /// has followed every change.
+    pub(crate) fn scan_if_strayed(&mut self, world: &H::World) {
+        if !self.ledger.surplus.is_empty() || digest_of::<H>(world) != self.ledger.sum {
+            return self.scan(world);
+        }
+        self.ledger.scopes.captured.clear();
+        self.ledger.digest = Some(H::census(world).unwrap_or(self.ledger.sum));
+    }
+
     /// [`scan`](Self::scan), unless a pass that reads nothing but the world shows no change.
     pub(crate) fn scan_if_changed(&mut self, world: &H::World) {
-        let sum = || {
-            let mut sum = 0u64;
-            H::each_saveable(world, |object, it| sum = sum.wrapping_add(digest::<H>(object, it)));
-            sum
-        };
+        let sum = || digest_of::<H>(world);
         if self.ledger.digest.is_none_or(|last| last != H::census(world).unwrap_or_else(sum)) {
             self.scan(world);
         }
@@ -34,58 +70,80 @@ impl<H: Host> State<H> {
 
     /// Brings the ledger up to date. Newcomers are only queued: the world is not changed.
     pub(crate) fn scan(&mut self, world: &H::World) {
-        let (sum, stayed, newcomers) = self.call_roll(world);
-        let mut replaced = HashSet::default();
-        if stayed < self.ledger.live_count() {
-            replaced = self.see_off(&newcomers, stayed == 0);
+        let roll = self.call_roll(world);
+        let (mut replaced, sum) = (HashSet::default(), roll.sum);
+        if roll.stayed < self.ledger.live_count() {
+            replaced = self.see_off(world, &roll);
         }
         self.ledger.scopes.captured.clear();
-        self.ledger.reserve(stayed + newcomers.len());
-        self.welcome_all(newcomers, &replaced);
+        self.ledger.reserve(roll.stayed + roll.new);
+        self.welcome_all(world, roll, &replaced);
+        let twins = self.ledger.surplus.iter().map(|(object, it)| digest::<H>(*object, it));
+        self.ledger.sum = twins.fold(sum, u64::wrapping_sub);
         self.ledger.digest = Some(H::census(world).unwrap_or(sum));
     }
 
     /// Queues the newcomers, and leaves those that have vanished to the next scan. In the middle of
     /// a teardown it is too early to tell whether their scope stays.
     pub(crate) fn scan_for_newcomers(&mut self, world: &H::World) {
-        let (.., newcomers) = self.call_roll(world);
-        self.welcome_all(newcomers, &HashSet::default());
+        let roll = self.call_roll(world);
+        self.welcome_all(world, roll, &HashSet::default());
         self.ledger.distrust_digest();
     }
 
-    /// Marks the entries that are still there. Gives a digest of the world, their number, and the
-    /// objects that have no entry.
-    fn call_roll(&mut self, world: &H::World) -> (u64, usize, Vec<(H::Object, Saveable)>) {
+    /// Marks the entries that are still there.
+    fn call_roll(&mut self, world: &H::World) -> Roll<H> {
         let ledger = &mut self.ledger;
         ledger.scans = ledger.scans.wrapping_add(1);
-        let (scan, mut stayed, mut newcomers) = (ledger.scans, 0, Vec::new());
-        let mut sum = 0u64;
+        let scan = ledger.scans;
+        let mut roll = Roll { sum: 0, stayed: 0, new: 0, early: Vec::new(), late: Vec::new() };
         H::each_saveable(world, |object, saveable| {
-            sum = sum.wrapping_add(digest::<H>(object, saveable));
-            match ledger.find_object(object).map(|index| &mut ledger[index]) {
-                Some(entry) if entry.saveable.instance() == saveable.instance() => {
-                    (entry.seen, stayed) = (scan, stayed + 1);
-                    if !Arc::ptr_eq(entry.saveable.placement(), saveable.placement()) {
-                        (entry.saveable, entry.captured_as) = (saveable.snapshot(), None);
-                    }
+            roll.sum = roll.sum.wrapping_add(digest::<H>(object, saveable));
+            let Some(index) = ledger.find_instance(object, saveable) else {
+                roll.new += 1;
+                if is_early(saveable) {
+                    roll.early.push((object, saveable.snapshot()));
+                } else if roll.late.len() < MOST_LISTED {
+                    roll.late.push((object, saveable.snapshot()));
                 }
-                _ => newcomers.push((object, saveable.snapshot())),
+                return;
+            };
+            let entry = &mut ledger[index];
+            (entry.seen, roll.stayed) = (scan, roll.stayed + 1);
+            if !Arc::ptr_eq(entry.saveable.placement(), saveable.placement()) {
+                entry.saveable = saveable.snapshot();
+                ledger.stamps.clear(object);
             }
         });
-        (sum, stayed, newcomers)
+        roll
     }
 
-    fn welcome_all(
+    fn welcome_all(&mut self, world: &H::World, roll: Roll<H>, replaced: &HashSet<SaveId>) {
+        let (is_listed, Roll { mut early, mut late, new, .. }) = (roll.is_listed(), roll);
+        self.ledger.surplus.clear();
+        self.ledger.arrived.reserve(new);
+        self.welcome_batch(&mut early, replaced);
+        if !is_listed {
+            late.clear();
+            H::each_saveable(world, |object, saveable| {
+                if !is_early(saveable) && self.ledger.find_instance(object, saveable).is_none() {
+                    late.push((object, saveable.snapshot()));
+                    if late.len() == BATCH {
+                        self.welcome_batch(&mut late, replaced);
+                    }
+                }
+            });
+        }
+        self.welcome_batch(&mut late, replaced);
+    }
+
+    fn welcome_batch(
         &mut self,
-        mut newcomers: Vec<(H::Object, Saveable)>,
+        batch: &mut Vec<(H::Object, Saveable)>,
         replaced: &HashSet<SaveId>,
     ) {
-        self.ledger.surplus.clear();
-        // A scope's root comes before its objects, and a moved object before its copy at home.
-        let is_early = |it: &Saveable| it.is_scope_root() || it.placement().has_moved();
-        self.ledger.arrived.reserve(newcomers.len());
-        let early: Vec<_> = newcomers.extract_if(.., |(_, saveable)| is_early(saveable)).collect();
-        for (object, saveable) in early.into_iter().chain(newcomers) {
+        self.ledger.warm(batch.iter().map(|(_, saveable)| saveable.id()));
+        for (object, saveable) in batch.drain(..) {
             match self.welcome(object, saveable) {
                 Ok(index) if replaced.contains(&self.ledger[index].id()) => {
                     self.ledger[index].standing = Standing::Settled;
@@ -93,99 +151,6 @@ impl<H: Host> State<H> {
                 Ok(index) => self.ledger.mark_arrived(index),
                 Err(saveable) => self.ledger.surplus.push((object, saveable)),
             }
-        }
-    }
-
-    /// Settles the fate of each object that the scan did not see. Returns the ids of those that
-    /// the game has merely replaced, whose new object keeps the state that it has.
-    fn see_off(&mut self, newcomers: &[(H::Object, Saveable)], all: bool) -> HashSet<SaveId> {
-        let (mut vanished, mut level_stays) = (Vec::new(), false);
-        for (index, entry, _) in self.ledger.iter_live() {
-            let placement = entry.saveable.placement();
-            if entry.seen != self.ledger.scans {
-                vanished.push(index);
-            } else if placement.origin == Origin::Placed && placement.home.is_none() {
-                level_stays = true;
-            }
-        }
-        // The fate of an object depends on that of its scope's root, or of its owner.
-        vanished.sort_by_key(|&index| {
-            let saveable = &self.ledger[index].saveable;
-            (!saveable.is_scope_root(), saveable.owner().is_some())
-        });
-        let returning: HashMap<SaveId, Option<&Scope>> =
-            newcomers.iter().map(|(_, saveable)| (saveable.id(), saveable.scope())).collect();
-
-        let (mut replaced, mut level_went) = (HashSet::default(), false);
-        for index in vanished {
-            let entry = &self.ledger[index];
-            let saveable = &entry.saveable;
-            let returns = returning.get(&entry.id()) == Some(&saveable.scope());
-            let fate = match entry.standing {
-                Standing::Doomed => Fate::Away,
-                _ => self.fate_of(saveable, returns, &replaced),
-            };
-            if fate == Fate::Replaced && entry.standing == Standing::Settled {
-                replaced.insert(entry.id());
-            }
-            let placement = saveable.placement();
-            if placement.origin == Origin::Placed && placement.home.is_none() {
-                level_went |= !level_stays;
-                if level_stays && fate == Fate::Away {
-                    let missing = Missing { saveable: saveable.snapshot(), for_good: false };
-                    self.ledger.missing.insert(missing.saveable.id(), missing);
-                }
-            }
-            self.report_if_uncaptured(index);
-            self.depart(index, fate, !all);
-        }
-        if all {
-            self.ledger.missing.clear();
-            self.ledger.unbuilt.clear();
-            self.ledger.scopes.leave_rootless();
-            self.links.forget_handles();
-        } else if level_went {
-            self.forget_missing(None);
-        }
-        replaced
-    }
-
-    fn fate_of(&self, saveable: &Saveable, returns: bool, replaced: &HashSet<SaveId>) -> Fate {
-        if let Some(owner) = saveable.owner() {
-            return match (self.ledger.find_live(owner), returns) {
-                (Some(_), true) => Fate::Replaced,
-                (Some(_), false) => Fate::Destroyed,
-                (None, true) if replaced.contains(&owner) => Fate::Replaced,
-                (None, _) => match self.memory.latest(owner) {
-                    Some(Known::Destroyed) => Fate::Destroyed,
-                    Some(Known::Alive(_)) => Fate::Away,
-                    None => Fate::Gone,
-                },
-            };
-        }
-        let rooted = match saveable.scope().map(|scope| self.ledger.scopes.presence(scope)) {
-            _ if saveable.is_scope_root() => return Fate::Away,
-            Some(Some(Presence::Left) | None) => return Fate::Away,
-            presence => presence == Some(Some(Presence::Rooted)),
-        };
-        match saveable.is_spawned() {
-            _ if returns => Fate::Replaced,
-            true => Fate::Gone,
-            false if rooted => Fate::Destroyed,
-            false => Fate::Away,
-        }
-    }
-
-    fn report_if_uncaptured(&mut self, index: u32) {
-        let root = Some(&self.ledger[index].saveable).filter(|it| it.is_scope_root());
-        if let Some(scope) = root.and_then(Saveable::scope)
-            && !self.ledger.scopes.captured.contains(scope)
-        {
-            let message = format!(
-                "the scope {scope:?} vanished before it was captured, and keeps its last known \
-                 state; unload it with `leave_scope`"
-            );
-            self.note(Problem::new(ProblemKind::ScopeVanished, message));
         }
     }
 
@@ -211,11 +176,12 @@ impl<H: Host> State<H> {
     /// The entry of one object, with no scan unless it may have taken another's place.
     pub(crate) fn adopt(&mut self, world: &H::World, object: H::Object) -> Result<u32, SaveError> {
         let saveable = saveable_of::<H>(world, object)?;
-        match self.ledger.find_object(object) {
-            Some(index) if self.ledger[index].saveable.instance() == saveable.instance() => {
+        match self.ledger.find_instance(object, &saveable) {
+            Some(index) => {
                 let entry = &mut self.ledger[index];
                 if entry.saveable.placement() != saveable.placement() {
-                    (entry.saveable, entry.captured_as) = (saveable, None);
+                    entry.saveable = saveable;
+                    self.ledger.mark_changed(index);
                 }
                 return Ok(index);
             }

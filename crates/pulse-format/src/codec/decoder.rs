@@ -20,6 +20,7 @@ use crate::{DataError, DataErrorKind, Layout, Limits, SaveData, Shape, Value};
 ///
 /// It compares the stored field names with the type's once, and from then on reads by position
 /// wherever they agree.
+#[doc(hidden)]
 pub struct Decoder<T> {
     layout: Arc<Layout>,
     session: Session,
@@ -85,7 +86,7 @@ impl Session {
         self.read_upgrading(shape, bytes, None)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_upgrading<T: Serialize + DeserializeOwned>(
         &mut self,
         shape: &Shape,

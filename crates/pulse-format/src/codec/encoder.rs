@@ -11,6 +11,7 @@ use super::dynamic::{read_value, write_value};
 use super::shaped::{self, Sink};
 use super::tagged;
 use super::tracer::Tracer;
+use crate::ends::Ends;
 use crate::{DataError, Layout, Limits, SaveData, Shape};
 
 /// Values of `T`, encoded one after another under one layout.
@@ -22,7 +23,7 @@ pub(crate) struct Encoder<T> {
     limits: Limits,
     sink: Sink,
     /// Where each payload ends in the sink.
-    ends: Vec<usize>,
+    ends: Ends,
     /// The shape of every payload so far.
     shape: Shape,
     /// Reads values back, and so finds the classes nested in them.
@@ -37,7 +38,7 @@ impl<T: SaveData> Encoder<T> {
         let mut check = Session::new(&shape, limits);
         check.notes.collect_classes(BTreeSet::new());
         let sink = Sink { out: Vec::new(), tracer, free_values: 0, in_id: false };
-        Self { limits: *limits, sink, ends: Vec::new(), shape, check, _type: PhantomData }
+        Self { limits: *limits, sink, ends: Ends::default(), shape, check, _type: PhantomData }
     }
 
     /// Adds a value. After an error, the values before it are as they were.
@@ -49,7 +50,7 @@ impl<T: SaveData> Encoder<T> {
                 error.writing(T::CLASS, T::VERSION)
             })?;
         }
-        self.ends.push(self.sink.out.len());
+        self.ends.push(self.sink.out.len() - self.end());
         Ok(())
     }
 
@@ -57,8 +58,17 @@ impl<T: SaveData> Encoder<T> {
         self.sink.tracer.has_seen(type_id)
     }
 
+    /// Makes room for this many values in all, going by those so far.
+    pub(crate) fn reserve(&mut self, so_far: usize, total: usize) {
+        const MOST: usize = 128 << 20;
+        let each = self.ends.width().unwrap_or(self.end() / so_far + self.end() / so_far / 8 + 1);
+        // It is only a guess, so to be refused is no error.
+        let _ = self.sink.out.try_reserve_exact(each.saturating_mul(total - so_far).min(MOST));
+    }
+
+    #[inline]
     fn end(&self) -> usize {
-        self.ends.last().copied().unwrap_or(0)
+        self.ends.total()
     }
 
     /// Any failure is left for the self-describing form to overcome or to report.
@@ -103,12 +113,11 @@ impl<T: SaveData> Encoder<T> {
 
     fn rewrite_as_tagged(&mut self) -> Result<(), DataError> {
         self.sink.tracer.conflicted = true;
-        let (mut out, mut ends, mut start) = (Vec::new(), Vec::new(), 0);
-        for &end in &self.ends {
-            let value = read_value(&self.shape, &self.sink.out[start..end], &self.limits)?;
+        let (mut out, mut ends) = (Vec::new(), Ends::default());
+        for span in self.ends.spans() {
+            let value = read_value(&self.shape, &self.sink.out[span], &self.limits)?;
             write_value(&mut out, &value, &self.limits)?;
-            ends.push(out.len());
-            start = end;
+            ends.push(out.len() - ends.total());
         }
         (self.sink.out, self.ends, self.shape) = (out, ends, Shape::self_describing());
         self.check_against(&Shape::self_describing());
@@ -116,7 +125,7 @@ impl<T: SaveData> Encoder<T> {
     }
 
     /// The layout, the payloads one after another, and where each ends.
-    pub(crate) fn finish(self) -> (Arc<Layout>, Vec<u8>, Vec<usize>) {
+    pub(crate) fn finish(self) -> (Arc<Layout>, Vec<u8>, Ends) {
         let nested = (self.check.notes.met.into_iter().flatten())
             .filter(|class| *class != (T::CLASS, T::VERSION))
             .map(|(class, version)| (class.into(), version))

@@ -10,6 +10,7 @@ mod decoder;
 mod depth;
 mod dynamic;
 mod encoder;
+mod floats;
 mod notes;
 pub(crate) mod number;
 pub(crate) mod probe;

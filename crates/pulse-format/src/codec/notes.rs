@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use foldhash::HashMap;
 
-use crate::shape::{Field, NodeId};
+use crate::shape::{Field, Leaf, Node, NodeId};
 use crate::{Class, LinkedClass, Shape};
 
 const FILTER_WORDS: usize = 32;
@@ -14,6 +14,8 @@ const FILTER_WORDS: usize = 32;
 pub(super) struct Notes {
     /// For each node, the address of the type's field list that was last found equal to it.
     equal_fields: Vec<usize>,
+    /// For each node that is a tuple of `f32`s, their number.
+    floats: Vec<usize>,
     /// A bit for each type that `meet` may care about. A type's bit is known at compile time, so
     /// every other field costs one test.
     filter: [u64; FILTER_WORDS],
@@ -27,7 +29,13 @@ pub(super) struct Notes {
 
 impl Notes {
     pub(super) fn new(shape: &Shape) -> Self {
+        let is_float = |item: &NodeId| matches!(shape.0[*item as usize], Node::Leaf(Leaf::F32));
+        let floats = shape.0.iter().map(|node| match node {
+            Node::Tuple(items) if items.iter().all(is_float) => items.len(),
+            _ => 0,
+        });
         Self {
+            floats: floats.collect(),
             equal_fields: vec![0; shape.0.len()],
             filter: [0; FILTER_WORDS],
             stale: HashMap::default(),
@@ -52,6 +60,11 @@ impl Notes {
     pub(super) fn collect_classes(&mut self, so_far: BTreeSet<(&'static str, u32)>) {
         self.met = Some(so_far);
         self.filter = [u64::MAX; FILTER_WORDS];
+    }
+
+    #[inline(always)]
+    pub(super) fn holds_floats(&self, node: NodeId, len: usize) -> bool {
+        self.floats[node as usize] == len
     }
 
     #[inline(always)]

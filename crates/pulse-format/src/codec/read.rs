@@ -1,12 +1,14 @@
 //! The deserializer: feeds a stored value to today's type, and says where the two do not match.
 
 use std::any::TypeId;
+use std::marker::PhantomData;
 
 use serde::de::{self, DeserializeSeed, Visitor};
 
 use super::cursor::{Cursor, Head};
 use super::depth::Depth;
 use super::dynamic::{Splice, read_leaf};
+use super::floats::{self, Floats};
 use super::notes::Notes;
 use super::number::{Exact, describe};
 use super::read_compound::{Entries, Items, VariantAsEntry, VariantReader};
@@ -33,7 +35,7 @@ pub(super) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         shape: &'a Shape,
         bytes: &'a [u8],
@@ -61,7 +63,7 @@ impl<'a> Source<'a> {
     }
 
     /// Reads all of the bytes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read<T: de::DeserializeOwned>(&mut self, node: NodeId) -> Read<T> {
         let value = T::deserialize(self.reader(node))?;
         self.cursor.input.end()?;
@@ -82,7 +84,18 @@ impl<'r, 'a> Reader<'r, 'a> {
     /// Reads a field, item or key. A transparent or untagged class shows its type only here.
     #[inline(always)]
     pub(super) fn feed<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Read<S::Value> {
-        if self.source.notes.watches(typeid::of::<S::Value>()) {
+        let len = floats::len_of::<S::Value>();
+        if len > 0
+            && typeid::of::<S>() == typeid::of::<PhantomData<S::Value>>()
+            && self.source.notes.holds_floats(self.node, len)
+            && let Some((floats, rest)) = self.source.cursor.input.0.split_at_checked(len * 4)
+        {
+            self.source.cursor.spend_free_value()?;
+            self.depth.enter()?;
+            self.source.cursor.input.0 = rest;
+            return seed.deserialize(Floats(floats.as_chunks().0));
+        }
+        if len > 0 || self.source.notes.watches(typeid::of::<S::Value>()) {
             return self.feed_watched(seed);
         }
         seed.deserialize(self)

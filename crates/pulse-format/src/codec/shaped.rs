@@ -3,6 +3,7 @@
 use serde::ser::{self, Serialize};
 
 use super::depth::Depth;
+use super::floats;
 use super::tracer::{Form, Tracer};
 use super::wire::{Count, put, put_bytes, put_varint};
 use crate::DataError;
@@ -49,10 +50,19 @@ impl<'a> Writer<'a> {
         value: &T,
     ) -> Written {
         let node = self.sink.tracer.child::<T>(self.node, place, name)?;
-        value.serialize(Writer { sink: self.sink, node, depth: self.depth })
+        let floats = floats::len_of::<T>();
+        if floats > 0 && self.sink.tracer.holds_floats(node, floats) {
+            self.sink.free_values += 1;
+            return self.depth.enter().map(|_| put(&mut self.sink.out, value));
+        }
+        value.serialize(Writer { sink: self.sink, node, depth: self.depth })?;
+        if floats > 0 {
+            self.sink.tracer.note_floats(node, floats);
+        }
+        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn variant(
         self,
         index: u32,
@@ -133,7 +143,7 @@ impl<'a> ser::Serializer for Writer<'a> {
         Self { depth: self.depth.enter_option()?, ..self }.child(0, "", value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_unit(self) -> Written {
         self.sink.free_values += 1;
         self.leaf(Leaf::Unit, &())

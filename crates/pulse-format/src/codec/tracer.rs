@@ -34,6 +34,8 @@ const NO_CHILD: Child = Child { node: UNSEEN, index: 0, name: "" };
 
 struct Traced {
     form: Form,
+    /// If it is known to be a tuple of `f32`s, their number.
+    floats: u8,
     children: Vec<Child>,
 }
 
@@ -52,7 +54,7 @@ pub(super) struct Tracer {
 impl Tracer {
     pub(super) fn new(root: TypeId) -> Self {
         Self {
-            nodes: vec![Traced { form: Form::Hole, children: Vec::new() }],
+            nodes: vec![Traced { form: Form::Hole, floats: 0, children: Vec::new() }],
             by_type: [(root, 0)].into_iter().collect(),
             wrapped: HashSet::default(),
             grew: false,
@@ -70,6 +72,15 @@ impl Tracer {
         if self.nodes[node as usize].form == Form::Hole {
             self.wrapped.insert(typeid::of::<T>());
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn holds_floats(&self, node: NodeId, len: usize) -> bool {
+        usize::from(self.nodes[node as usize].floats) == len
+    }
+
+    pub(super) fn note_floats(&mut self, node: NodeId, len: usize) {
+        self.nodes[node as usize].floats = len as u8;
     }
 
     /// Returns an error that unwinds the serializer. The encoder sees the flag and discards it.
@@ -95,7 +106,7 @@ impl Tracer {
         if self.nodes[node as usize].form != Form::Hole || len > MAX_NODES {
             return Err(self.conflict());
         }
-        self.nodes[node as usize] = Traced { form, children: vec![NO_CHILD; len] };
+        self.nodes[node as usize] = Traced { form, floats: 0, children: vec![NO_CHILD; len] };
         self.grew = true;
         Ok(())
     }
@@ -132,8 +143,26 @@ impl Tracer {
     }
 
     /// The node for a variant's content. Only a newtype variant's content has a type of its own.
-    #[inline]
+    #[inline(always)]
     pub(super) fn variant(
+        &mut self,
+        node: NodeId,
+        index: u32,
+        name: &'static str,
+        content: Option<TypeId>,
+    ) -> Result<NodeId, DataError> {
+        let Traced { form, children, .. } = &self.nodes[node as usize];
+        // With every earlier variant met, it is at its index. With few met, it is often the last.
+        match children.get(index as usize).or(children.last()) {
+            Some(it) if *form == Form::Enum && it.index == index && same(it.name, name) => {
+                Ok(it.node)
+            }
+            _ => self.find_variant(node, index, name, content),
+        }
+    }
+
+    #[inline(never)]
+    fn find_variant(
         &mut self,
         node: NodeId,
         index: u32,
@@ -164,7 +193,7 @@ impl Tracer {
             return Err(self.conflict());
         }
         let node = self.nodes.len() as NodeId;
-        self.nodes.push(Traced { form: Form::Hole, children: Vec::new() });
+        self.nodes.push(Traced { form: Form::Hole, floats: 0, children: Vec::new() });
         self.by_type.extend(type_id.map(|type_id| (type_id, node)));
         Ok(node)
     }
@@ -177,7 +206,7 @@ impl Tracer {
         let mut numbers: HashMap<NodeId, NodeId> = [(0, 0)].into_iter().collect();
         let mut nodes = Vec::new();
         while let Some(&next) = order.get(nodes.len()) {
-            let Some(Traced { form, children }) = self.nodes.get(next as usize) else {
+            let Some(Traced { form, children, .. }) = self.nodes.get(next as usize) else {
                 nodes.push(Node::Hole);
                 continue;
             };

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::budget::{Budget, NamesLeft, check_body_len};
-use super::section::{self, Piece, SectionWriter, is_required};
+use super::packer::{Piece, SectionWriter, pack};
+use super::section::{self, is_required};
 use super::{Compression, FileError, FileOptions, Header, objects};
 use crate::codec::{Input, put};
 use crate::memory::has_room;
@@ -15,6 +16,9 @@ mod tag {
     pub(super) const VALUE: u16 = 5;
     pub(super) const NESTED: u16 = 7;
 }
+
+/// A smaller file is done before a second thread would be of help.
+const WORTH_A_THREAD: usize = 512 << 10;
 
 /// How deeply saves may be nested in each other.
 const MAX_NESTING: u32 = 8;
@@ -41,31 +45,53 @@ fn check_nesting(nesting: u32) -> Result<(), FileError> {
 
 pub(crate) fn write(game: &SaveGame, options: &FileOptions) -> Result<Vec<u8>, FileError> {
     let budget = &mut Budget::new(options.limits());
-    let file = write_nested(game, options.compression(), budget, 0)?;
+    let file = write_nested(game, options, budget, 0)?;
     if budget.allows_names_in(file.len()) {
         return Ok(file);
     }
-    write_nested(game, Compression::None, &mut Budget::new(options.limits()), 0)
+    write_nested(
+        game,
+        &options.with_compression(Compression::None),
+        &mut Budget::new(options.limits()),
+        0,
+    )
 }
 
 fn write_nested(
     game: &SaveGame,
-    compression: Compression,
+    options: &FileOptions,
     budget: &mut Budget,
     nesting: u32,
 ) -> Result<Vec<u8>, FileError> {
     check_nesting(nesting)?;
     check_depth(game, &budget.limits)?;
     // The outer file compresses them, and compressing twice gains nothing.
+    let plain = options.with_compression(Compression::None);
     let nested = (game.nested.iter())
-        .map(|(key, game)| Ok((key, write_nested(game, Compression::None, budget, nesting + 1)?)))
+        .map(|(key, game)| Ok((key, write_nested(game, &plain, budget, nesting + 1)?)))
         .collect::<Result<Vec<_>, FileError>>()?;
 
-    let header = Header::begin(&game.metadata)?;
+    let mut header = Header::begin(&game.metadata)?;
     let header_len = header.len();
-    let mut sections = SectionWriter::new(header, compression);
-    let mut write = |budget: &mut Budget, tag, pieces: &[Piece<'_>]| {
-        budget.spend(pieces.iter().map(|piece| piece.bytes.len() as u64).sum())?;
+    let likely_size = objects::likely_size(&game.objects);
+    header.reserve_exact(likely_size);
+    let second_thread = options.second_thread && likely_size > WORTH_A_THREAD;
+    let (mut file, digest) = pack(header, options.compression(), second_thread, |sections| {
+        write_sections(game, nested, sections, budget)
+    })?;
+    check_body_len((file.len() - header_len) as u64, &budget.limits)?;
+    Header::seal(&mut file, header_len, digest);
+    Ok(file)
+}
+
+fn write_sections(
+    game: &SaveGame,
+    nested: Vec<(&String, Vec<u8>)>,
+    mut sections: SectionWriter<'_>,
+    budget: &mut Budget,
+) -> Result<(), FileError> {
+    let mut write = |budget: &mut Budget, tag, pieces: &mut [Piece<'_>]| {
+        budget.spend(pieces.iter().map(|piece| piece.len as u64).sum())?;
         sections.write(tag, pieces);
         Ok(())
     };
@@ -85,17 +111,14 @@ fn write_nested(
         });
         put(&mut head, &value.references.len());
         objects::put_ids(&mut head, value.references.iter().copied());
-        write(budget, tag::VALUE, &[Piece::plain(&head), Piece::plain(&value.bytes)])?;
+        write(budget, tag::VALUE, &mut [Piece::plain(&head), Piece::plain(&value.bytes)])?;
     }
     for (key, file) in nested {
         let mut head = Vec::new();
         budget.write_names(&mut head, |head| put(head, key));
-        write(budget, tag::NESTED, &[Piece::plain(&head), Piece::plain(&file)])?;
+        write(budget, tag::NESTED, &mut [Piece::plain(&head), Piece::plain(&file)])?;
     }
-    let (mut file, digest) = sections.finish();
-    check_body_len((file.len() - header_len) as u64, &budget.limits)?;
-    Header::seal(&mut file, header_len, digest);
-    Ok(file)
+    Ok(())
 }
 
 /// Values are held to their save's depth as they are encoded. Under a lower limit, each is measured.

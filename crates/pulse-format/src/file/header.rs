@@ -86,12 +86,14 @@ impl Header {
     }
 
     /// A hash that stands for the whole file as it was written, body included.
+    #[doc(hidden)]
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint
     }
 
     /// Checks the real length of the file that this header came from, so that one that was cut
     /// short, or cannot be within `limits`, is refused before its body is read.
+    #[doc(hidden)]
     pub fn check_len(&self, len: u64, limits: &Limits) -> Result<(), FileError> {
         if len != self.file_len {
             return Err(FileError::damaged(format_args!(
@@ -103,6 +105,7 @@ impl Header {
     }
 
     /// Gives a whole file another [`Metadata::sequence`], without touching its body.
+    #[doc(hidden)]
     pub fn set_sequence(file: &mut Vec<u8>, sequence: u64) -> Result<(), FileError> {
         let mut old = Self::parse(file)?;
         old.metadata.sequence = Some(sequence);

@@ -8,6 +8,7 @@ mod header;
 mod metadata;
 mod objects;
 mod options;
+mod packer;
 mod planes;
 mod section;
 

@@ -8,10 +8,20 @@ use std::sync::Arc;
 
 use super::FileError;
 use super::budget::{Budget, NamesLeft};
-use super::section::Piece;
+use super::packer::Piece;
 use crate::codec::{Input, put, put_varint};
+use crate::ends::Ends;
 use crate::records::Row;
 use crate::{Column, DataError, Layout, Placement, Records, Role, SaveId};
+
+/// How many payloads are fetched from memory at once.
+const BATCH: usize = 64;
+
+/// A guess at the room that some records take in a file.
+pub(super) fn likely_size(records: &Records) -> usize {
+    let columns = records.columns.iter().map(|it| it.byte_len() + it.references.len() * 16);
+    (records.len() * 16 + columns.sum::<usize>()) / 4 * 3
+}
 
 pub(super) fn put_ids(out: &mut Vec<u8>, ids: impl Iterator<Item = SaveId>) {
     out.reserve(ids.size_hint().0 * 16);
@@ -47,7 +57,7 @@ fn write_sorted<T: Ord>(
 pub(super) fn write_rows(
     records: &Records,
     budget: &mut Budget,
-    section: impl FnOnce(&mut Budget, &[Piece<'_>]) -> Result<(), FileError>,
+    section: impl FnOnce(&mut Budget, &mut [Piece<'_>]) -> Result<(), FileError>,
 ) -> Result<Vec<u32>, FileError> {
     let mut head = Vec::new();
     let (placements, known) = budget.write_names(&mut head, |head| {
@@ -58,20 +68,32 @@ pub(super) fn write_rows(
     let rows_at = head.len();
 
     let mut ranks = vec![0; records.len()];
-    let mut ids = Vec::with_capacity(records.len() * 16);
-    let mut previous = None;
-    for (&index, rank) in records.by_id().iter().zip(0..) {
-        let row = &records.rows[index as usize];
-        if previous.replace(row.id) == Some(row.id) {
-            return Err(FileError::DuplicateId(row.id));
-        }
-        ranks[index as usize] = rank;
-        put_varint(&mut head, placements[row.placement as usize] as usize);
-        put_varint(&mut head, (known[row.state as usize >> 1] << 1 | row.state & 1) as usize);
-        ids.extend_from_slice(&row.id.to_bytes());
+    records.by_id().iter().zip(0..).for_each(|(row, rank)| ranks[*row as usize] = rank);
+    let traits = |row: &Row| {
+        (placements[row.placement as usize], known[row.state as usize >> 1] << 1 | row.state & 1)
+    };
+    let mut by_rank = vec![(0, 0); records.len()];
+    records.rows.iter().zip(&ranks).for_each(|(row, rank)| by_rank[*rank as usize] = traits(row));
+    for (placement, state) in by_rank {
+        put_varint(&mut head, placement as usize);
+        put_varint(&mut head, state as usize);
     }
     let width = (head.len() - rows_at) / records.len();
-    section(budget, &[Piece::of_items(&head, width), Piece::of_items(&ids, 16)]).map(|()| ranks)
+
+    let (mut previous, mut twice) = (None, None);
+    let ids =
+        Piece::gathered(records.len() * 16, 16, records.by_id().chunks(BATCH), |rows, out| {
+            let mut ids = [SaveId::from_u128(0); BATCH];
+            ids.iter_mut().zip(rows).for_each(|(id, row)| *id = records.rows[*row as usize].id);
+            for &id in &ids[..rows.len()] {
+                if previous.replace(id) == Some(id) {
+                    twice.get_or_insert(id);
+                }
+                out.extend_from_slice(&id.to_bytes());
+            }
+        });
+    section(budget, &mut [Piece::of_items(&head, width), ids])?;
+    twice.map_or(Ok(ranks), |id| Err(FileError::DuplicateId(id)))
 }
 
 pub(super) fn read_rows(raw: &[u8], names: &mut NamesLeft) -> Result<Records, FileError> {
@@ -117,41 +139,55 @@ pub(super) fn write_columns(
     records: &Records,
     ranks: &[u32],
     budget: &mut Budget,
-    mut section: impl FnMut(&mut Budget, &[Piece<'_>]) -> Result<(), FileError>,
+    mut section: impl FnMut(&mut Budget, &mut [Piece<'_>]) -> Result<(), FileError>,
 ) -> Result<(), FileError> {
     let mut columns: Vec<&Column> = records.columns.iter().collect();
     columns.sort_by_key(|column| (column.role, &column.layout));
-    let (mut head, mut ids, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut head, mut ids) = (Vec::new(), Vec::new());
     for same in columns.chunk_by(|a, b| a.role == b.role && a.layout == b.layout) {
         let cells = cells_by_rank(same, ranks);
         let has_references = same.iter().any(|column| !column.references.is_empty());
-        [&mut head, &mut ids, &mut bytes].into_iter().for_each(Vec::clear);
-        bytes.reserve_exact(same.iter().map(|column| column.byte_len()).sum());
+        [&mut head, &mut ids].into_iter().for_each(Vec::clear);
 
         head.push(if same[0].role == Role::Model { 0 } else { 1 });
         budget.write_names(&mut head, |head| same[0].layout.write(head));
         put(&mut head, &(cells.len(), has_references));
-        let (mut next, cells_at, count) = (0, head.len(), cells.len());
-        // The length of every payload, or 0 if they differ.
-        let mut width = same[0].cell(0).bytes.len();
-        for (rank, column, position) in cells {
-            let payload = same[column as usize].cell(position as usize);
+        let (mut next, cells_at) = (0, head.len());
+        for &(rank, column, position) in &cells {
+            let column = same[column as usize];
             put_varint(&mut head, (rank - next) as usize);
-            put_varint(&mut head, payload.bytes.len());
+            put_varint(&mut head, column.ends.span(position as usize).len());
             if has_references {
-                put_varint(&mut head, payload.references.len());
-                put_ids(&mut ids, payload.references.iter().copied());
+                let references = column.cell(position as usize).references;
+                put_varint(&mut head, references.len());
+                put_ids(&mut ids, references.iter().copied());
             }
-            bytes.extend_from_slice(payload.bytes);
             next = rank + 1;
-            if payload.bytes.len() != width {
-                width = 0;
-            }
         }
-        let cells = Piece::of_items(&head, (head.len() - cells_at) / count);
-        section(budget, &[cells, Piece::plain(&ids), Piece::of_items(&bytes, width)])?;
+        let table = Piece::of_items(&head, (head.len() - cells_at) / cells.len());
+        section(budget, &mut [table, Piece::plain(&ids), payloads(same, &cells)])?;
     }
     Ok(())
+}
+
+/// The bytes of these cells, one after another.
+fn payloads<'a>(columns: &'a [&Column], cells: &'a [(u32, u32, u32)]) -> Piece<'a> {
+    let len = columns.iter().map(|column| column.byte_len()).sum();
+    let width = columns[0]
+        .ends
+        .width()
+        .filter(|it| columns.iter().all(|other| other.ends.width() == Some(*it)));
+    let mut batch = Vec::with_capacity(BATCH);
+    Piece::gathered(len, width.unwrap_or(0), cells.chunks(BATCH), move |cells, out| {
+        batch.extend(
+            cells.iter().map(|&(_, column, at)| columns[column as usize].bytes_of(at as usize)),
+        );
+        // They lie all over memory. A loop this short waits for many at once, and the copying then
+        // finds them in the processor's cache.
+        let edges = batch.iter().map(|it| it.first().unwrap_or(&0) ^ it.last().unwrap_or(&0));
+        std::hint::black_box(edges.fold(0, |all, edge| all ^ edge));
+        batch.drain(..).for_each(|bytes| out.extend_from_slice(bytes));
+    })
 }
 
 /// The rank, column and position of each payload, by rank.
@@ -199,30 +235,27 @@ pub(super) fn read_column(
     if !(1..=by_id.len()).contains(&count) {
         return Err(malformed());
     }
-    (column.rows, column.ends) = (reserved(count)?, reserved(count)?);
-    column.reference_ends = reserved(if has_references { count } else { 0 })?;
+    (column.rows, column.ends) = (reserved(count)?, Ends::with_table(reserved(count)?));
+    column.reference_ends = Ends::with_table(reserved(if has_references { count } else { 0 })?);
 
-    let (mut next, mut bytes, mut references) = (0usize, 0usize, 0usize);
+    let mut next = 0usize;
     for _ in 0..count {
         let (rank, len) = (next.saturating_add(input.varint()?), input.varint()?);
         column.rows.push(*by_id.get(rank).ok_or_else(malformed)?);
-        (next, bytes) = (rank + 1, bytes.saturating_add(len));
-        column.ends.push(bytes);
-        if has_references {
-            references = references.saturating_add(input.varint()?);
-            column.reference_ends.push(references);
-        }
+        column.ends.push(len);
+        column.reference_ends.push(if has_references { input.varint()? } else { 0 });
+        next = rank + 1;
     }
-    let ids = take_ids(&mut input, references)?;
+    let ids = take_ids(&mut input, column.reference_ends.total())?;
     column.references = reserved(ids.len())?;
     column.references.extend(ids);
-    if input.0.len() != bytes {
+    if input.0.len() != column.ends.total() {
         return Err(malformed());
     }
-    // The payloads stay where they were decompressed.
-    column.start = raw.len() - bytes;
-    column.ends.iter_mut().for_each(|end| *end += column.start);
+    let start = raw.len() - input.0.len();
     column.bytes = raw;
+    column.bytes.drain(..start);
+    column.shrink_to_fit();
     Ok(column)
 }
 

@@ -1,93 +1,23 @@
-//! Sections of the body, cut into chunks that are each compressed and checked alone.
+//! Reading the sections of the body, which are cut into chunks that are each compressed and checked alone.
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::compression::{Compressor, STORED, decompress, room};
-use super::{Compression, FileError, planes};
+use super::compression::{decompress, room};
+use super::{FileError, planes};
 use crate::codec::Input;
 
 /// The most bytes that a chunk holds before compression.
-const CHUNK_LEN: usize = 256 << 10;
+pub(super) const CHUNK_LEN: usize = 256 << 10;
 
 /// Tag, flags, method, raw length and stored length.
-const HEAD_LEN: usize = 12;
+pub(super) const HEAD_LEN: usize = 12;
 
 /// The flag on the last chunk of a section. The bits above it are the width of its planes.
-const LAST: u8 = 1;
-
-/// Some bytes of a section.
-#[derive(Clone, Copy)]
-pub(super) struct Piece<'a> {
-    pub(super) bytes: &'a [u8],
-    /// The period with which its bytes may resemble each other, or 0.
-    width: u8,
-}
-
-impl<'a> Piece<'a> {
-    pub(super) fn plain(bytes: &'a [u8]) -> Self {
-        Self { bytes, width: 0 }
-    }
-
-    /// Bytes that are mostly items of this length.
-    pub(super) fn of_items(bytes: &'a [u8], width: usize) -> Self {
-        Self { bytes, width: if width <= usize::from(u8::MAX >> 1) { width as u8 } else { 0 } }
-    }
-}
+pub(super) const LAST: u8 = 1;
 
 /// A reader must refuse a file that has an odd tag which it does not know, and skips an even one.
 pub(super) fn is_required(tag: u32) -> bool {
     tag % 2 == 1
-}
-
-pub(super) struct SectionWriter {
-    file: Vec<u8>,
-    compressor: Compressor,
-    digest: Xxh3Default,
-}
-
-impl SectionWriter {
-    /// Appends sections to `file`.
-    pub(super) fn new(file: Vec<u8>, compression: Compression) -> Self {
-        Self { file, compressor: Compressor::new(compression), digest: Xxh3Default::new() }
-    }
-
-    /// Writes the section that these pieces make up. No chunk spans two pieces, so bytes that do
-    /// not compress can be kept apart from bytes that do.
-    pub(super) fn write(&mut self, tag: u16, pieces: &[Piece<'_>]) {
-        let mut left: usize = pieces.iter().map(|piece| piece.bytes.len()).sum();
-        if self.file.capacity() - self.file.len() < left {
-            // Doubling would take as much memory again as the whole file.
-            self.file.reserve_exact(left + self.file.len() / 8);
-        }
-        for &Piece { bytes, width } in pieces {
-            let width = if self.compressor.prefers_planes(bytes, width) { width } else { 0 };
-            for raw in bytes.chunks(CHUNK_LEN) {
-                left -= raw.len();
-                self.write_chunk(tag, if left == 0 { LAST } else { 0 }, raw, width);
-            }
-        }
-    }
-
-    fn write_chunk(&mut self, tag: u16, last: u8, raw: &[u8], width: u8) {
-        let (flags, (method, stored)) = match self.compressor.compress(raw, width) {
-            Some(compressed) => (width << 1 | last, compressed),
-            None => (last, (STORED, raw)),
-        };
-        let start = self.file.len();
-        self.file.extend(tag.to_le_bytes());
-        self.file.extend([flags, method]);
-        self.file.extend((raw.len() as u32).to_le_bytes());
-        self.file.extend((stored.len() as u32).to_le_bytes());
-        self.file.extend_from_slice(stored);
-        let checksum = xxh3_64(&self.file[start..]).to_le_bytes();
-        self.file.extend(checksum);
-        self.digest.update(&checksum);
-    }
-
-    /// The file, and the digest of its chunks.
-    pub(super) fn finish(self) -> (Vec<u8>, u64) {
-        (self.file, self.digest.digest())
-    }
 }
 
 /// A section whose checksums are right, still compressed.

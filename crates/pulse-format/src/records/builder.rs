@@ -29,6 +29,7 @@ use crate::{ClassName, DataError, Layout, Payload, SaveId};
 /// # Ok::<(), DataError>(())
 /// ```
 #[derive(Debug, Default)]
+#[doc(hidden)]
 pub struct RecordsBuilder {
     rows: Vec<Row>,
     placements: Interner<Placement>,
@@ -77,10 +78,8 @@ impl RecordsBuilder {
     /// Adds freshly encoded payloads.
     pub fn add_column(&mut self, mut column: Column) {
         if !column.rows.is_empty() {
-            // Records are kept until the next save, so what growing has left over is given back.
-            column.bytes.shrink_to_fit();
-            column.rows.shrink_to_fit();
-            column.ends.shrink_to_fit();
+            // Records are kept until the next save.
+            column.shrink_to_fit();
             self.columns.push(column);
         }
     }

@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use crate::codec::Encoder;
+use crate::ends::Ends;
 use crate::{DataError, Layout, Limits, Payload, SaveData, SaveId};
 
 /// What a payload is to its object.
@@ -17,18 +18,18 @@ pub enum Role {
 }
 
 /// The payloads of one role and layout, each belonging to one row of the [`Records`](crate::Records).
+#[doc(hidden)]
 #[derive(Debug)]
 pub struct Column {
     pub(crate) role: Role,
     pub(crate) layout: Arc<Layout>,
     pub(crate) rows: Vec<u32>,
-    /// The payloads, one after another from `start`, and where each ends.
+    /// The payloads, one after another, and where each ends.
     pub(crate) bytes: Vec<u8>,
-    pub(crate) start: usize,
-    pub(crate) ends: Vec<usize>,
-    /// The same for references. With none in the whole column, both are empty.
+    pub(crate) ends: Ends,
+    /// The same for references.
     pub(crate) references: Vec<SaveId>,
-    pub(crate) reference_ends: Vec<usize>,
+    pub(crate) reference_ends: Ends,
 }
 
 impl Column {
@@ -38,10 +39,9 @@ impl Column {
             layout,
             rows: Vec::new(),
             bytes: Vec::new(),
-            start: 0,
-            ends: Vec::new(),
+            ends: Ends::default(),
             references: Vec::new(),
-            reference_ends: Vec::new(),
+            reference_ends: Ends::default(),
         }
     }
 
@@ -62,7 +62,7 @@ impl Column {
 
     /// The size of its payloads, before compression.
     pub fn byte_len(&self) -> usize {
-        self.bytes.len() - self.start
+        self.bytes.len()
     }
 
     /// Each payload, with its row.
@@ -78,48 +78,63 @@ impl Column {
 
     #[inline]
     pub(crate) fn cell(&self, cell: usize) -> Payload<'_> {
-        let span =
-            |ends: &[usize], first| cell.checked_sub(1).map_or(first, |at| ends[at])..ends[cell];
-        let references = match self.reference_ends.is_empty() {
-            true => &[][..],
-            false => &self.references[span(&self.reference_ends, 0)],
-        };
-        Payload {
-            layout: &self.layout,
-            bytes: &self.bytes[span(&self.ends, self.start)],
-            references,
-        }
+        let references = &self.references[self.reference_ends.span(cell)];
+        Payload { layout: &self.layout, bytes: self.bytes_of(cell), references }
+    }
+
+    #[inline]
+    pub(crate) fn bytes_of(&self, cell: usize) -> &[u8] {
+        &self.bytes[self.ends.span(cell)]
     }
 
     pub(crate) fn push(&mut self, row: u32, payload: Payload<'_>) {
         self.bytes.extend_from_slice(payload.bytes);
-        self.ends.push(self.bytes.len());
+        self.ends.push(payload.bytes.len());
         self.push_row(row, payload.references);
     }
 
     #[inline]
     pub(crate) fn push_row(&mut self, row: u32, references: &[SaveId]) {
-        if !references.is_empty() || !self.reference_ends.is_empty() {
-            self.reference_ends.resize(self.rows.len(), 0);
+        if !references.is_empty() {
             self.references.extend_from_slice(references);
-            self.reference_ends.push(self.references.len());
         }
+        self.reference_ends.push(references.len());
         self.rows.push(row);
+    }
+
+    /// Gives back what growing has left over.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.bytes.shrink_to_fit();
+        self.rows.shrink_to_fit();
+        self.references.shrink_to_fit();
+        self.ends.shrink_to_fit();
+        self.reference_ends.shrink_to_fit();
     }
 }
 
 /// Encodes values of `T` into a [`Column`].
+#[doc(hidden)]
 pub struct ColumnWriter<T> {
     encoder: Encoder<T>,
     /// Takes the rows and references now, and the payloads at the end.
     column: Column,
+    expected: usize,
 }
+
+/// After this many values, their size is taken to be that of the rest.
+const SAMPLE: usize = 256;
 
 impl<T: SaveData> ColumnWriter<T> {
     /// An empty column.
     pub fn new(role: Role, limits: &Limits) -> Self {
         let (layout, ..) = Encoder::<T>::new(limits).finish();
-        Self { encoder: Encoder::new(limits), column: Column::new(role, layout) }
+        Self { encoder: Encoder::new(limits), column: Column::new(role, layout), expected: 0 }
+    }
+
+    /// Says how many values will come, so that the column need not be moved as it grows.
+    pub fn expect(&mut self, values: usize) {
+        self.column.rows.reserve_exact(values);
+        self.expected = values;
     }
 
     /// Adds the value for one row, with the ids that it refers to. After an error, the column is
@@ -128,6 +143,9 @@ impl<T: SaveData> ColumnWriter<T> {
     pub fn push(&mut self, row: u32, value: &T, references: &[SaveId]) -> Result<(), DataError> {
         self.encoder.push(value)?;
         self.column.push_row(row, references);
+        if self.column.rows.len() == SAMPLE && self.expected > SAMPLE {
+            self.encoder.reserve(SAMPLE, self.expected);
+        }
         Ok(())
     }
 

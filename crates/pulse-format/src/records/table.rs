@@ -14,7 +14,7 @@ pub(crate) struct Row {
     pub(crate) state: u32,
 }
 
-/// The records of all the objects in a save. A [`RecordsBuilder`](crate::RecordsBuilder) makes them.
+/// The records of all the objects in a save.
 #[derive(Debug, Default)]
 pub struct Records {
     pub(crate) rows: Vec<Row>,
@@ -58,30 +58,19 @@ impl Records {
 
     /// The record in one row.
     #[inline]
+    #[doc(hidden)]
     pub fn at(&self, row: u32) -> Option<Record<'_>> {
         ((row as usize) < self.rows.len()).then_some(Record { table: self, row })
     }
 
     /// The payloads, grouped by role and layout.
+    #[doc(hidden)]
     pub fn columns(&self) -> &[Column] {
         &self.columns
     }
 
     pub(crate) fn by_id(&self) -> &[u32] {
-        self.by_id.get_or_init(|| {
-            // Ids are hashes or random, so their top bits leave about two to a bucket. Where they
-            // are not, it comes down to one ordinary sort.
-            let bits = (self.rows.len() / 2).max(1).ilog2().min(17);
-            let bucket = |row: &Row| (row.id.as_u128() >> 96 << bits >> 32) as usize;
-            let (mut order, ends) = group(self.rows.iter().map(bucket), 1 << bits);
-            let mut start = 0;
-            for end in ends {
-                let rows = &mut order[start..end as usize];
-                rows.sort_unstable_by_key(|row| self.rows[*row as usize].id);
-                start = end as usize;
-            }
-            order
-        })
+        self.by_id.get_or_init(|| sort_by_id(&self.rows))
     }
 
     fn cells(&self) -> &Cells {
@@ -127,16 +116,41 @@ impl Records {
     }
 }
 
-/// Sorts the positions of some keys by key, keeping their order, and gives where each key's end.
-fn group(keys: impl ExactSizeIterator<Item = usize> + Clone, count: usize) -> (Vec<u32>, Vec<u32>) {
-    let (mut next, mut order, mut sum) = (vec![0u32; count], vec![0; keys.len()], 0);
-    keys.clone().for_each(|key| next[key] += 1);
-    next.iter_mut().for_each(|it| (*it, sum) = (sum, sum + *it));
-    for (key, position) in keys.zip(0..) {
-        order[next[key] as usize] = position;
-        next[key] += 1;
+/// The places of the rows in the order of their ids.
+fn sort_by_id(rows: &[Row]) -> Vec<u32> {
+    // Ids are hashes or random, so their top bits nearly always decide, and are sorted without
+    // looking at the rows again. Where they do not, it comes down to one ordinary sort.
+    let key = |(row, place): (&Row, u64)| (row.id.as_u128() >> 96 << 32) as u64 | place;
+    let mut keys = Vec::from_iter(rows.iter().zip(0..).map(key));
+    if keys.len() < 1 << DIGIT {
+        keys.sort_unstable();
+    } else {
+        let mut spare = vec![0; keys.len()];
+        sort_by_digit(&keys, u64::BITS - 2 * DIGIT, &mut spare);
+        sort_by_digit(&spare, u64::BITS - DIGIT, &mut keys);
     }
-    (order, next)
+    let full = |key: &u64| rows[*key as u32 as usize].id;
+    for alike in keys.chunk_by_mut(|a, b| (a ^ b) >> (u64::BITS - 2 * DIGIT) == 0) {
+        if alike.len() > 1 {
+            alike.sort_unstable_by(|a, b| {
+                (a >> 32).cmp(&(b >> 32)).then_with(|| full(a).cmp(&full(b)))
+            });
+        }
+    }
+    keys.iter().map(|key| *key as u32).collect()
+}
+
+/// The bits that one pass of a radix sort goes by.
+const DIGIT: u32 = 11;
+
+fn sort_by_digit(keys: &[u64], shift: u32, sorted: &mut [u64]) {
+    let (mut next, digit) = ([0; 1 << DIGIT], |key: &u64| (key >> shift) as usize % (1 << DIGIT));
+    keys.iter().for_each(|key| next[digit(key)] += 1);
+    next.iter_mut().fold(0, |sum, it| sum + std::mem::replace(it, sum));
+    for key in keys {
+        sorted[next[digit(key)]] = *key;
+        next[digit(key)] += 1;
+    }
 }
 
 /// What a save holds for one object.
@@ -154,6 +168,7 @@ impl<'a> Record<'a> {
 
     /// Its row in the table, which is how a [`Column`] refers to it.
     #[inline]
+    #[doc(hidden)]
     pub fn row(&self) -> u32 {
         self.row
     }
@@ -179,6 +194,7 @@ impl<'a> Record<'a> {
     /// The part classes that the capturing build knew, sorted. Only for these does the lack of a
     /// part mean that the object had none.
     #[inline]
+    #[doc(hidden)]
     pub fn known_parts(&self) -> &'a Arc<[ClassName]> {
         &self.table.known_parts[self.data().state as usize >> 1]
     }

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use hecs::World;
 use pulse_hecs::prelude::*;
-use pulse_hecs::pulse_core::{Builder, Chooser, Hook, STOCK_CLASS};
+use pulse_hecs::pulse_core::{Chooser, Hook, ManagerBuilder, STOCK_CLASS};
 use serde::{Deserialize, Serialize};
 
 use crate::game::*;
@@ -29,11 +29,11 @@ rules = [
 ]
 "#;
 
-fn bare() -> Builder<Hecs> {
+fn bare() -> ManagerBuilder<Hecs> {
     SaveManager::builder().without_linked()
 }
 
-fn with_file(text: &str) -> Builder<Hecs> {
+fn with_file(text: &str) -> ManagerBuilder<Hecs> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("pulse.toml"), text).unwrap();
     let builder = bare().model::<Coffer>().model::<Urn>().model::<Vault>();
@@ -76,11 +76,12 @@ fn each_step_of_the_choice_beats_all_that_follow() {
             world.insert_one(object, Pose::IDENTITY).unwrap();
         }
 
-        let walk = manager.explain(&world, object).unwrap();
+        let (cached, walk) =
+            (manager.cached_model_count(), manager.explain(&world, object).unwrap());
         assert_eq!(walk.answered(), chooser);
         assert!(walk.declined().iter().eq(steps[..at].iter().map(|step| &step.1)), "{walk}");
         assert_eq!(manager.resolve_model_class(&world, object).unwrap().name(), *class);
-        assert_eq!(manager.cached_model_count(), at, "resolving creates no model");
+        assert_eq!(manager.cached_model_count(), cached, "resolving creates no model");
 
         let save = manager.save_game(&mut world).unwrap();
         let created = save.objects().get(id(name)).unwrap().model().unwrap();
@@ -170,11 +171,16 @@ fn a_factory_prepares_a_new_model_from_object_world_settings_and_cache() {
             cx.saveable().has_tag("copy").then(ModelClass::of::<Urn>)
         }
 
-        fn prepare(&self, model: &mut dyn Any, cx: &FactoryContext<Hecs>) {
+        fn prepare(
+            &self,
+            model: &mut dyn Any,
+            cx: &FactoryContext<Hecs>,
+        ) -> Result<(), ModelError> {
             let original = &cx.cached_model::<Coffer>(id("original")).unwrap().note;
             let (gold, most) = (cx.find::<Purse>().unwrap().0, cx.settings().max_stored_reports());
             model.downcast_mut::<Urn>().unwrap().note =
                 format!("{gold} {} {most} {original}", cx.world().len());
+            Ok(())
         }
     }
 

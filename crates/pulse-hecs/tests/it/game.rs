@@ -7,7 +7,7 @@ use std::time::Duration;
 use hecs::{Entity, World};
 use pulse_hecs::prelude::*;
 use pulse_hecs::pulse_core::store::{MemoryStorage, Revision, Storage, WriteOptions};
-use pulse_hecs::pulse_core::{Builder, Hook, ManualClock, Request, Task, Ticket};
+use pulse_hecs::pulse_core::{Hook, ManagerBuilder, ManualClock, Request, Task, Ticket};
 use serde::{Deserialize, Serialize};
 
 /// What the models save.
@@ -227,7 +227,7 @@ pub(crate) fn assert_says(text: impl ToString, parts: &[&str]) {
 }
 
 /// Gives each load one small step a tick.
-pub(crate) fn step_by_step(builder: Builder<Hecs>) -> Builder<Hecs> {
+pub(crate) fn step_by_step(builder: ManagerBuilder<Hecs>) -> ManagerBuilder<Hecs> {
     builder.frame_budget(Some(Duration::ZERO))
 }
 
@@ -236,7 +236,7 @@ impl Game {
         Self::with(|builder| builder)
     }
 
-    pub(crate) fn with(more: impl FnOnce(Builder<Hecs>) -> Builder<Hecs>) -> Self {
+    pub(crate) fn with(more: impl FnOnce(ManagerBuilder<Hecs>) -> ManagerBuilder<Hecs>) -> Self {
         Self::on(Disk::default(), more)
     }
 
@@ -245,7 +245,10 @@ impl Game {
         Self::on(self.disk.clone(), |builder| builder)
     }
 
-    pub(crate) fn on(disk: Disk, more: impl FnOnce(Builder<Hecs>) -> Builder<Hecs>) -> Self {
+    pub(crate) fn on(
+        disk: Disk,
+        more: impl FnOnce(ManagerBuilder<Hecs>) -> ManagerBuilder<Hecs>,
+    ) -> Self {
         let (stage, tasks) = (Stage::default(), Arc::<Mutex<Vec<Task>>>::default());
         let queue = tasks.clone();
         let builder = SaveManager::builder()
@@ -258,7 +261,7 @@ impl Game {
             .model::<Vault>()
             .part::<Health>()
             .static_model::<Quests>("quests")
-            .spawner("sack", |world, saveable| world.spawn((saveable, Purse(0))));
+            .spawner("sack", |world, saveable| Ok(world.spawn((saveable, Purse(0)))));
         Self { world: World::new(), manager: more(builder).build().unwrap(), disk, tasks, stage }
     }
 

@@ -62,12 +62,12 @@ fn manager() -> SaveManager<Hecs> {
     let builder = SaveManager::<Hecs>::builder().without_linked().part::<Health>().part::<Hunts>();
     let builder = builder.references::<Hunts>(|it, visit| it.0.iter_mut().for_each(visit));
     let builder = builder.model::<ChestModel>().static_model::<Calendar>("calendar");
-    let builder = builder.spawner("dog", |world, it| world.spawn((it, Pose::IDENTITY)));
+    let builder = builder.spawner("dog", |world, it| Ok(world.spawn((it, Pose::IDENTITY))));
     let builder = builder.spawner("cart", |world, it| {
         let wheel = world.spawn((it.inner("wheel"), Pose::IDENTITY));
         let cart = world.spawn((it, Pose::IDENTITY));
         set_parent(world, wheel, Some(cart)).unwrap();
-        cart
+        Ok(cart)
     });
     builder.build().unwrap()
 }

@@ -188,3 +188,22 @@ fn a_latecomer_whose_hook_waits_keeps_its_record_in_a_save_made_meanwhile() {
     game.tick();
     assert_eq!((game.gold(chest), game.manager.waiting_records()), (1, 0));
 }
+
+#[test]
+fn a_pending_model_costs_a_vanishing_scope_only_its_own_object() {
+    let mut game = Game::new();
+    let hoard = game.cave(1);
+    let stuck = game.place(Saveable::named("stuck").in_scope("cave"), 1);
+    game.save("a");
+    [hoard, stuck].into_iter().for_each(|it| game.set_gold(it, 2));
+    game.cue(stuck, Hook::Save, Act::Wait);
+    let error = game.manager.leave_scope(&mut game.world, "cave").unwrap_err();
+    assert_says(error, &["a scope is captured at once"]);
+
+    game.manager.capture_vanishing_scope(&game.world, "cave");
+    game.world.clear();
+    let ended = game.tick();
+    assert_says(ended[0].report(), &["is pending"]);
+    game.save("a");
+    assert_eq!(["hoard", "stuck"].map(|it| game.saved_gold("a", it)), [Some(2), Some(1)]);
+}

@@ -162,7 +162,12 @@ fn a_load_that_is_aborted_at_any_frame_leaves_no_trace_in_the_next() {
         world.spawn((Saveable::named("key").in_scope("cave"), Purse(0)));
     }
     let setup = || {
-        let mut game = Game::with(|it| step_by_step(it).rebuild_scopes(|world, _| build(world)));
+        let mut game = Game::with(|it| {
+            step_by_step(it).rebuild_scopes(|world, _| {
+                build(world);
+                Ok(())
+            })
+        });
         build(&mut game.world);
         let [cart, rider] =
             ["cart", "rider"].map(|name| game.world.spawn((Saveable::named(name), Pose::IDENTITY)));

@@ -86,7 +86,10 @@ fn whatever_happens_in_between_nothing_panics_and_a_load_restores_the_save() {
                 last_id += 1;
                 SaveId::from_u128(last_id)
             };
-            step_by_step(builder).ids(ids).rebuild_scopes(|world, it| build(world, it.as_str()))
+            step_by_step(builder).ids(ids).rebuild_scopes(|world, it| {
+                build(world, it.as_str());
+                Ok(())
+            })
         });
         for scope in SCOPES {
             build(&mut game.world, scope);

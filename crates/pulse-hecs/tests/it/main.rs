@@ -1,9 +1,11 @@
 //! Pulse on real hecs worlds.
 
+mod batches;
 mod cache;
 mod choice;
 mod collectors;
 mod conformance;
+mod crowds;
 mod front_door;
 mod game;
 mod golden;

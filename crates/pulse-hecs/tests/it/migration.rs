@@ -3,7 +3,7 @@
 use hecs::{Entity, World};
 use pulse_hecs::prelude::*;
 use pulse_hecs::pulse_core::store::KeepReason;
-use pulse_hecs::pulse_core::{Builder, MigrationRule, SettingsFile};
+use pulse_hecs::pulse_core::{ManagerBuilder, MigrationRule, SettingsFile};
 use serde::{Deserialize, Serialize};
 
 use MigrationFallback::{Fail, KeepOldModel, ReinterpretByProperty};
@@ -89,13 +89,16 @@ impl ModelFactory for Gives {
     }
 }
 
-fn build(slots: &Slots, fallback: MigrationFallback) -> Builder<Hecs> {
+fn build(slots: &Slots, fallback: MigrationFallback) -> ManagerBuilder<Hecs> {
     let mut settings = Settings::default();
     settings.set_migration_fallback(fallback);
     SaveManager::builder().without_linked().slots(slots.clone()).settings(settings)
 }
 
-fn giving<M: SaveModel<Host = Hecs>>(slots: &Slots, fallback: MigrationFallback) -> Builder<Hecs> {
+fn giving<M: SaveModel<Host = Hecs>>(
+    slots: &Slots,
+    fallback: MigrationFallback,
+) -> ManagerBuilder<Hecs> {
     build(slots, fallback).factory(Gives(ModelClass::of::<M>(), None))
 }
 
@@ -108,7 +111,7 @@ fn gold(world: &World, entity: Entity) -> u32 {
 }
 
 /// Slots in which `build` has saved the world that `fill` makes.
-fn shipped(build: impl Fn(&Slots) -> Builder<Hecs>, fill: impl Fn(&mut World)) -> Slots {
+fn shipped(build: impl Fn(&Slots) -> ManagerBuilder<Hecs>, fill: impl Fn(&mut World)) -> Slots {
     let (slots, mut world) = (Slots::in_memory(), World::new());
     fill(&mut world);
     build(&slots).build().unwrap().save_slot(&mut world, "Slot").unwrap();
@@ -173,6 +176,54 @@ fn models_migrate_now_or_when_they_arrive_and_the_original_is_kept_once() {
 }
 
 #[test]
+fn each_patch_keeps_its_original_although_the_level_comes_after_the_load() {
+    let slots = old_chests([3, 4]);
+    let play = |builder: ManagerBuilder<Hecs>| {
+        let (mut manager, mut world) =
+            (builder.migration(to_pennies()).build().unwrap(), World::new());
+        manager.load_slot(&mut world, "Slot").unwrap();
+        chest(&mut world, "near", 0);
+        (0..2).for_each(|_| _ = manager.save_slot(&mut world, "Slot").unwrap());
+        originals(&slots)
+    };
+    assert_eq!([(); 2].map(|()| play(giving::<Chest>(&slots, Fail))), [1, 1]);
+    let to_vault = || Migration::new(|old: Chest| Vault { gold: old.gold });
+    assert_eq!([(); 2].map(|()| play(giving::<Vault>(&slots, Fail).migration(to_vault()))), [2, 2]);
+
+    let original = slots.read_kept(&slots.kept("Slot").unwrap()[1]).unwrap().unwrap();
+    let near = original.objects().get(SaveId::from_name("near")).unwrap().model().unwrap();
+    assert_eq!(near.decode::<Chest>(original.limits()).unwrap(), Chest { gold: 300 });
+}
+
+#[test]
+fn a_class_that_two_threads_decode_is_counted_whole_and_names_the_record_that_fails() {
+    let crowd = |world: &mut World, rich| {
+        Vec::from_iter((0..5000).map(|it| {
+            world.spawn((
+                Saveable::placed(SaveId::from_u128(it.into())),
+                Gold(if it == rich { u32::MAX } else { it }),
+            ))
+        }))
+    };
+    for rich in [5000, 4321] {
+        let slots = shipped(|slots| giving::<ChestV1>(slots, Fail), |world| _ = crowd(world, rich));
+        let mut manager = giving::<Chest>(&slots, Fail).migration(to_pennies()).build().unwrap();
+        let mut world = World::new();
+        let chests = crowd(&mut world, 0);
+        match (manager.load_slot(&mut world, "Slot"), rich) {
+            (Ok(report), 5000) => {
+                assert_eq!(
+                    changes(&report),
+                    ["5000x migrated from patch.Chest v1 to patch.Chest v2"]
+                );
+                assert!(chests.iter().zip(0..).all(|(chest, it)| gold(&world, *chest) == it * 100));
+            }
+            (result, _) => assert_eq!(result.unwrap_err().object(), Some(SaveId::from_u128(4321))),
+        }
+    }
+}
+
+#[test]
 fn a_failure_in_an_away_record_leaves_world_cache_and_file_as_they_were() {
     let forgotten = [(Fail, false), (KeepOldModel, false)];
     for (fallback, has_migration) in FALLBACKS.map(|it| (it, true)).into_iter().chain(forgotten) {
@@ -180,8 +231,10 @@ fn a_failure_in_an_away_record_leaves_world_cache_and_file_as_they_were() {
         let file = || slots.read("Slot").unwrap().unwrap().to_bytes().unwrap();
         let (near, before) = (chest(&mut world, "near", 9), file());
         let migrations = has_migration.then(to_pennies).into_iter();
-        let mut manager =
-            migrations.fold(giving::<Chest>(&slots, fallback), Builder::migration).build().unwrap();
+        let mut manager = migrations
+            .fold(giving::<Chest>(&slots, fallback), ManagerBuilder::migration)
+            .build()
+            .unwrap();
         manager.get_or_create_model::<Chest>(&world, near).unwrap().gold = 8;
 
         let error = manager.load_slot(&mut world, "Slot").unwrap_err();
@@ -375,7 +428,7 @@ fn an_actor_that_gets_its_first_model_keeps_the_rest_as_placed() {
 
 #[test]
 fn a_part_migrates_or_goes_through_the_fallback() {
-    let load = |build: &dyn Fn(&Slots) -> Builder<Hecs>| {
+    let load = |build: &dyn Fn(&Slots) -> ManagerBuilder<Hecs>| {
         let (slots, mut world) = (old_wolf(), World::new());
         let wolf = world.spawn((Saveable::named("wolf"), Health(1)));
         let mut manager = build(&slots).part::<Health>().build()?;
@@ -405,8 +458,8 @@ fn a_part_migrates_or_goes_through_the_fallback() {
 #[test]
 fn a_renamed_part_replaces_its_old_record_and_can_still_be_removed() {
     let by_migration =
-        |it: Builder<Hecs>| it.migration(Migration::new(|old: HealthV1| Vigour(old.0)));
-    let by_redirect = |it: Builder<Hecs>| it.redirect("patch.Health", "patch.Vigour");
+        |it: ManagerBuilder<Hecs>| it.migration(Migration::new(|old: HealthV1| Vigour(old.0)));
+    let by_redirect = |it: ManagerBuilder<Hecs>| it.redirect("patch.Health", "patch.Vigour");
     for rename in [by_migration, by_redirect] {
         let slots = shipped(
             |slots| build(slots, Fail).part::<HealthV1>(),
@@ -452,7 +505,7 @@ fn a_removed_part_is_reported_and_carried_and_an_added_one_reaches_an_old_cell()
 
 #[test]
 fn a_static_model_migrates_or_goes_through_the_fallback() {
-    let load = |fallback, more: &dyn Fn(Builder<Hecs>) -> Builder<Hecs>| {
+    let load = |fallback, more: &dyn Fn(ManagerBuilder<Hecs>) -> ManagerBuilder<Hecs>| {
         let (slots, mut game) = (Slots::in_memory(), SaveGame::new());
         game.insert("bank", &ChestV1 { gold: 3 }).unwrap();
         slots.write("Slot", &game).unwrap();
@@ -507,8 +560,9 @@ fn redirects_and_rules_come_from_the_settings() {
 #[test]
 fn a_managers_lock_covers_its_factories() {
     let (slots, folder) = (Slots::in_memory(), tempfile::tempdir().unwrap());
-    let update =
-        |it: Builder<Hecs>| it.build().unwrap().schema_lock().update(folder.path().join("lock"));
+    let update = |it: ManagerBuilder<Hecs>| {
+        it.build().unwrap().schema_lock().update(folder.path().join("lock"))
+    };
     update(build(&slots, Fail)).unwrap();
     update(giving::<ChestV1>(&slots, Fail)).unwrap();
     let changed = || giving::<Purse>(&slots, Fail).model::<ChestV1>();

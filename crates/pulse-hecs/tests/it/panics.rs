@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use pulse_hecs::prelude::*;
-use pulse_hecs::pulse_core::{Builder, Request};
+use pulse_hecs::pulse_core::{ManagerBuilder, Request};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::game::*;
@@ -26,11 +26,11 @@ fn unpack<'de, D: Deserializer<'de>>(input: D) -> Result<u8, D::Error> {
     u8::deserialize(input)
 }
 
-fn jumpy_factory(builder: Builder<Hecs>) -> Builder<Hecs> {
+fn jumpy_factory(builder: ManagerBuilder<Hecs>) -> ManagerBuilder<Hecs> {
     builder.factory(Gives("jumpy", ModelClass::stock(), |cx| cx.has::<Bomb>() && panic!("bang")))
 }
 
-fn jumpy_spawner(builder: Builder<Hecs>) -> Builder<Hecs> {
+fn jumpy_spawner(builder: ManagerBuilder<Hecs>) -> ManagerBuilder<Hecs> {
     builder.spawner("imp", |_, _| panic!("bang"))
 }
 
@@ -153,4 +153,27 @@ fn a_newcomer_is_not_saved_over_the_record_that_a_collectors_panic_kept_from_it(
     armed.store(false, SeqCst);
     game.tick();
     assert_eq!(game.gold(chest), 1);
+}
+
+#[test]
+fn a_spawner_or_a_rebuild_that_fails_ends_the_load_with_its_reason() {
+    let mut game = Game::new();
+    game.cave(1);
+    game.world.spawn((Saveable::spawned(crate::game::id("imp"), "imp"),));
+    game.save("a");
+
+    let refuse = || ModelError::new("the mesh is missing");
+    let mut next = Game::on(game.disk.clone(), |it| it.spawner("imp", move |_, _| Err(refuse())));
+    let error = next.run(Load::slot("a")).unwrap_err();
+    assert_eq!(error.kind(), SaveErrorKind::Hook);
+    assert_says(error, &["the spawner for \"imp\" failed", "the mesh is missing"]);
+
+    let mut next = Game::on(game.disk.clone(), |it| it.rebuild_scopes(move |_, _| Err(refuse())));
+    let hoard = next.cave(1);
+    next.manager.destroy(&mut next.world, hoard).unwrap();
+    assert_says(
+        next.run(Load::slot("a")).unwrap_err(),
+        &["rebuild the scope", "cave", "the mesh is missing"],
+    );
+    assert!(next.manager.can_save().is_err());
 }

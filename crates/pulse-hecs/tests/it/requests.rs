@@ -303,8 +303,8 @@ fn the_pool_needs_its_setting_and_its_managers_outlive_a_world() {
 
     let mut world = World::new();
     world.spawn((Saveable::named("hero"), Health(7)));
-    pool.get("campaign").unwrap().save_game(&mut world).unwrap();
-    assert_eq!(pool.get("profile").unwrap().cached_model_count(), 0);
+    pool.get_or_create("campaign").unwrap().save_game(&mut world).unwrap();
+    assert_eq!(pool.get_or_create("profile").unwrap().cached_model_count(), 0);
 
     let mut world = World::new();
     pool.tick(&mut world);

@@ -2,7 +2,9 @@
 
 use std::io;
 
-use super::write::Saved;
+use pulse_format::SaveGame;
+
+use super::write::SlotWritten;
 use super::{Slots, lock, on_slot};
 use crate::error::{Cause, StoreError};
 use crate::layout::{KeepReason, KeptFile, Place};
@@ -61,6 +63,13 @@ impl Slots {
         on_slot("list the kept files of", name.as_ref(), |name| Ok(self.layout()?.kept(name)))
     }
 
+    /// The save in a file that was set aside, or `None` if the file has gone.
+    pub fn read_kept(&self, file: &KeptFile) -> Result<Option<SaveGame>, StoreError> {
+        on_slot("read a kept file of", file.slot().as_str(), |_| {
+            Ok(self.load(file.file_name())?.map(|file| file.game))
+        })
+    }
+
     /// Deletes a file that was set aside.
     pub fn delete_kept(&self, file: &KeptFile) -> Result<(), StoreError> {
         self.storage.delete(file.file_name()).map_err(|error| {
@@ -69,7 +78,7 @@ impl Slots {
     }
 
     /// Puts a kept file back into its slot, if this build can read it. What the slot holds is kept.
-    pub fn restore_kept(&self, file: &KeptFile) -> Result<Saved, StoreError> {
+    pub fn restore_kept(&self, file: &KeptFile) -> Result<SlotWritten, StoreError> {
         on_slot("restore a kept file to", file.slot().as_str(), |name| {
             self.exclusively(|layout| {
                 self.restore(&layout.place(name), file.file_name(), "such kept file")
@@ -78,7 +87,7 @@ impl Slots {
     }
 
     /// Puts the backup into its slot, if it is sound. What the slot holds is kept.
-    pub fn restore_backup(&self, name: impl AsRef<str>) -> Result<Saved, StoreError> {
+    pub fn restore_backup(&self, name: impl AsRef<str>) -> Result<SlotWritten, StoreError> {
         on_slot("restore the backup of", name.as_ref(), |name| {
             self.exclusively(|layout| {
                 let place = layout.place(name);
@@ -87,7 +96,7 @@ impl Slots {
         })
     }
 
-    fn restore(&self, place: &Place, key: &str, what: &'static str) -> Result<Saved, Cause> {
+    fn restore(&self, place: &Place, key: &str, what: &'static str) -> Result<SlotWritten, Cause> {
         let file = self.load(key)?.ok_or(Cause::Missing(what))?;
         self.put(place, &file.bytes, Condition::Always, Some(KeepReason::Replaced))
     }

@@ -1,6 +1,6 @@
 //! Copying, renaming and deleting slots.
 
-use super::write::Saved;
+use super::write::SlotWritten;
 use super::{Slots, lock, on_slot};
 use crate::error::{Cause, StoreError};
 use crate::layout::Place;
@@ -11,7 +11,11 @@ impl Slots {
     /// Copies a sound slot byte for byte, so the copy shows the same time and metadata.
     ///
     /// What `to` held is backed up or kept, as by [`write`](Self::write).
-    pub fn copy(&self, from: impl AsRef<str>, to: impl AsRef<str>) -> Result<Saved, StoreError> {
+    pub fn copy(
+        &self,
+        from: impl AsRef<str>,
+        to: impl AsRef<str>,
+    ) -> Result<SlotWritten, StoreError> {
         let to = SlotName::new(to.as_ref())?;
         on_slot("copy", from.as_ref(), |from| {
             self.exclusively(|layout| {

@@ -13,12 +13,12 @@ const FIRST_PEEK: usize = 4096;
 
 /// A save from [`Slots::read_or_recover`], and whether it came from the backup.
 #[derive(Debug)]
-pub struct Loaded {
+pub struct SlotRead {
     game: SaveGame,
     source: Result<Revision, StoreError>,
 }
 
-impl Loaded {
+impl SlotRead {
     /// The save.
     pub fn game(&self) -> &SaveGame {
         &self.game
@@ -77,10 +77,10 @@ impl Slots {
     /// A slot that is too new or over a limit stays an error, since its progress is not lost. So
     /// does a bad slot with no sound backup. No file is changed now; the next write sets the bad
     /// one aside.
-    pub fn read_or_recover(&self, name: impl AsRef<str>) -> Result<Option<Loaded>, StoreError> {
+    pub fn read_or_recover(&self, name: impl AsRef<str>) -> Result<Option<SlotRead>, StoreError> {
         let name = name.as_ref();
         let problem = match self.read_with_revision(name) {
-            Ok(Some((game, revision))) => return Ok(Some(Loaded { game, source: Ok(revision) })),
+            Ok(Some((game, revision))) => return Ok(Some(SlotRead { game, source: Ok(revision) })),
             Ok(None) => StoreError::new("read", Some(name), Cause::Missing("such slot")),
             Err(error) if is_lost(error.kind()) => error,
             Err(error) => return Err(error),
@@ -91,7 +91,7 @@ impl Slots {
                 if problem.kind() == StoreErrorKind::Io {
                     lock(&self.to_keep).insert(SlotName::new(name)?, KeepReason::Damaged);
                 }
-                Ok(Some(Loaded { game, source: Err(problem) }))
+                Ok(Some(SlotRead { game, source: Err(problem) }))
             }
             _ if problem.kind() == StoreErrorKind::Missing => Ok(None),
             _ => Err(problem),

@@ -43,14 +43,14 @@ impl fmt::Debug for PreparedSave {
 
 /// A write that has reached the disk.
 #[derive(Clone, Debug)]
-pub struct Saved {
+pub struct SlotWritten {
     name: SlotName,
     size: u64,
     revision: Revision,
     kept: Option<KeptFile>,
 }
 
-impl Saved {
+impl SlotWritten {
     /// The slot, spelled as it is listed.
     pub fn name(&self) -> &SlotName {
         &self.name
@@ -95,7 +95,7 @@ impl Slots {
     ///
     /// After an error the slot is as it was, unless only the final sync of the folder failed: then
     /// it holds the new save, which a power cut could still take back.
-    pub fn write(&self, name: impl AsRef<str>, game: &SaveGame) -> Result<Saved, StoreError> {
+    pub fn write(&self, name: impl AsRef<str>, game: &SaveGame) -> Result<SlotWritten, StoreError> {
         self.commit(self.prepare(name, game)?)
     }
 
@@ -106,7 +106,7 @@ impl Slots {
         name: impl AsRef<str>,
         game: &SaveGame,
         condition: Condition<'_>,
-    ) -> Result<Saved, StoreError> {
+    ) -> Result<SlotWritten, StoreError> {
         self.commit_if(self.prepare(name, game)?, condition)
     }
 
@@ -116,19 +116,32 @@ impl Slots {
         name: impl AsRef<str>,
         game: &SaveGame,
     ) -> Result<PreparedSave, StoreError> {
-        on_slot("write", name.as_ref(), |name| {
+        self.prepare_on(name.as_ref(), game, false)
+    }
+
+    /// The same, with a second thread if the game stands still and so has a core to spare.
+    #[doc(hidden)]
+    pub fn prepare_on(
+        &self,
+        name: &str,
+        game: &SaveGame,
+        second_thread: bool,
+    ) -> Result<PreparedSave, StoreError> {
+        on_slot("write", name, |name| {
             let mut game = game.clone();
             game.metadata_mut().saved_at = Some((self.clock)());
             // The real number is known only under the lock, and takes the same room.
             game.metadata_mut().sequence = Some(0);
-            let options =
-                FileOptions::default().with_limits(self.limits).with_compression(self.compression);
+            let options = FileOptions::default()
+                .with_limits(self.limits)
+                .with_compression(self.compression)
+                .with_second_thread(second_thread);
             Ok(PreparedSave { name: name.clone(), bytes: game.to_bytes_with(&options)? })
         })
     }
 
     /// The second half of [`write`](Self::write).
-    pub fn commit(&self, save: PreparedSave) -> Result<Saved, StoreError> {
+    pub fn commit(&self, save: PreparedSave) -> Result<SlotWritten, StoreError> {
         self.commit_if(save, Condition::Always)
     }
 
@@ -137,7 +150,7 @@ impl Slots {
         &self,
         save: PreparedSave,
         condition: Condition<'_>,
-    ) -> Result<Saved, StoreError> {
+    ) -> Result<SlotWritten, StoreError> {
         let PreparedSave { name, mut bytes } = save;
         let saved = self.exclusively(|layout| {
             Header::set_sequence(&mut bytes, self.next_sequence(&layout))?;
@@ -160,7 +173,7 @@ impl Slots {
         bytes: &[u8],
         condition: Condition<'_>,
         keep: Option<KeepReason>,
-    ) -> Result<Saved, Cause> {
+    ) -> Result<SlotWritten, Cause> {
         let backup = place.backup_key();
         let marked = lock(&self.to_keep).get(&place.name).copied().or(keep);
         // The storage checks the revision anyway, so the last one seen is tried without reading.
@@ -197,7 +210,7 @@ impl Slots {
             if let Some(revision) = self.storage.write(&place.key, bytes, options)? {
                 lock(&self.sound).insert(place.key.clone(), revision.clone());
                 lock(&self.to_keep).remove(&place.name);
-                return Ok(Saved {
+                return Ok(SlotWritten {
                     name: place.name.clone(),
                     size: bytes.len() as u64,
                     revision,

@@ -3,7 +3,7 @@
 #![deny(warnings)]
 
 use kernel::prelude::*;
-use kernel::{Builder, Chooser, DataFactory, Saveable, StartupSettings};
+use kernel::{Chooser, DataFactory, ManagerBuilder, Saveable, StartupSettings};
 use linking_library::{Hecs, Lamp, LampModel, Lamps, Pose, World};
 
 struct Torch;
@@ -32,7 +32,7 @@ impl ModelFactory for Backdrop {
     }
 }
 
-fn class_of_lamp(builder: Builder<Hecs>, tag: &str) -> &'static str {
+fn class_of_lamp(builder: ManagerBuilder<Hecs>, tag: &str) -> &'static str {
     let mut world = World::new();
     let lamp = world.spawn((Saveable::named("lamp").with_tag(tag), Lamp(true), Pose::IDENTITY));
     builder.build().unwrap().resolve_model_class(&world, lamp).unwrap().name()
