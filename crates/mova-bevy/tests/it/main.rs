@@ -6,6 +6,8 @@ mod avian;
 mod carrying;
 mod conformance;
 mod game;
+#[cfg(feature = "pulse")]
+mod golden;
 mod playing;
 #[cfg(feature = "pulse")]
 mod pulse;
