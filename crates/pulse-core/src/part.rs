@@ -67,7 +67,7 @@ pub trait PartAdapter: Send + Sync + 'static {
     /// Whether it is loaded after the models and the hierarchy, and so has the last word on them.
     const AFTER_MODELS: bool = false;
 
-    /// Visits every object that may have this part, once.
+    /// Visits every object that may have this part, once. Dead ones are passed over.
     fn each_holder(
         &self,
         world: &<Self::Host as Host>::World,
@@ -85,6 +85,7 @@ pub trait PartAdapter: Send + Sync + 'static {
     ) -> Result<(), ModelError>;
 
     /// All that [`save`](Self::save) reads. With `None`, every holder is saved anew each time.
+    /// A watcher must also visit an object that loses the part and keeps its components.
     fn reads(&self) -> Option<Reads<Self::Host>> {
         None
     }
@@ -98,6 +99,11 @@ pub(crate) trait Part<H: Host>: Send + Sync {
     /// Whether the saved type is itself what objects hold.
     fn is_component(&self) -> bool {
         false
+    }
+
+    /// Whether [`each_changed`](Self::each_changed) or a new archetype shows that one has lost it.
+    fn is_watched(&self) -> bool {
+        true
     }
     fn after_models(&self) -> bool;
     fn each_holder(&self, world: &H::World, visit: &mut dyn FnMut(H::Object));
@@ -219,6 +225,10 @@ impl<H: Host, A: PartAdapter<Host = H>> Part<H> for Adapted<A> {
         decode_as::<A::Data>
     }
 
+    fn is_watched(&self) -> bool {
+        self.0.reads().is_some_and(|reads| reads.is_complete())
+    }
+
     fn after_models(&self) -> bool {
         A::AFTER_MODELS
     }
@@ -241,8 +251,11 @@ impl<H: Host, A: PartAdapter<Host = H>> Part<H> for Adapted<A> {
         cx: &mut SaveContext<H>,
     ) -> Result<Column, SaveError> {
         let mut holders = Vec::new();
-        self.0
-            .each_holder(cx.world, &mut |object| holders.extend(rows.of(object).zip(Some(object))));
+        self.0.each_holder(cx.world, &mut |object| {
+            // Rows go by index, and a dead object may have passed its own on.
+            let row = rows.of(object).filter(|_| H::contains(cx.world, object));
+            holders.extend(row.zip(Some(object)));
+        });
         let (mut writer, mut stowage) = (ColumnWriter::new(Role::Part, limits), Stowage::default());
         for (row, object) in holders {
             cx.focus(object);

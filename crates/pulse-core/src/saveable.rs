@@ -48,6 +48,11 @@ fn new_instance() -> u64 {
     instance
 }
 
+/// The id of a scope's root.
+pub(crate) fn root_id(scope: &Scope) -> SaveId {
+    SaveId::from_name("pulse.Scope").child(scope.as_str())
+}
+
 impl Saveable {
     /// An object that the level places, with an id made from a name that no other object has.
     pub fn named(name: &str) -> Self {
@@ -69,7 +74,7 @@ impl Saveable {
     /// The root of a scope. The scope is in the world for as long as its root is.
     pub fn scope_root(scope: impl Into<Scope>) -> Self {
         let scope = scope.into();
-        let id = SaveId::from_name("pulse.Scope").child(scope.as_str());
+        let id = root_id(&scope);
         let name = Some(Arc::new(format!("root of {scope}")));
         Self { instance: new_instance() | ROOT, name, ..Self::placed(id).in_scope(scope) }
     }

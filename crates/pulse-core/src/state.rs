@@ -1,6 +1,8 @@
 //! All that the manager knows, apart from the operations that it is running.
 
-use pulse_format::Limits;
+use std::sync::Arc;
+
+use pulse_format::{Limits, Records};
 use pulse_report::{Problem, ReportBuilder};
 
 use crate::cache::{Cache, Pool, Slot};
@@ -32,6 +34,9 @@ pub(crate) struct State<H: Host> {
     pub(crate) values: SaveGame,
     /// The host's change mark at the last save that looked for changes.
     pub(crate) baseline: Option<u64>,
+    /// Records that were applied with the game running in between, until a scan has seen what it
+    /// did. If it has replaced one of their objects, the new one gets the record too.
+    pub(crate) interrupted: Vec<Arc<Records>>,
     /// Problems met between operations, which go into the next report.
     pub(crate) notes: Vec<Problem>,
 }
@@ -80,7 +85,7 @@ impl<H: Host> State<H> {
         usual: &mut Usual,
     ) -> Result<Choice, SaveError> {
         let entry = &self.ledger[index];
-        let placement = std::sync::Arc::as_ptr(entry.saveable.placement()).addr();
+        let placement = Arc::as_ptr(entry.saveable.placement()).addr();
         match usual.choice {
             Some((choice, known)) if known == placement => Ok(choice),
             _ => {

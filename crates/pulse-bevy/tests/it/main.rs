@@ -1,5 +1,6 @@
 //! Pulse on a headless Bevy app.
 
+mod adapters;
 mod changes;
 mod components;
 mod conformance;

@@ -141,6 +141,20 @@ fn a_level_that_is_despawned_and_spawned_in_one_frame_keeps_its_state() {
 }
 
 #[test]
+fn a_whole_grid_of_levels_that_is_built_again_in_one_frame_keeps_its_state() {
+    let mut app = game(&Slots::in_memory());
+    let cells = Vec::from_iter((0..16 * 16).map(|cell| cell.to_string()));
+    let build = |app: &mut App| Vec::from_iter(cells.iter().map(|it| app.level(it, &[it])));
+    let roots = build(&mut app);
+    app.update();
+    cells.iter().for_each(|cell| _ = app.edit(cell).insert(Health(1)));
+    roots.into_iter().for_each(|root| _ = app.world_mut().despawn(root));
+    build(&mut app);
+    app.save("Slot");
+    assert!(cells.iter().all(|cell| app.get(cell) == Some(Health(1))));
+}
+
+#[test]
 fn a_change_of_state_may_take_a_level_apart_in_any_order() {
     #[derive(States, Clone, Debug, Default, PartialEq, Eq, Hash)]
     enum Place {

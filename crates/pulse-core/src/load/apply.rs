@@ -1,5 +1,7 @@
 //! The stages in which records reach the world. Each can stop at any object and go on next tick.
 
+use std::sync::Arc;
+
 use pulse_report::{ObjectCount, Phase, ReportBuilder};
 
 use super::bind::{bind, refresh};
@@ -68,6 +70,7 @@ pub(crate) struct Apply {
     pub(super) paused_at: usize,
     pub(super) models: ModelPasses,
     pub(super) parts: PartPass,
+    has_begun: bool,
     stage: usize,
     /// How far the stage has got, where that is one number.
     pub(super) cursor: usize,
@@ -107,6 +110,7 @@ impl Apply {
             spawned: 0,
             run: (None, 0),
             paused_at: 0,
+            has_begun: false,
             stage: 0,
             cursor: 0,
         }
@@ -120,7 +124,12 @@ impl Apply {
         budget: &mut Budget,
         report: &mut ReportBuilder,
     ) -> Result<bool, SaveError> {
-        let mut watch = state.time.stopwatch();
+        let (records, mut watch) = (&self.decoded.records, state.time.stopwatch());
+        if std::mem::replace(&mut self.has_begun, true)
+            && !state.interrupted.iter().any(|it| Arc::ptr_eq(it, records))
+        {
+            state.interrupted.push(records.clone());
+        }
         while let Some(&stage) = STAGES.get(self.stage) {
             let done = self.run(stage, state, world, budget, report);
             report.add_time(self.phase(), watch.lap());
@@ -288,7 +297,14 @@ impl Apply {
             }
             return Ok(());
         };
-        let archetype = archetypes.get(H::index(state.ledger[index].object_or_nobody()) as usize);
+        let object = state.ledger[index].object_or_nobody();
+        if !H::contains(world, object) {
+            // The game has despawned it between two ticks, so no factory would know it.
+            self.plan.targets.set(row, Target::Passed);
+            refresh(state, &mut self.decoded, row, index);
+            return Ok(());
+        }
+        let archetype = archetypes.get(H::index(object) as usize);
         usual.turn_to(archetype.and_then(|it| u32::from(*it).checked_sub(1)));
         let bound = contain(|| {
             let class = bind(state, world, &mut self.decoded, row, index, usual, report)?;

@@ -84,9 +84,18 @@ impl Apply {
         } else {
             self.meet_newcomers(state, world, report);
         }
-        if self.mode == Mode::Whole {
-            // The spawning that follows covers every scope that is there.
+        if self.mode == Mode::Whole && !state.ledger.scopes.entered.is_empty() {
+            // The spawning that follows covers every scope that is there, also one that the game
+            // has taken down and built again since the plan was made.
             state.ledger.scopes.entered.clear();
+            let has_left = |row| {
+                let record = self.decoded.records.at(row);
+                record.is_some_and(|it| state.ledger.find_live(it.id()).is_none())
+            };
+            let rows = self.plan.targets.live().map(|(row, _)| row).filter(|row| has_left(*row));
+            Vec::from_iter(rows)
+                .into_iter()
+                .for_each(|it| self.plan.targets.set(it, Target::Absent));
         }
         Ok(())
     }

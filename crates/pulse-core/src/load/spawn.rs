@@ -117,7 +117,7 @@ impl Apply {
             let (placement, mut outcome, mut batch) = (first.placement(), Ok(()), Vec::new());
             let spawner = state.registry.spawner(placement.kind.as_ref());
             let batch_spawner = spawner.and_then(Spawner::as_batch);
-            let is_present = state.ledger.scopes.is_present(placement.scope.as_ref());
+            let is_present = state.ledger.is_still_present(world, placement.scope.as_ref());
             if self.run.0 != placement.kind {
                 self.run = (placement.kind.clone(), 0);
             }

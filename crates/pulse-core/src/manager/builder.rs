@@ -24,10 +24,10 @@ use crate::spawner::{BatchSpawner, Spawner};
 use crate::state::State;
 use crate::world::{Ledger, Links, Relinker};
 use crate::{
-    Access, ClassName, Clock, Collector, DEFAULT_COLLECTOR, Host, Kind, Migration, MigratorBuilder,
-    ModelClass, ModelError, ModelFactory, PartAdapter, SaveData, SaveError, SaveErrorKind,
-    SaveGame, SaveId, SaveModel, Saveable, Scope, Settings, SettingsFile, Slots, SpawnBatch,
-    StartupSettings, StaticAdapter, VisitHandles, Worker, linked, worker,
+    Access, ClassName, Clock, Collector, DEFAULT_COLLECTOR, Host, Kind, Limits, Migration,
+    MigratorBuilder, ModelClass, ModelError, ModelFactory, PartAdapter, SaveData, SaveError,
+    SaveErrorKind, SaveGame, SaveId, SaveModel, Saveable, Scope, Settings, SettingsFile, Slots,
+    SpawnBatch, StartupSettings, StaticAdapter, VisitHandles, Worker, linked, worker,
 };
 
 /// The [`Handles`] of each component type that has some.
@@ -74,7 +74,7 @@ pub struct ManagerBuilder<H: Host> {
     settings: Result<(Settings, StartupSettings), SaveError>,
     report_folder: Option<PathBuf>,
     clock: Arc<dyn Clock>,
-    worker: Box<dyn Worker>,
+    worker: Option<Box<dyn Worker>>,
     ids: Box<dyn FnMut() -> SaveId + Send + Sync>,
     frame_budget: Option<Duration>,
     linked: bool,
@@ -93,7 +93,7 @@ impl<H: Host> ManagerBuilder<H> {
             settings: Ok(Default::default()),
             report_folder: None,
             clock: Arc::new(SystemClock(Instant::now())),
-            worker: Box::new(worker::on_new_thread),
+            worker: None,
             ids: Box::new(SaveId::random),
             frame_budget: Some(Duration::from_millis(2)),
             linked: true,
@@ -141,9 +141,9 @@ impl<H: Host> ManagerBuilder<H> {
         Self { clock: Arc::new(clock), ..self }
     }
 
-    /// Sets what runs work off the game thread.
+    /// Sets what runs work off the game thread. The manager then starts no thread of its own.
     pub fn worker(self, worker: impl Worker) -> Self {
-        Self { worker: Box::new(worker), ..self }
+        Self { worker: Some(Box::new(worker)), ..self }
     }
 
     /// Sets where [`SaveManager::new_id`] gets its ids. They must never repeat, not even after a
@@ -356,6 +356,7 @@ impl<H: Host> ManagerBuilder<H> {
             statics: Vec::new(),
             values: SaveGame::with_limits(limits),
             baseline: None,
+            interrupted: Vec::new(),
             notes: Vec::new(),
         };
         if self.linked {
@@ -382,7 +383,10 @@ impl<H: Host> ManagerBuilder<H> {
                 self.report_folder.or_else(beside_slots).map(ReportFolder::new),
             ),
             slots: self.slots,
-            worker: self.worker,
+            // Values that nest more deeply may not fit the stack of a thread that Pulse starts.
+            second_thread: self.worker.is_none()
+                && limits.max_depth() <= Limits::default().max_depth(),
+            worker: self.worker.unwrap_or_else(|| Box::new(worker::on_new_thread)),
             ids: self.ids,
             frame_budget: self.frame_budget,
             tickets: 0,

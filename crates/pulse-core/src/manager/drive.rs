@@ -115,6 +115,7 @@ impl<H: Host> SaveManager<H> {
         let means = Means {
             slots: self.slots.as_ref(),
             worker: Some(&*self.worker).filter(|_| !blocking),
+            second_thread: blocking && self.second_thread,
             budget: &mut budget,
         };
         let step = contain(|| running.step(&mut self.state, world, means));
@@ -228,6 +229,7 @@ impl<H: Host> SaveManager<H> {
         contain(|| {
             for _ in 0..ARRIVAL_ROUNDS {
                 self.state.scan_if_changed(world);
+                self.state.interrupted.clear();
                 let Some(mut arrival) = Apply::of_arrivals(&mut self.state, world, report)? else {
                     break;
                 };

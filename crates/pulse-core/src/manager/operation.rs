@@ -20,6 +20,8 @@ pub(super) struct Means<'a> {
     pub(super) slots: Option<&'a Slots>,
     /// A blocking call has none, and does the worker's part itself.
     pub(super) worker: Option<&'a dyn Worker>,
+    /// Whether that part may start a thread to help it.
+    pub(super) second_thread: bool,
     pub(super) budget: &'a mut Budget,
 }
 
@@ -152,7 +154,7 @@ impl Running {
             destination: save.destination.clone(),
             slots: means.slots.cloned(),
             gate: gate.clone(),
-            blocking: means.worker.is_none(),
+            second_thread: means.second_thread,
             watch: state.time.stopwatch(),
             report: self.report.clone(),
         };
@@ -177,7 +179,7 @@ impl Running {
                 recover: load.recover,
                 only: load.only,
                 slots: means.slots.cloned(),
-                decoder: state.decoder().with_second_thread(means.worker.is_none()),
+                decoder: state.decoder().with_second_thread(means.second_thread),
                 statics: state.statics.iter().map(decoder).collect(),
                 limits: state.limits,
                 watch: state.time.stopwatch(),

@@ -161,6 +161,11 @@ impl Capture {
             if !column.rows().is_empty() {
                 report.add_class(class, 0, 0, watch.lap());
             }
+            if !state.registry.parts[index].is_watched() {
+                // By the next save it may be no holder, and nothing else would tell.
+                let holders = column.rows().iter().map(|row| self.entries[*row as usize]);
+                holders.for_each(|index| state.ledger.mark_changed(index));
+            }
             // An object that holds several versions of a part is saved with the newest.
             let has_older = order.get(at + 1).is_some_and(|(next, _)| next.name() == class);
             left = has_older.then(|| rows.without(column.rows()));

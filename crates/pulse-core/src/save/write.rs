@@ -42,8 +42,7 @@ pub(crate) struct Writing {
     pub(crate) destination: Destination,
     pub(crate) slots: Option<Slots>,
     pub(crate) gate: Gate,
-    /// Whether the game waits for it, and so has a core to spare.
-    pub(crate) blocking: bool,
+    pub(crate) second_thread: bool,
     pub(crate) watch: Stopwatch,
     pub(crate) report: ReportBuilder,
 }
@@ -76,7 +75,7 @@ impl Writing {
             _ => return Ok(()),
         };
         self.report.slot(&name);
-        let prepared = slots.prepare_on(&name, &self.game, self.blocking)?;
+        let prepared = slots.prepare_on(&name, &self.game, self.second_thread)?;
         self.report.add_time(Phase::Compress, self.watch.lap()).file_size(prepared.size());
         if !self.gate.pass() {
             return Err(SaveError::new(SaveErrorKind::Aborted, "the save was aborted"));

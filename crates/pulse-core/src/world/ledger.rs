@@ -11,6 +11,7 @@ use super::scan::digest;
 use super::scopes::Scopes;
 use super::stamps::Stamps;
 use crate::cache::Slot;
+use crate::saveable::root_id;
 use crate::{Host, SaveId, Saveable, Scope};
 
 /// How many ids to [warm](Ledger::warm) at once.
@@ -39,7 +40,7 @@ pub(crate) struct Entry<H: Host> {
     pub(crate) model: Option<Slot>,
     pub(crate) standing: Standing,
     /// The number of the last scan that saw it.
-    pub(super) seen: u8,
+    pub(super) seen: u32,
     /// Whether the memory may hold something for it, or for an inner object of its.
     pub(crate) recorded: bool,
     /// Whether the game has had its model in hand, and so may have changed it.
@@ -82,7 +83,7 @@ pub(crate) struct Ledger<H: Host> {
     /// By [`Host::index`]. A place is stale unless its entry has that object.
     by_object: Vec<u32>,
     live: usize,
-    pub(super) scans: u8,
+    pub(super) scans: u32,
     /// A digest of the world at the last scan, if nothing has come or gone by other ways since.
     pub(super) digest: Option<u64>,
     /// The digests of the live entries, added up. It can be stale, and then matches no world.
@@ -219,6 +220,16 @@ impl<H: Host> Ledger<H> {
     pub(super) fn find_instance(&self, object: H::Object, saveable: &Saveable) -> Option<u32> {
         self.find_object(object)
             .filter(|index| self[*index].saveable.instance() == saveable.instance())
+    }
+
+    /// [`Scopes::is_present`], unless the scope's root has gone since the last scan.
+    pub(crate) fn is_still_present(&self, world: &H::World, scope: Option<&Scope>) -> bool {
+        let root = scope.and_then(|scope| self.find_live(root_id(scope)));
+        self.scopes.is_present(scope)
+            && root.map(|index| &self[index]).is_none_or(|root| {
+                let now = H::saveable(world, root.object_or_nobody());
+                now.is_some_and(|it| it.instance() == root.saveable.instance())
+            })
     }
 
     /// Whether a live entry has an object with this one's index, and so has vanished unnoticed.

@@ -54,7 +54,8 @@ impl<H: Host> State<H> {
                 Standing::Doomed => Fate::Away,
                 _ => self.fate_of(saveable, returns, &replaced),
             };
-            if fate == Fate::Replaced && entry.standing == Standing::Settled {
+            let is_loaded = || self.interrupted.iter().any(|it| it.get(entry.id()).is_some());
+            if fate == Fate::Replaced && entry.standing == Standing::Settled && !is_loaded() {
                 replaced.insert(entry.id());
             }
             let placement = saveable.placement();

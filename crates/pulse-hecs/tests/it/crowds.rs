@@ -1,10 +1,12 @@
 //! Worlds large enough for batches, second threads and answers that stand for many objects.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Mutex;
+use std::thread::ThreadId;
 
 use hecs::{Entity, World};
 use pulse_hecs::prelude::*;
-use pulse_hecs::pulse_core::{ManagerBuilder, format::Header};
+use pulse_hecs::pulse_core::{Limits, ManagerBuilder, Task, format::Header};
 use pulse_hecs::scene::{Parent, set_parent};
 use serde::{Deserialize, Serialize};
 
@@ -85,6 +87,33 @@ fn a_crowd_is_the_same_file_and_the_same_world_by_ticks_and_by_blocking_calls() 
         }
         assert!(describe(&next.world) == expected, "blocking: {blocking}");
     }
+}
+
+#[test]
+fn a_game_that_chooses_its_own_threads_or_stacks_has_a_blocking_load_on_the_calling_thread() {
+    static READERS: Mutex<Vec<ThreadId>> = Mutex::new(Vec::new());
+
+    #[derive(Serialize, Deserialize, SaveData)]
+    #[save(class = "crowd.Brand")]
+    struct Brand(#[serde(deserialize_with = "note_thread")] u8);
+
+    fn note_thread<'de, D: serde::Deserializer<'de>>(from: D) -> Result<u8, D::Error> {
+        READERS.lock().unwrap().push(std::thread::current().id());
+        u8::deserialize(from)
+    }
+
+    let mut world = World::new();
+    (0..5000).for_each(|it| _ = world.spawn((Saveable::placed(SaveId::from_u128(it)), Brand(1))));
+    let builder = || SaveManager::<Hecs>::builder().without_linked().part::<Brand>();
+    let deep = Slots::in_memory().with_limits(Limits::default().with_max_depth(10_000));
+    let builders = [builder(), builder().worker(Task::run), builder().slots(deep)];
+    let threads = builders.map(|builder| {
+        let mut manager = builder.build().unwrap();
+        let save = manager.save_game(&mut world).unwrap();
+        manager.load_game(&mut world, &save).unwrap();
+        HashSet::<ThreadId>::from_iter(READERS.lock().unwrap().drain(..)).len()
+    });
+    assert_eq!(threads, [2, 1, 1]);
 }
 
 #[test]

@@ -144,6 +144,110 @@ fn an_object_that_is_despawned_at_any_frame_of_a_load_does_not_stop_it() {
 }
 
 #[test]
+fn an_object_that_is_replaced_at_any_frame_of_a_load_has_the_saved_state() {
+    for only_it in [false, true] {
+        let setup = || {
+            let (game, load) = played_on();
+            (game, if only_it { load.only(id("hero")) } else { load })
+        };
+        at_each_frame(setup, |game, ticket| {
+            game.world.despawn(find(&game.world, "hero").unwrap()).unwrap();
+            let hero = game.chest("hero", 0);
+            let report = game.end_of(ticket).unwrap();
+            assert_eq!((game.gold(hero), problems(&report)), (3, vec![]));
+
+            game.world.despawn(hero).unwrap();
+            let hero = game.chest("hero", 8);
+            game.tick();
+            assert_eq!(game.gold(hero), 8, "after the load, a replacement keeps its own state");
+        });
+    }
+}
+
+#[test]
+fn an_object_that_is_replaced_during_the_merge_of_another_keeps_its_own_state() {
+    let merge = || {
+        let (game, load) = played_on();
+        (game, load.only(id("hero")))
+    };
+    at_each_frame(merge, |game, ticket| {
+        game.world.despawn(find(&game.world, "hoard").unwrap()).unwrap();
+        let hoard = game.place(Saveable::named("hoard").in_scope("cave"), 11);
+        game.end_of(ticket).unwrap();
+        assert_eq!(game.gold(hoard), 11);
+    });
+}
+
+#[test]
+fn a_newcomer_that_is_replaced_while_another_keeps_it_waiting_has_the_saved_state() {
+    let (old, load) = played_on();
+    let mut game = old.restart();
+    game.run(load).unwrap();
+    let (hoard, hero) = (game.cave(0), game.chest("hero", 0));
+    game.cue(hoard, Hook::Load, Act::Wait);
+    game.tick();
+    game.world.despawn(hero).unwrap();
+    let hero = game.chest("hero", 0);
+    game.release(hoard);
+    game.tick();
+    assert_eq!((game.gold(hoard), game.gold(hero)), (1, 3));
+}
+
+#[test]
+fn an_actor_that_is_despawned_at_any_frame_of_a_load_is_not_taken_for_a_migrated_one() {
+    let setup = || {
+        let (mut game, load) = played_on();
+        game.world.spawn((Saveable::named("cart"), Pose::IDENTITY));
+        game.save("a");
+        (game, load)
+    };
+    at_each_frame(setup, |game, ticket| {
+        game.world.despawn(find(&game.world, "cart").unwrap()).unwrap();
+        let report = game.end_of(ticket).unwrap();
+        assert!(report.changes().is_empty(), "{report}");
+        assert_eq!(problems(&game.save("a")), []);
+    });
+}
+
+/// Takes the cave down as a game would that does not call `leave_scope`.
+fn despawn_cave(game: &mut Game) {
+    let all = game.world.query_mut::<(Entity, &Saveable)>().into_iter();
+    let inside = Vec::from_iter(all.filter(|(_, it)| it.scope().is_some()).map(|it| it.0));
+    inside.into_iter().for_each(|it| game.world.despawn(it).unwrap());
+}
+
+#[test]
+fn a_load_spawns_nothing_into_a_scope_that_the_game_has_despawned_at_any_frame() {
+    for returns_at_once in [false, true] {
+        at_each_frame(played_on, |game, ticket| {
+            despawn_cave(game);
+            let early = returns_at_once.then(|| game.cave(0));
+            game.end_of(ticket).unwrap();
+            assert_eq!(sacks(game).len(), usize::from(returns_at_once));
+            let hoard = early.unwrap_or_else(|| game.cave(0));
+            game.tick();
+            assert_eq!((game.gold(hoard), sacks(game)), (1, vec![2]));
+        });
+    }
+}
+
+#[test]
+fn a_scope_that_returns_at_any_frame_of_a_load_has_the_objects_that_were_spawned_in_it() {
+    let setup = || {
+        let (mut game, load) = played_on();
+        game.load("a");
+        (game, load)
+    };
+    at_each_frame(setup, |game, ticket| {
+        game.manager.leave_scope(&mut game.world, "cave").unwrap();
+        let hoard = game.cave(0);
+        game.manager.capture_scope(&game.world, "elsewhere").unwrap();
+        game.end_of(ticket).unwrap();
+        assert_eq!((game.gold(hoard), sacks(game)), (1, vec![2]));
+    });
+}
+
+#[test]
 fn a_world_that_is_cleared_at_any_frame_of_a_load_loses_nothing_of_its_scopes() {
     at_each_frame(played_on, |game, ticket| {
         game.world.clear();
