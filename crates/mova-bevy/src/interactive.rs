@@ -82,7 +82,13 @@ fn end_play(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let mut commands = world.commands();
     commands.entity(entity).try_remove::<AwaitingPlay>();
     commands.queue(move |world: &mut World| {
-        world.mova().end_play(entity);
+        // Whether its load is being unloaded too shows only after the despawns that follow, so a
+        // carrier is left for the next tick to find.
+        let is_despawned = world.get_entity(entity).is_err();
+        let mut stage = world.mova();
+        if !is_despawned || stage.runtime().carried(entity).next().is_none() {
+            stage.end_play(entity);
+        }
     });
 }
 

@@ -74,11 +74,15 @@ impl Plugin for MovaPlugin {
             .init_resource::<Interactives>()
             .add_message::<InteractiveEvent>()
             .configure_sets(PostUpdate, order)
-            .add_systems(
-                PostUpdate,
-                (reload_changed, begin_awaiting).chain().in_set(MovaSystems::Begin),
-            )
+            // Outside the set, which may rest for longer than a message lasts.
+            .add_systems(PostUpdate, reload_changed.before(MovaSystems::Begin))
+            .add_systems(PostUpdate, begin_awaiting.in_set(MovaSystems::Begin))
             .add_systems(self.schedule, tick.in_set(MovaSystems::Tick));
+        #[cfg(feature = "pulse")]
+        app.configure_sets(
+            self.schedule,
+            MovaSystems::Tick.run_if(not(crate::pulse::is_restoring)),
+        );
     }
 
     #[cfg(feature = "pulse")]

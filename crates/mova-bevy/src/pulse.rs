@@ -32,12 +32,27 @@ impl Plugin for MovaSavePlugin {
     fn build(&self, app: &mut App) {
         // `PlayBegan` can tell whether there is saved state only once Pulse has handed that over.
         let begin = MovaSystems::Begin.after(SaveSystems::Tick).run_if(not(is_loading));
-        app.init_resource::<Interactives>().configure_sets(PostUpdate, begin).configure_saves(
-            |builder| builder.part_adapter(Recorded).static_model::<Unrecorded>(bridge::KEY),
-        );
+        app.init_resource::<Interactives>()
+            .init_resource::<Bridged>()
+            .configure_sets(PostUpdate, begin)
+            .configure_saves(|builder| {
+                builder.part_adapter(Recorded).static_model::<Unrecorded>(bridge::KEY)
+            });
         #[cfg(feature = "avian")]
         crate::velocity::register(app);
     }
+}
+
+/// Is there if the app has the [`MovaSavePlugin`].
+#[derive(Resource, Default)]
+pub(crate) struct Bridged;
+
+/// A run condition: a load is under way that will change the interactives.
+pub(crate) fn is_restoring(
+    bridged: Option<Res<Bridged>>,
+    progress: Option<Res<SaveProgress>>,
+) -> bool {
+    bridged.is_some() && is_loading(progress)
 }
 
 /// The interactives that Pulse has a record of.
@@ -94,6 +109,8 @@ impl SaveModel for Unrecorded {
     fn before_load(&mut self, cx: &mut LoadContext<Bevy>) -> ModelResult {
         if cx.replaces_game() {
             bridge::begin_load(&mut cx.world_mut().mova());
+        } else {
+            bridge::begin_merge(&mut cx.world_mut().mova(), &mut self.0);
         }
         Ok(Step::Done)
     }

@@ -3,7 +3,7 @@
 use std::{fmt, ops::Deref, thread};
 
 use bevy_camera::visibility::Visibility;
-use bevy_ecs::{component::Mutable, entity::EntityHashMap, prelude::*};
+use bevy_ecs::{component::Mutable, entity::EntityHashMap, prelude::*, world::CommandQueue};
 use bevy_math::Quat;
 use bevy_transform::components::Transform;
 use mova_interact::{Pose, Runtime, SaveId, Stage};
@@ -40,7 +40,11 @@ pub trait MovaWorldExt: crate::sealed::Sealed {
 
 impl MovaWorldExt for World {
     fn mova(&mut self) -> BevyStage<'_> {
-        BevyStage { world: self, simulating: EntityHashMap::default() }
+        BevyStage {
+            world: self,
+            put_off: CommandQueue::default(),
+            simulating: EntityHashMap::default(),
+        }
     }
 }
 
@@ -58,6 +62,8 @@ impl MovaWorldExt for World {
 /// ```
 pub struct BevyStage<'w> {
     world: &'w mut World,
+    /// Apart from the world's own queue, which any insert flushes.
+    put_off: CommandQueue,
     /// What the commands that are put off will make of each object's physics.
     simulating: EntityHashMap<bool>,
 }
@@ -77,14 +83,14 @@ impl BevyStage<'_> {
     }
 
     fn later(&mut self, entity: Entity, change: impl FnOnce(EntityWorldMut<'_>) + Send + 'static) {
-        self.world.commands().entity(entity).queue_silenced(change);
+        Commands::new(&mut self.put_off, self.world).entity(entity).queue_silenced(change);
     }
 }
 
 impl Drop for BevyStage<'_> {
     fn drop(&mut self) {
         if !thread::panicking() {
-            self.world.flush();
+            self.put_off.apply(self.world);
         }
     }
 }

@@ -92,6 +92,8 @@ impl SaveModel for Unrecorded {
     fn before_load(&mut self, cx: &mut LoadContext<Hecs>) -> ModelResult {
         if cx.replaces_game() {
             bridge::begin_load(&mut HecsStage::new(cx.world_mut()));
+        } else {
+            bridge::begin_merge(&mut HecsStage::new(cx.world_mut()), &mut self.0);
         }
         Ok(Step::Done)
     }

@@ -9,6 +9,7 @@
 //! | saves objects | [`holders`], then [`save_entry`] for each |
 //! | saves the game | [`save_unrecorded`] |
 //! | is about to replace the game with a save | [`begin_load`] |
+//! | is about to merge a save in | [`begin_merge`] |
 //! | has given an object its pose and parent, in a load or later | [`load_entry`] |
 //! | has applied all of a save, or merged one in | [`finish_load`] |
 //!
@@ -20,6 +21,7 @@ use std::{
     fmt::Debug,
     hash::Hash,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use pulse_format::{SaveData, SaveId};
@@ -51,7 +53,7 @@ pub fn save_entry<N: Copy + Eq + Hash + Debug>(
     look: impl Fn(N) -> Option<(Pose, bool)>,
 ) -> Option<Entry> {
     runtime.records.in_use.store(true, Relaxed);
-    runtime.entry(id, look).map(Entry)
+    runtime.entry(id, look).inspect(|entry| runtime.records.note_riders(id, entry)).map(Entry)
 }
 
 /// All that belongs in no record.
@@ -65,7 +67,8 @@ pub fn save_unrecorded<N: Copy + Eq + Hash + Debug>(
     // An actor that is back has a new entry, which knows better.
     snapshot.left_behind.retain(|id, _| records.nodes.get(id).copied().and_then(&look).is_none());
     // No tick may have run since a carrier was despawned.
-    let carriers = runtime.carrying.values().filter_map(|node| runtime.actors.get(node));
+    let ids = Vec::from_iter(records.riders().keys().copied());
+    let carriers = ids.into_iter().filter_map(|id| runtime.actors.get(&runtime.actor(id)?));
     snapshot.left_behind.extend(carriers.filter_map(|actor| records.left_by(actor, &look)));
     snapshot
 }
@@ -74,10 +77,16 @@ pub fn save_unrecorded<N: Copy + Eq + Hash + Debug>(
 pub fn begin_load(stage: &mut impl Stage) {
     with_runtime(stage, |runtime, stage| {
         runtime.records.incoming = Some(BTreeMap::new());
+        runtime.records.riders().clear();
         for (_, node) in runtime.actors().collect::<Vec<_>>() {
             runtime.halt(stage, node);
         }
     });
+}
+
+/// Takes from `unrecorded` what the entries of a merge need to know before they are loaded.
+pub fn begin_merge(stage: &mut impl Stage, unrecorded: &mut Snapshot) {
+    stage.runtime_mut().records.left_behind.append(&mut unrecorded.left_behind);
 }
 
 /// Gives `node` the entry from its record `id`, and returns what no longer fits.
@@ -94,6 +103,7 @@ pub fn load_entry<S: Stage>(
         *runtime.records.in_use.get_mut() = true;
         runtime.living_actor(stage, id);
         runtime.records.nodes.insert(id, node);
+        runtime.records.note_riders(id, &entry);
         if let Some(incoming) = &mut runtime.records.incoming {
             incoming.insert(id, entry);
             return Vec::new();
@@ -110,7 +120,6 @@ pub fn load_entry<S: Stage>(
 pub fn finish_load(stage: &mut impl Stage, mut unrecorded: Snapshot) -> Vec<Skipped> {
     with_runtime(stage, |runtime, stage| {
         let Some(incoming) = runtime.records.incoming.take() else {
-            runtime.records.left_behind.extend(unrecorded.left_behind);
             let entries = unrecorded.actors.into_iter();
             return entries.flat_map(|(id, entry)| runtime.restore_one(stage, id, entry)).collect();
         };
@@ -131,15 +140,17 @@ pub(crate) struct Records<N> {
     in_use: AtomicBool,
     /// The entries of a load that is under way.
     incoming: Option<BTreeMap<SaveId, ActorEntry>>,
-    /// For an actor that left the world mid-ride, the objects that stayed. Its record was taken
-    /// while it held them, and must not pull them back from wherever they have gone since.
+    /// The objects that each record says are carried. A save notes them, and can only read the world.
+    riders: Mutex<BTreeMap<SaveId, Vec<SaveId>>>,
+    /// For an actor that has left the world, the objects that did not leave with it. Its record was
+    /// taken while it held them, and must not pull them back from wherever they have gone since.
     pub(crate) left_behind: BTreeMap<SaveId, Vec<SaveId>>,
 }
 
 impl<N> Default for Records<N> {
     fn default() -> Self {
-        let (nodes, in_use, incoming, left_behind) = Default::default();
-        Self { nodes, in_use, incoming, left_behind }
+        let (nodes, in_use, incoming, riders, left_behind) = Default::default();
+        Self { nodes, in_use, incoming, riders, left_behind }
     }
 }
 
@@ -148,9 +159,23 @@ impl<N: Copy> Records<N> {
         self.nodes.get(&id).copied().filter(|_| self.in_use.load(Relaxed))
     }
 
+    fn riders(&self) -> MutexGuard<'_, BTreeMap<SaveId, Vec<SaveId>>> {
+        self.riders.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn note_riders(&self, id: SaveId, entry: &ActorEntry) {
+        match Vec::from_iter(entry.carried_objects.iter().map(|carried| carried.object)) {
+            objects if objects.is_empty() => self.riders().remove(&id),
+            objects => self.riders().insert(id, objects),
+        };
+    }
+
     pub(crate) fn retire(&mut self, actor: &Actor<N>, look: impl Fn(N) -> Option<(Pose, bool)>) {
         self.left_behind.remove(&actor.id);
-        self.left_behind.extend(self.left_by(actor, look));
+        self.left_behind.extend(self.left_by(actor, &look));
+        if look(actor.node).is_none() {
+            self.riders().remove(&actor.id);
+        }
     }
 
     /// The addition to [`left_behind`](Self::left_behind) that `actor` calls for, if any.
@@ -160,8 +185,11 @@ impl<N: Copy> Records<N> {
         look: impl Fn(N) -> Option<(Pose, bool)>,
     ) -> Option<(SaveId, Vec<SaveId>)> {
         self.keeps(actor.id).filter(|_| look(actor.node).is_none())?;
-        let stayed = actor.carries.iter().filter(|carry| carry.node.and_then(&look).is_some());
-        let objects: Vec<_> = stayed.map(|carry| carry.object).collect();
+        let mut objects = self.riders().get(&actor.id)?.clone();
+        for went_along in actor.carries.iter().filter(|carry| carry.node.and_then(&look).is_none())
+        {
+            objects.retain(|object| *object != went_along.object);
+        }
         (!objects.is_empty()).then_some((actor.id, objects))
     }
 }

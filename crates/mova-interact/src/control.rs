@@ -81,12 +81,14 @@ pub trait Mova: Stage + Sized {
         }
         let runtime = self.runtime_mut();
         runtime.records.nodes.remove(&id);
+        runtime.benched.remove(&id);
         runtime.waiting.remove(&id).is_some()
     }
 
     /// Moves every running group on by `delta`, and returns what happened, earliest first.
     ///
-    /// Actors that stand still cost nothing.
+    /// Actors that stand still cost nothing. A repeating group sends its events for every lap, so
+    /// skip hours with [`scrub_group`](Self::scrub_group), not with one tick.
     fn tick(&mut self, delta: Duration) -> Vec<Event<Self::Node>> {
         with_runtime(self, |runtime, stage| runtime.tick(stage, nanoseconds(delta)))
     }

@@ -176,11 +176,15 @@ impl ActorEntry {
             let Some(cycle) = names.find(&definition.cycles, SkippedKind::Cycle, name) else {
                 continue;
             };
-            let fits = (position as usize) < definition.cycles[cycle].len();
+            let (steps, saved) = (&definition.cycles[cycle], position as usize);
+            let group = self.cycle_groups.get(name).and_then(|it| definition.groups.find(it));
+            let same = (0..steps.len()).filter(|step| Some(steps[*step]) == group);
+            let position = same.min_by_key(|step| step.abs_diff(saved)).unwrap_or(saved);
+            let fits = position < steps.len();
             if !fits {
                 names.skip(SkippedKind::CyclePosition, name);
             }
-            actor.cycles[cycle] = if fits { position as usize } else { 0 };
+            actor.cycles[cycle] = if fits { position } else { 0 };
         }
 
         // A target that a patch has added starts from how it is placed.

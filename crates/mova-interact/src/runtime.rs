@@ -29,13 +29,17 @@ pub struct Runtime<N> {
     pub(crate) holds: Holds<N>,
     /// The entries of actors that are not in play.
     pub(crate) waiting: BTreeMap<SaveId, ActorEntry>,
+    /// The same for those that left play with their nodes still there. No load replaces these, since
+    /// nothing else knows how those nodes were placed.
+    pub(crate) benched: BTreeMap<SaveId, ActorEntry>,
     pub(crate) records: Records<N>,
 }
 
 impl<N> Default for Runtime<N> {
     fn default() -> Self {
-        let (actors, nodes, moving, carrying, holds, waiting, records) = Default::default();
-        Self { actors, nodes, moving, carrying, holds, waiting, records }
+        let (actors, nodes, moving, carrying, holds, waiting, benched, records) =
+            Default::default();
+        Self { actors, nodes, moving, carrying, holds, waiting, benched, records }
     }
 }
 
@@ -149,6 +153,9 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         } else {
             self.records.nodes.remove(&id);
         }
+        if let Some(entry) = self.benched.remove(&id) {
+            entry.correct_placement(&mut actor);
+        }
         if let Some(entry) = self.waiting.get(&id) {
             entry.correct_placement(&mut actor);
         }
@@ -161,7 +168,9 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
     /// Takes an actor out of play, and keeps its state for when it is back.
     pub(crate) fn retire(&mut self, stage: &mut impl Stage<Node = N>, node: N) -> bool {
         let Some(mut actor) = self.actors.remove(&node) else { return false };
-        self.waiting.insert(actor.id, ActorEntry::capture(&actor, look(stage)));
+        let entry = ActorEntry::capture(&actor, look(stage));
+        self.benched.extend(stage.pose(node).map(|_| (actor.id, entry.clone())));
+        self.waiting.insert(actor.id, entry);
         self.records.retire(&actor, look(stage));
         self.yield_to_record(stage, actor.id);
         self.holds.release_all(stage, &mut actor);

@@ -14,7 +14,8 @@ use crate::{
 /// The state of every interactive at one instant, by id.
 ///
 /// [`Mova::snapshot`](crate::Mova::snapshot) takes one and [`Mova::restore`](crate::Mova::restore)
-/// puts it back. It is plain data that any serde format can hold.
+/// puts it back. It is plain data, for a `SaveGame` or for a serde format that stores the names of
+/// fields, such as JSON. A later release may add fields, which postcard or bincode could not read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub(crate) actors: BTreeMap<SaveId, ActorEntry>,
@@ -41,6 +42,9 @@ pub(crate) struct ActorEntry {
     /// A target that is between states is absent.
     pub(crate) current_states: BTreeMap<String, String>,
     pub(crate) cycle_indices: BTreeMap<String, u32>,
+    /// The group at each of those positions, which finds the step again after a patch.
+    #[serde(default)]
+    pub(crate) cycle_groups: BTreeMap<String, String>,
     pub(crate) initial_states: BTreeMap<String, Component>,
     /// In the order started.
     pub(crate) running_groups: Vec<RunningGroup>,
@@ -122,9 +126,11 @@ impl ActorEntry {
             let visible = target.placed.1;
             entry.initial_states.insert(path.into(), Component { pose, degrees, visible });
         }
-        entry.cycle_indices = (definition.cycles.names().zip(&actor.cycles))
-            .map(|(name, &position)| (name.into(), position as u32))
-            .collect();
+        for ((name, steps), &position) in definition.cycles.iter().zip(&actor.cycles) {
+            entry.cycle_indices.insert(name.into(), position as u32);
+            let group = definition.groups.name(steps[position]);
+            entry.cycle_groups.insert(name.into(), group.to_string());
+        }
         for playback in &actor.running {
             let running = RunningGroup::capture(actor, playback);
             entry.running_group_times.insert(running.group.clone(), playback.elapsed);

@@ -64,7 +64,41 @@ fn despawning_a_lift_lets_go_of_its_crate() {
     game.press(lift);
     game.run(10);
     game.world().despawn(lift.actor);
+    game.run(1);
     assert!(game.has::<Simulating>(cargo) && !game.has::<CarriedBy>(cargo));
+}
+
+#[test]
+fn a_lift_and_its_crate_that_are_unloaded_together_ride_on_whichever_goes_first() {
+    for lift_first in [true, false] {
+        let mut game = Game::new();
+        let (lift, cargo) = (game.lift(), game.cargo("cargo", 0.0));
+        let both = if lift_first { [lift.actor, cargo] } else { [cargo, lift.actor] };
+        let level = game.world().spawn(Transform::IDENTITY).add_children(&both).id();
+        game.press(lift);
+        game.run(50);
+        game.world().despawn(level);
+        game.run(5);
+
+        let (_, cargo) = (game.lift(), game.cargo("cargo", 0.0));
+        game.run(50);
+        assert_eq!(game.transform(cargo).translation.y, 9.0);
+    }
+}
+
+#[test]
+fn an_observer_of_a_pick_up_does_not_run_when_a_target_is_given_a_visibility() {
+    let mut game = Game::new();
+    let vanish = Group::once().carry("Part").with(Action::hide("Part")).with(Action::wait(1.0));
+    let definition = Definition::builder().target("Part").group("Go", vanish).cycle("Use", ["Go"]);
+    let lift = game.thing("lift", definition.build().unwrap());
+    game.world().entity_mut(lift.target).insert(bounds(Vec3::splat(0.5)));
+    let cargo = game.cargo("cargo", 0.0);
+    game.world().add_observer(move |_: On<Add<CarriedBy>>, interactives: Res<Interactives>| {
+        assert_eq!(interactives.holder(cargo), Some(lift.target));
+    });
+    game.press(lift);
+    assert!(game.has::<CarriedBy>(cargo));
 }
 
 #[test]

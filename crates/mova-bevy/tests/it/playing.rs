@@ -165,3 +165,17 @@ fn a_target_that_is_shown_again_inherits_its_visibility() {
         assert_eq!(game.world().get(lamp.target), Some(&expected));
     }
 }
+
+#[test]
+fn inserting_the_component_again_finds_a_target_that_was_replaced() {
+    let mut game = Game::new();
+    let lift = game.lift();
+    game.press(lift);
+    game.run(50);
+    game.world().despawn(lift.target);
+    let target = game.part(lift.actor, "Part", Transform::IDENTITY);
+    let interactive = game.world().get::<Interactive>(lift.actor).unwrap().clone();
+    game.world().entity_mut(lift.actor).insert(interactive);
+    game.run(50);
+    assert_eq!(game.transform(target).translation.y, 8.0);
+}

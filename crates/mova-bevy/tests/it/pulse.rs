@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use bevy_app::App;
-use bevy_asset::AssetPlugin;
+use bevy_asset::{AssetPlugin, Assets};
 use bevy_ecs::prelude::*;
 use bevy_transform::prelude::*;
 use mova_bevy::prelude::*;
 use pulse_bevy::prelude::*;
+use pulse_bevy::pulse_core::{Status, Task};
 
 use crate::game::{DOOR, Game, REST, Thing};
 
@@ -226,4 +227,54 @@ mod with_avian {
             assert_height(&after, cargo, height);
         }
     }
+}
+
+/// A game whose loads take many frames.
+fn slow_to_load() -> Game {
+    Game::with(AssetPlugin::default(), MovaPlugin::default(), |app| {
+        plugins(&Slots::in_memory())(app);
+        app.configure_saves(|it| it.worker(Task::run).frame_budget(Some(Duration::ZERO)));
+    })
+}
+
+impl Game {
+    fn run_until_loaded(&mut self) {
+        self.run(3);
+        assert_eq!(self.world().resource::<Saves>().status(), Status::Loading);
+        while self.world().resource::<Saves>().status() == Status::Loading {
+            self.run(1);
+        }
+    }
+}
+
+#[test]
+fn a_lift_does_not_move_its_crate_while_a_merge_puts_both_back() {
+    let mut game = slow_to_load();
+    let (lift, cargo) = (game.lift(), game.cargo("cargo", 0.0));
+    game.mark(lift.actor, Saveable::named("lift"));
+    game.mark(cargo, Saveable::named("cargo"));
+    game.run(1);
+    game.at_once(SaveManager::save_slot);
+    game.press(lift);
+    game.run(10);
+    game.world().write_message(SaveRequest::new(Load::slot("Slot1").merge()));
+    game.run_until_loaded();
+    assert_eq!([lift.target, cargo].map(|it| game.transform(it).translation.y), [0.0, 1.0]);
+}
+
+#[test]
+fn a_definition_that_changes_during_a_load_is_taken_after_it() {
+    let mut game = slow_to_load();
+    let lift = game.lift();
+    game.run(1);
+    game.at_once(SaveManager::save_slot);
+    game.world().write_message(SaveRequest::load("Slot1"));
+    game.run(1);
+    let handle = game.world().get::<Interactive>(lift.actor).unwrap().definition().clone();
+    let door = presets::hinged_door("Part", 90.0, 1.0).build().unwrap();
+    let mut definitions = game.world().resource_mut::<Assets<DefinitionAsset>>();
+    definitions.insert(&handle, door.into()).unwrap();
+    game.run_until_loaded();
+    game.run(1);
+    assert!(game.world().mova().play_group(lift.actor, "Open").is_ok());
 }

@@ -79,3 +79,13 @@ fn a_changed_definition_takes_effect_without_moving_the_rest_pose() {
     level.play("Shut");
     assert_eq!(level.pose(), REST);
 }
+
+#[test]
+fn an_actor_that_is_out_of_play_during_a_new_game_returns_as_it_was_placed() {
+    let mut level = ajar();
+    let actor = level.actor;
+    level.stage().end_play(actor);
+    level.stage().restore(Snapshot::default());
+    assert_eq!(level.begin(&door()), Began::Placed);
+    assert_eq!(level.stage().snapshot(), Level::new(REST, &door()).stage().snapshot());
+}

@@ -157,6 +157,24 @@ mod with_a_manager {
         assert!(hall.is_simulating());
     }
 
+    /// This save alone has `cycle_groups`.
+    #[test]
+    fn the_next_group_of_each_cycle_is_found_after_a_patch() {
+        load(Hall::new(mark), "cycle-groups.pulse").assert_it_plays_on();
+        let mut hall = load(Hall::new(mark), "cycle-groups.pulse");
+        let patched = DEFINITION.replace(r#"["Open", "Close"]"#, r#"["Spin", "Open", "Close"]"#);
+        let patched = Definition::from_ron(&patched).unwrap();
+        let [[gate, ..], [door, ..], ..] = hall.actors;
+        for (actor, name) in [(gate, "gate"), (door, "door")] {
+            let mut stage = HecsStage::new(&mut hall.world);
+            stage.begin_play(actor, SaveId::from_name(name), &patched).unwrap();
+        }
+        let mut hall = load(hall, "cycle-groups.pulse");
+        let mut stage = HecsStage::new(&mut hall.world);
+        let next = [gate, door].map(|it| stage.runtime().cycle_position(it, "Use"));
+        assert_eq!(next, [Some(2); 2]);
+    }
+
     #[test]
     fn a_save_of_the_two_calls_plays_on() {
         load(Hall::new(|_, _, _| {}), "InteractiveSave.pulse").assert_it_plays_on();

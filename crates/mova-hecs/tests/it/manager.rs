@@ -283,6 +283,52 @@ fn a_lift_that_returns_does_not_pull_back_a_rider_who_has_left() {
 }
 
 #[test]
+fn a_merge_does_not_pull_back_a_rider_who_had_left() {
+    let (mut level, mut manager) = (cell(Pose::IDENTITY, &lift()), manager());
+    let rider = add_cargo(&mut level, Saveable::named("cargo"));
+    level.press_and_wait(1000);
+    manager.leave_scope(&mut level.world, "cell").unwrap();
+    level.wait(1);
+    level.world.insert_one(rider, at(70.0, 0.0)).unwrap();
+    let merge = Load::game(manager.save_game(&mut level.world).unwrap()).merge();
+
+    let mut level = cell(Pose::IDENTITY, &lift());
+    let rider = add_cargo(&mut level, Saveable::named("cargo"));
+    self::manager().run(&mut level.world, merge).into_result().unwrap();
+    assert_eq!((level.pose_of(rider), level.is_simulating(rider)), (at(70.0, 0.0), true));
+}
+
+#[test]
+fn a_lift_whose_record_is_from_an_earlier_ride_does_not_pull_back_that_rider() {
+    for (loads, saves) in [(false, false), (true, false), (false, true)] {
+        let (mut level, mut manager) = (cell(Pose::IDENTITY, &lift()), manager());
+        let mut rider = add_cargo(&mut level, Saveable::named("cargo"));
+        level.press_and_wait(1000);
+        let game = manager.save_game(&mut level.world).unwrap();
+        if loads {
+            level = cell(Pose::IDENTITY, &lift());
+            rider = add_cargo(&mut level, Saveable::named("cargo"));
+            manager.load_game(&mut level.world, &game).unwrap();
+        }
+        level.wait(1000);
+        level.world.insert_one(rider, at(70.0, 0.0)).unwrap();
+
+        // The cell vanishes uncaptured, and so keeps the record from the middle of the ride.
+        let all = level.world.query_mut::<(Entity, &Saveable)>().into_iter();
+        let inside = Vec::from_iter(all.filter(|(_, it)| it.scope().is_some()).map(|it| it.0));
+        inside.into_iter().for_each(|it| _ = despawn_recursive(&mut level.world, it));
+        manager.tick(&mut level.world);
+        if saves {
+            next_run(&mut level, &mut manager);
+            rider = add_cargo(&mut level, Saveable::named("cargo"));
+        }
+        build_cell(&mut level, Pose::IDENTITY, &lift());
+        manager.enter_scope(&mut level.world, "cell");
+        assert_eq!((level.pose_of(rider), level.is_simulating(rider)), (at(70.0, 0.0), true));
+    }
+}
+
+#[test]
 fn a_crate_saved_mid_ride_keeps_its_parent_and_gets_its_physics_back() {
     let street = || {
         let mut level = cell(Pose::IDENTITY, &lift());

@@ -53,7 +53,7 @@ fn a_removed_state_group_or_cycle_is_reported_and_the_pose_is_kept() {
 #[test]
 fn a_cycle_that_has_shrunk_gets_a_valid_position() {
     let lever = |notches| presets::lever("Part", notches, 0.5).build().unwrap();
-    let mut before = Level::new(Pose::IDENTITY, &lever(&[0.0, 30.0, 60.0]));
+    let mut before = Level::new(Pose::IDENTITY, &lever(&[0.0, 30.0, 60.0, 90.0]));
     before.press_and_wait(500);
     before.press_and_wait(500);
 
@@ -115,4 +115,26 @@ fn a_saved_pose_that_is_not_finite_is_skipped() {
     let mut level = Level::new(REST, &door());
     assert_eq!(skipped(&level.load(&before.save())), [(SkippedKind::Pose, "Part")]);
     assert_eq!(level.pose(), REST);
+}
+
+#[test]
+fn a_cycle_that_has_gained_or_lost_a_step_goes_on_with_the_group_that_was_next() {
+    let with_steps = |steps: &[&str]| {
+        let groups = ["Unlock", "Open", "Close"].into_iter();
+        let all = groups.fold(Definition::builder(), |all, name| all.group(name, Group::once()));
+        all.cycle("Use", steps.iter().copied()).build().unwrap()
+    };
+    let short = ["Open", "Close"].as_slice();
+    let long = ["Unlock", "Open", "Close"].as_slice();
+    let twice = ["Close", "Open", "Open", "Unlock", "Close"].as_slice();
+    for (old, presses, new, position) in
+        [(short, 1, long, 2), (long, 2, short, 1), (twice, 4, twice, 4)]
+    {
+        let mut before = Level::new(REST, &with_steps(old));
+        (0..presses).for_each(|_| _ = before.press_and_wait(1));
+        let mut level = Level::new(REST, &with_steps(new));
+        assert_eq!(skipped(&level.load(&before.save())), []);
+        let actor = level.actor;
+        assert_eq!(level.stage().runtime().cycle_position(actor, "Use"), Some(position));
+    }
 }

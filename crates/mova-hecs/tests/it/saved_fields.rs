@@ -13,7 +13,7 @@ fn check(field: &str, level: &mut Level, goes_right: impl Fn(&Slots) -> bool) {
 
     let mut save = serde_json::to_value(level.stage().snapshot()).unwrap();
     for entry in save["actors"].as_object_mut().unwrap().values_mut() {
-        assert_eq!(entry.as_object().unwrap().len(), 7);
+        assert_eq!(entry.as_object().unwrap().len(), 8);
         entry[field] = if matches!(entry[field], Value::Array(_)) { json!([]) } else { json!({}) };
     }
     let mut carrier = Level::placed(REST);
@@ -51,6 +51,19 @@ fn current_states_keep_logic_and_picture_in_agreement() {
 fn cycle_indices_keep_the_next_press_from_opening_an_open_door() {
     check("cycle_indices", &mut door_after(1000), |slots| {
         loaded(REST, &door(), slots).press_and_wait(200) == ["creak"]
+    });
+}
+
+#[test]
+fn cycle_groups_keep_a_step_from_a_patch_from_opening_an_open_door() {
+    let groups = ["Unlock", "Open", "Close"];
+    let all =
+        groups.into_iter().fold(Definition::builder(), |all, it| all.group(it, Group::once()));
+    let patched = all.cycle("Use", groups).build().unwrap();
+    check("cycle_groups", &mut door_after(1000), |slots| {
+        let mut level = loaded(REST, &patched, slots);
+        let actor = level.actor;
+        level.stage().runtime().next_group(actor, "Use") == Some("Close")
     });
 }
 

@@ -128,6 +128,12 @@ fn group(written: &Group, targets: &Targets, at: &Place) -> Result<Timeline> {
     cues.sort_by_key(|&(time, _)| time);
     let motions: Vec<_> = steps.into_iter().map(|(on, steps)| Motion::new(on, steps)).collect();
     let repeat = match written.repeat {
+        repeat
+            if repeat != Repeat::Once && !cues.is_empty() && (1..1_000_000).contains(&length) =>
+        {
+            let message = "a group that repeats and sends events must last at least a millisecond";
+            return Err(at.error(message));
+        }
         repeat if length > 0 => repeat,
         // A spin needs no help to go on for ever.
         repeat if repeat == Repeat::Once || motions.iter().any(Motion::is_endless) => Repeat::Once,

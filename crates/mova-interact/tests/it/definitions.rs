@@ -67,6 +67,8 @@ fn what_could_not_work_is_refused_at_its_place() {
     check(r#""Use""#, r#"" ""#, "the name is blank");
     check(r#"["Lower", "Raise"]"#, "[]", "the cycle is empty");
     check("groups: {", r#"groups: { "Idle": (repeat: Loop),"#, "must take time");
+    let buzz = r#"groups: { "Buzz": (repeat: Loop, actions: [Send(event: "z", at: 1e-6)]),"#;
+    check("groups: {", buzz, "at least a millisecond");
     check(r#"Hide(target: "Lamp")"#, "Hide()", "`target`");
 }
 
