@@ -13,12 +13,19 @@ pub(crate) struct Traffic {
     transition: Option<Vec<Scope>>,
     /// Whether the manager is out of the world for the `destroy` command.
     destroying: bool,
+    /// Whether a load has asked for the next change of state.
+    pub(crate) load_changes_state: bool,
 }
 
 impl Default for Traffic {
     fn default() -> Self {
         // A random start keeps two worlds from having the same count.
-        Self { census: SaveId::random().as_u128() as u64, transition: None, destroying: false }
+        Self {
+            census: SaveId::random().as_u128() as u64,
+            transition: None,
+            destroying: false,
+            load_changes_state: false,
+        }
     }
 }
 
@@ -40,7 +47,10 @@ pub(crate) fn count(mut world: DeferredWorld, _: HookContext) {
     }
 }
 
-pub(crate) fn begin_transition(mut traffic: ResMut<Traffic>) {
+pub(crate) fn begin_transition(mut traffic: ResMut<Traffic>, saves: Option<ResMut<Saves>>) {
+    if std::mem::take(&mut traffic.load_changes_state) {
+        saves.into_iter().for_each(|mut saves| saves.expect_rebuild());
+    }
     traffic.transition = Some(Vec::new());
 }
 

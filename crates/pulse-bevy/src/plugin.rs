@@ -77,7 +77,13 @@ impl Plugin for PulsePlugin {
                 RunFixedMainLoop,
                 (resolve_waiting, restore).chain().in_set(SaveSystems::Restore),
             )
-            .add_systems(PostUpdate, autosave::count_down.in_set(SaveSystems::Autosave))
+            // An autosave gives way to what the game has asked for in the same frame.
+            .add_systems(
+                PostUpdate,
+                (take_requests.map(drop), autosave::count_down)
+                    .chain()
+                    .in_set(SaveSystems::Autosave),
+            )
             .add_systems(PostUpdate, (resolve_waiting, tick).chain().in_set(SaveSystems::Tick))
             .add_systems(Last, finish.run_if(on_message::<AppExit>).in_set(SaveSystems::Finish))
             .add_observer(|_: On<Loaded>, autosave: Option<ResMut<crate::Autosave>>| {

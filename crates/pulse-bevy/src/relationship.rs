@@ -13,7 +13,7 @@ use bevy_ecs::{
 use pulse_core::{Access, Host, VisitHandles, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bevy, SaveAppExt, Saveable, lifecycle::is_unloading};
+use crate::{Bevy, SaveAppExt, Saveable, lifecycle::is_unloading, visit_entities};
 
 pub(crate) fn register<R: Relationship + SaveData + Clone>(app: &mut App) {
     if !app.world().contains_resource::<Registered>() {
@@ -25,15 +25,22 @@ pub(crate) fn register<R: Relationship + SaveData + Clone>(app: &mut App) {
         app.configure_saves(|builder| {
             builder
                 .part_adapter(SourcePart::<R>(PhantomData))
-                .references::<Waiting<R>>(|waiting, visit| visit_target(&mut waiting.0, visit))
+                .references::<Waiting<R>>(|waiting, visit| {
+                    visit_relationship(&mut waiting.0, visit)
+                })
+                .references::<R>(visit_relationship)
         });
     }
 }
 
-fn visit_target<R: Relationship>(relationship: &mut R, visit: &mut dyn FnMut(&mut Entity)) {
+fn visit_relationship<R: Relationship>(relationship: &mut R, visit: &mut dyn FnMut(&mut Entity)) {
     let mut target = relationship.get();
-    visit(&mut target);
-    relationship.set_risky(target);
+    visit_entities(relationship, visit);
+    // A `Component` that is implemented by hand may not map its target.
+    if relationship.get() == target {
+        visit(&mut target);
+        relationship.set_risky(target);
+    }
 }
 
 /// A relationship whose target is away. The manager points it at the target when that appears.
@@ -99,7 +106,7 @@ impl<R: Relationship + SaveData + Clone> PartAdapter for SourcePart<R> {
     type Host = Bevy;
     type Data = R;
 
-    const HANDLES: Option<VisitHandles<Bevy, R>> = Some(visit_target);
+    const HANDLES: Option<VisitHandles<Bevy, R>> = Some(visit_relationship);
 
     fn each_holder(&self, world: &World, visit: &mut dyn FnMut(Entity)) {
         Bevy::each(world, |source, _: &R| visit(source));

@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use bevy_state::state::{FreelyMutableState, NextState, State};
 use pulse_core::{StaticAdapter, VisitHandles, prelude::*};
 
-use crate::{Bevy, StandIn, stand_in::visit_stand_in, visit_entities};
+use crate::{Bevy, StandIn, lifecycle::Traffic, stand_in::visit_stand_in, visit_entities};
 
 pub(crate) struct Itself<R>(PhantomData<R>);
 
@@ -68,6 +68,7 @@ impl<S: FreelyMutableState + SaveData + Default> StaticAdapter for AsState<S> {
         let next = cx.world_mut().get_resource_mut::<NextState<S>>();
         *next.ok_or_else(not_initialized::<S>)? =
             if is_current { NextState::Unchanged } else { NextState::PendingIfDifferent(data) };
+        cx.world_mut().get_resource_or_init::<Traffic>().load_changes_state |= !is_current;
         Ok(())
     }
 }

@@ -141,6 +141,22 @@ fn a_level_that_is_despawned_and_spawned_in_one_frame_keeps_its_state() {
 }
 
 #[test]
+fn a_level_that_goes_with_a_plain_container_comes_back_under_the_next() {
+    let mut app = game(&Slots::in_memory());
+    let build = |app: &mut App| {
+        let holder = app.spawn(Transform::from_xyz(100.0, 0.0, 0.0));
+        (holder, app.spawn((Saveable::scope_root("cave"), Transform::IDENTITY, ChildOf(holder))))
+    };
+    let (holder, _) = build(&mut app);
+    app.update();
+    app.world_mut().despawn(holder);
+    app.update();
+    let (holder, root) = build(&mut app);
+    app.update();
+    assert_eq!(app.world().get(root), Some(&ChildOf(holder)));
+}
+
+#[test]
 fn a_whole_grid_of_levels_that_is_built_again_in_one_frame_keeps_its_state() {
     let mut app = game(&Slots::in_memory());
     let cells = Vec::from_iter((0..16 * 16).map(|cell| cell.to_string()));

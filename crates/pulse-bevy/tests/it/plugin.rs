@@ -178,3 +178,19 @@ fn a_mistake_in_the_settings_is_returned_or_goes_to_the_error_handler() {
     app.run();
     assert!(HANDLED.lock().unwrap().contains("max_stored_reports"));
 }
+
+#[test]
+fn an_autosave_does_not_overtake_a_load_that_is_asked_for_in_its_frame() {
+    let mut app = game(&Slots::in_memory());
+    app.spawn((Saveable::named("hero"), Health(10)));
+    app.save("Slot");
+    app.edit("hero").insert(Health(0));
+    let respawn = |mut autosave: ResMut<Autosave>, mut requests: MessageWriter<SaveRequest>| {
+        autosave.make_due();
+        requests.write(SaveRequest::new(Load::latest()));
+    };
+    app.insert_resource(Autosave::every(1000 * FRAME))
+        .add_systems(Update, respawn.run_if(run_once));
+    (0..5).for_each(|_| app.update());
+    assert_eq!(app.get("hero"), Some(Health(10)));
+}

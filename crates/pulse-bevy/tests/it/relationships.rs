@@ -114,3 +114,35 @@ fn a_linked_source_dies_with_its_target_in_play_but_not_in_a_load() {
 fn a_relationship_is_refused_as_a_plain_component() {
     App::new().save_component::<Follows>();
 }
+
+#[test]
+fn another_entity_in_a_relationship_follows_its_id_too() {
+    #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize, SaveData)]
+    #[relationship(relationship_target = Escorts)]
+    #[save(class = "test.Escorting")]
+    struct Escorting {
+        #[relationship]
+        ward: Entity,
+        #[entities]
+        bound_for: Option<Entity>,
+    }
+
+    #[derive(Component)]
+    #[relationship_target(relationship = Escorting)]
+    struct Escorts(Vec<Entity>);
+
+    let slots = Slots::in_memory();
+    let mut first = game(&slots);
+    first.save_relationship::<Escorting>();
+    let [ward, inn] = ["ward", "inn"].map(|name| first.spawn(Saveable::named(name)));
+    first.spawn((Saveable::named("guard"), Escorting { ward, bound_for: Some(inn) }));
+    first.save("Slot");
+
+    let mut second = game(&slots);
+    second.save_relationship::<Escorting>();
+    let [_, _, ward] = ["guard", "stranger", "ward"].map(|it| second.spawn(Saveable::named(it)));
+    second.load("Slot");
+    let bound_for = Some(second.spawn(Saveable::named("inn")));
+    second.update();
+    assert_eq!(second.get("guard"), Some(Escorting { ward, bound_for }));
+}

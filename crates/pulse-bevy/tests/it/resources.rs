@@ -156,3 +156,71 @@ fn a_load_enters_the_saved_state_once_and_its_level_gets_its_records() {
         assert_eq!(second.get("bat"), Some(Health(2)));
     }
 }
+
+#[test]
+fn a_player_that_the_saved_state_spawns_again_has_its_record() {
+    let slots = Slots::in_memory();
+    let start = || {
+        let mut app = game(&slots);
+        app.init_state::<Place>().save_state::<Place>();
+        for place in [Place::Town, Place::Cave] {
+            app.add_systems(OnEnter(place.clone()), move |mut commands: Commands| {
+                commands.spawn((
+                    Saveable::named("player"),
+                    Health(10),
+                    DespawnOnExit(place.clone()),
+                ));
+            });
+        }
+        app.update();
+        app
+    };
+    let mut first = start();
+    first.insert_resource(NextState::Pending(Place::Cave)).update();
+    first.edit("player").insert(Health(2));
+    first.save("Slot");
+
+    let mut second = start();
+    second.load("Slot");
+    second.update();
+    assert_eq!(second.get("player"), Some(Health(2)));
+    second.insert_resource(NextState::Pending(Place::Town)).update();
+    assert_eq!(second.get("player"), Some(Health(10)), "the game itself has started over");
+}
+
+#[test]
+fn the_saved_state_is_entered_after_the_resources_are_loaded_however_small_the_budget() {
+    let slots = Slots::in_memory();
+    let start = |pennies| {
+        let mut app = game(&slots);
+        app.configure_saves(|it| it.frame_budget(Some(Duration::ZERO)));
+        app.init_state::<Place>().save_state::<Place>();
+        app.insert_resource(Purse { pennies }).save_resource::<Purse>();
+        app.add_systems(OnEnter(Place::Cave), |purse: Res<Purse>| assert_eq!(purse.pennies, 7));
+        app
+    };
+    start(7).insert_resource(NextState::Pending(Place::Cave)).save("Slot");
+    let mut second = start(0);
+    second.load("Slot");
+    assert_eq!(*second.world().resource::<State<Place>>(), Place::Cave);
+}
+
+#[derive(Resource, Clone, Default, Serialize, Deserialize, SaveData)]
+#[save(class = "test.Gold")]
+struct Gold(u32);
+
+#[derive(Resource, Clone, Default, Serialize, Deserialize, SaveData)]
+#[save(class = "test.Wealth")]
+struct Wealth(u32);
+
+#[test]
+fn a_resource_whose_class_is_redirected_keeps_its_value() {
+    let slots = Slots::in_memory();
+    game(&slots).insert_resource(Gold(30)).save_resource::<Gold>().save("Slot");
+    let mut patched = game(&slots);
+    patched.configure_saves(|it| it.redirect("test.Gold", "test.Wealth"));
+    assert_eq!(patched.save_resource::<Wealth>().load("Slot").problems(), []);
+    assert_eq!(patched.world().resource::<Wealth>().0, 30);
+    patched.save("Slot");
+    assert!(slots.read("Slot").unwrap().unwrap().keys().eq(["test.Wealth"]));
+}

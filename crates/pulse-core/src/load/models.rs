@@ -137,7 +137,10 @@ impl Apply {
                 total += time;
                 report.model_time(name, state.label(owner, subject.id), time);
             }
-            stop |= budget.step();
+            // Between these the game must not run, since one may set off what reads the others.
+            let is_adapter = task as usize >= self.models.applied.len()
+                && state.registry[class].of.0.priority == i32::MAX;
+            stop |= !is_adapter && budget.step();
         }
         report.add_class(name, 0, 0, total + watch.lap());
         Ok(!stop)

@@ -106,6 +106,19 @@ impl Reading {
         })
     }
 
+    /// A key that is the name of its model's class changes with that, as on Bevy every resource's does.
+    fn follow_renamed_keys(&self, game: &mut SaveGame) {
+        let is_unclaimed = |name: &str| self.statics.iter().all(|(key, _)| key != name);
+        for (key, taker) in &self.statics {
+            if key == taker.class.name() && game.payload(key).is_none() {
+                let former = self.decoder.migrator.names_leading_to(&taker.class.name().into());
+                let mut former = former.iter().map(|it| it.as_str()).filter(|it| is_unclaimed(it));
+                let value = former.find_map(|name| game.remove(name));
+                value.into_iter().for_each(|value| game.insert_encoded(key, value));
+            }
+        }
+    }
+
     fn decode(&mut self, mut game: SaveGame) -> Result<Loaded, SaveError> {
         if let Some(id) = self.only {
             let records = Memory::of(game.objects().clone()).select(vec![id])?;
@@ -116,6 +129,7 @@ impl Reading {
             game = SaveGame::with_limits(self.limits);
             game.set_objects(records);
         }
+        self.follow_renamed_keys(&mut game);
         let report = &mut self.report;
         add_sizes(&game, report);
         let records = game.objects().clone();

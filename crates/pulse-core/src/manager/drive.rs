@@ -202,12 +202,12 @@ impl<H: Host> SaveManager<H> {
     }
 
     /// [`settle`](Self::settle), unless the memory is not, or will soon not be, the truth about
-    /// this world, or a capture is under way.
+    /// this world.
     pub(super) fn receive_arrivals(&mut self, world: &mut H::World, report: &mut ReportBuilder) {
         let load_is_queued = self.queue.iter().any(|(_, it)| matches!(it, Request::Load(_)));
         if !self.half_loaded
             && !load_is_queued
-            && self.running.as_ref().is_none_or(Running::is_writing)
+            && self.running.as_ref().is_none_or(|it| it.operation() == Operation::Save)
         {
             self.settle(world, report);
         } else {

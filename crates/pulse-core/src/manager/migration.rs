@@ -42,15 +42,14 @@ impl<H: Host> SaveManager<H> {
         }
         let default = self.state.settings.default_model_class();
         gives.push(("default_model_class".into(), default.map_or(STOCK_CLASS, |it| it.as_str())));
-        for model in &self.state.statics {
-            gives.push((format!("static model {:?}", model.key), registry[model.class].name()));
-        }
         // A record of a built-in class loads into any object, so it needs no way.
         gives.retain(|(_, class)| {
             registry.model_named(class).is_none_or(|it| !registry[it].built_in)
         });
         let lock = SchemaLock::new(&registry.catalog.migrator).classes(classes(registry));
-        gives.into_iter().fold(lock, |lock, (name, class)| lock.factory(&name, class))
+        let lock = gives.into_iter().fold(lock, |lock, (name, class)| lock.factory(&name, class));
+        let statics = self.state.statics.iter();
+        statics.fold(lock, |lock, it| lock.static_model(&it.key, registry[it.class].name()))
     }
 }
 

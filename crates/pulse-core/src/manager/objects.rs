@@ -156,6 +156,13 @@ impl<H: Host> SaveManager<H> {
         }
     }
 
+    /// Says that the engine is about to build the world again because of the last load. What is
+    /// replaced before the next tick then gets its record.
+    #[doc(hidden)]
+    pub fn expect_rebuild(&mut self) {
+        self.state.interrupted.extend(self.state.memory.tables().cloned());
+    }
+
     /// The number of records that wait for their object to appear. Counting takes a pass over all
     /// records.
     pub fn waiting_records(&self) -> usize {
@@ -176,7 +183,8 @@ impl<H: Host> SaveManager<H> {
         let loading =
             self.half_loaded || self.running.as_ref().is_some_and(|it| it.is_replacing_game());
         let state = &mut self.state;
-        contain(|| {
+        state.links.in_teardown = is_vanishing;
+        let captured = contain(|| {
             // Several scopes can be captured and despawned between two ticks.
             let captured = state.ledger.scopes.captured.clone();
             if is_vanishing {
@@ -192,7 +200,9 @@ impl<H: Host> SaveManager<H> {
             }
             state.ledger.scopes.captured.insert(scope.clone());
             Ok(())
-        })?;
+        });
+        state.links.in_teardown = false;
+        captured?;
         if self.running.is_none() {
             self.state.memory.compact();
         }

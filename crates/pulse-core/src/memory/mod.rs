@@ -108,6 +108,10 @@ impl Memory {
         None
     }
 
+    pub(crate) fn tables(&self) -> impl Iterator<Item = &Arc<Records>> {
+        self.layers.iter().map(|layer| &layer.records)
+    }
+
     /// The ids that are alive and whose newest record is `wanted`.
     pub(crate) fn alive(&self, wanted: impl Fn(Record<'_>) -> bool) -> HashSet<SaveId> {
         let records = self.layers.iter().flat_map(|layer| rows(&layer.records));

@@ -59,7 +59,9 @@ impl<H: Host> SaveContext<'_, H> {
         let awaited = self.around.links.orphans.get(&self.id()).copied();
         self.around.links.referrers.extend(awaited.map(|_| object));
         awaited.unwrap_or(match parent {
-            Some(parent) if H::contains(world, parent) => Attachment(Parent::Unsaved),
+            Some(parent) if self.around.links.in_teardown || H::contains(world, parent) => {
+                Attachment(Parent::Unsaved)
+            }
             _ => Attachment::ROOT,
         })
     }

@@ -30,13 +30,26 @@ pub(crate) struct Links<H: Host> {
     pub(crate) places: HashMap<H::Object, u32>,
     /// The objects that have turned a handle into an id, during one capture.
     pub(crate) referrers: Vec<H::Object>,
+    /// Whether the capture is of a scope that is being despawned, so that a dead parent has only
+    /// just gone.
+    pub(crate) in_teardown: bool,
 }
 
 impl<H: Host> Links<H> {
     pub(crate) fn new() -> Self {
         let (former, placeholders, ids, due, orphans, joints, places, referrers) =
             Default::default();
-        Self { former, placeholders, ids, due, orphans, joints, places, referrers }
+        Self {
+            former,
+            placeholders,
+            ids,
+            due,
+            orphans,
+            joints,
+            places,
+            referrers,
+            in_teardown: false,
+        }
     }
 
     pub(super) fn has_left(&mut self, id: SaveId, object: H::Object) {

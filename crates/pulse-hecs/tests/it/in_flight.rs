@@ -89,6 +89,28 @@ fn what_is_destroyed_during_a_write_is_in_that_save_and_not_in_the_next() {
 }
 
 #[test]
+fn objects_come_and_go_as_ever_while_a_save_hook_waits() {
+    let mut game = Game::new();
+    let (_, hero) = (game.cave(5), game.chest("hero", 0));
+    game.manager.leave_scope(&mut game.world, "cave").unwrap();
+    game.cue(hero, Hook::Save, Act::Wait);
+    let ticket = game.manager.start(Save::slot("a"));
+    game.tick();
+
+    let hoard = game.cave(0);
+    game.tick();
+    assert_eq!(game.gold(hoard), 5);
+    game.world.despawn(hoard).unwrap();
+    game.tick();
+    despawn_cave(&mut game);
+    game.release(hero);
+    game.end_of(ticket).unwrap();
+    game.save("b");
+    assert_eq!(game.saved_gold("a", "hoard"), Some(5));
+    assert!(game.read("b").objects().get(id("hoard")).unwrap().is_destroyed());
+}
+
+#[test]
 fn an_object_that_is_destroyed_while_its_save_hook_waits_fails_that_save_alone() {
     let mut game = Game::new();
     let hoard = game.cave(1);

@@ -121,6 +121,12 @@ impl SchemaLock {
         self
     }
 
+    /// Says that the static model with this key has this class.
+    #[doc(hidden)]
+    pub fn static_model(self, key: &str, class: impl Into<ClassName>) -> Self {
+        self.factory(&verify::static_name(key), class)
+    }
+
     /// Fails unless all that the file lists still has a complete way to a class of today, and the
     /// file lists all of today's. With `PULSE_UPDATE_SCHEMA=1` in the environment it is
     /// [`update`](Self::update).

@@ -243,7 +243,14 @@ impl Verifier<'_> {
         };
         let failures = self.lock.factories.iter().filter_map(|(name, old)| {
             let present = has(factories, name);
-            let given = factories.iter().filter(|(other, _)| !present || other == name);
+            let is_static = name.starts_with(STATIC);
+            let may_be_it = |(other, class): &&(String, ClassName)| match is_static {
+                _ if present => other == name,
+                // A load finds a static model by its key, and follows only one that is a class's name.
+                true => *name == static_name(old.as_str()) && *other == static_name(class.as_str()),
+                false => !other.starts_with(STATIC),
+            };
+            let given = factories.iter().filter(may_be_it);
             let given = Vec::from_iter(given.map(|(_, class)| self.graph().redirected(class.as_str())));
             let leads = |entry: &Entry| self.graph().reach(&entry.key).iter().any(|key| given.contains(&key.0.as_str()));
             let stuck = self.lock.entries.iter().rfind(|entry| entry.key.0 == *old && !leads(entry))?;
@@ -255,6 +262,10 @@ impl Verifier<'_> {
                     stuck.key,
                     advice::migration_to_write(&stuck.key, Some(declaration(stuck)), *class, class.version())
                 ),
+                None if is_static && !present => format!(
+                    "The {name} has shipped, and no static model would get its value now.\n\
+                     Give one that key again. If saves can do without it, delete its line from the lock.\n"
+                ),
                 None => format!(
                     "The factory {name} gave `{old}`, and now no factory gives that or a class that it leads to.\n\
                      Bring the factory back, or add a migration to the class that its objects get now. If they \
@@ -264,6 +275,13 @@ impl Verifier<'_> {
         });
         failures.collect()
     }
+}
+
+const STATIC: &str = "static model \"";
+
+/// What a static model is called among the factories.
+pub(super) fn static_name(key: &str) -> String {
+    format!("static model {key:?}")
 }
 
 fn declaration(entry: &Entry) -> (&'static str, String) {
