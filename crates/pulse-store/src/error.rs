@@ -22,7 +22,8 @@ struct Details {
 pub enum StoreErrorKind {
     /// The name is blank or too long.
     InvalidName,
-    /// There is nothing to copy, rename or restore. Reading a missing slot gives `None` instead.
+    /// There is nothing to copy, rename or restore, or only the backup is left of a listed slot.
+    /// Reading a missing slot gives `None` instead.
     Missing,
     /// The new name of a slot is taken.
     AlreadyExists,

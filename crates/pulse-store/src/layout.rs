@@ -134,8 +134,26 @@ impl Layout {
         self.sorted_keys.binary_search_by(|known| known.as_str().cmp(key)).is_ok()
     }
 
+    /// Whether there is a slot at `place`, if only as a backup.
+    pub(crate) fn has_slot(&self, place: &Place) -> bool {
+        self.has(&place.key) || self.has(&place.backup_key())
+    }
+
+    /// Every slot, those included of which only the backup is left.
     pub(crate) fn slots(&self) -> impl Iterator<Item = Place> {
+        // A backup that differs from a slot in case alone has no name of its own to be read by.
+        let lone = self.lone_backups().filter(|lone| self.place(&lone.name).key == lone.key);
+        self.slot_files().chain(lone)
+    }
+
+    fn slot_files(&self) -> impl Iterator<Item = Place> {
         self.sorted_keys.iter().filter_map(|key| Place::from_key(key))
+    }
+
+    /// The places that have a backup and no file of their own.
+    pub(crate) fn lone_backups(&self) -> impl Iterator<Item = Place> {
+        let backed_up = self.sorted_keys.iter().filter_map(|key| key.strip_suffix(BACKUP));
+        backed_up.filter(|key| !self.has(key)).filter_map(Place::from_key)
     }
 
     /// Where the slot is, or else its backup, or else where a new one would go.
@@ -147,8 +165,7 @@ impl Layout {
         if self.has(&exact.key) {
             return exact;
         }
-        let backups = self.sorted_keys.iter().filter_map(|key| key.strip_suffix(BACKUP));
-        let mut known = self.slots().chain(backups.filter_map(Place::from_key));
+        let mut known = self.slot_files().chain(self.lone_backups());
         known.find(|place| place.name == *name).unwrap_or(exact)
     }
 

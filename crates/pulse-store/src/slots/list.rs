@@ -7,7 +7,7 @@ use pulse_format::{Header, Metadata};
 
 use super::read::is_lost;
 use super::{Slots, on_slot};
-use crate::error::{StoreError, StoreErrorKind};
+use crate::error::{Cause, StoreError, StoreErrorKind};
 use crate::layout::{Layout, Place};
 use crate::name::SlotName;
 
@@ -51,6 +51,9 @@ fn age(header: &Header) -> (Option<u64>, Option<SystemTime>) {
 
 impl Slots {
     /// Every slot, the last written first, and bad files at the end.
+    ///
+    /// A slot of which only the backup is left counts as bad, with an error of kind
+    /// [`Missing`](StoreErrorKind::Missing).
     pub fn list(&self) -> Result<Vec<SlotInfo>, StoreError> {
         let layout =
             self.layout().map_err(|error| StoreError::new("list the slots", None, error))?;
@@ -60,7 +63,7 @@ impl Slots {
         Ok(slots)
     }
 
-    /// One slot as [`list`](Self::list) would show it, or `None` if it is missing.
+    /// One slot as [`list`](Self::list) would show it, or `None` if it has neither file nor backup.
     pub fn info(&self, name: impl AsRef<str>) -> Result<Option<SlotInfo>, StoreError> {
         on_slot("look at", name.as_ref(), |name| {
             let layout = self.layout()?;
@@ -70,8 +73,9 @@ impl Slots {
 
     /// The slot for a Continue button: the last one written, whatever the clock said.
     ///
-    /// Load it with [`read_or_recover`](Self::read_or_recover), since a slot with a damaged header
-    /// counts as old as its backup. Slots that are too new or over a limit are passed over.
+    /// Load it with [`read_or_recover`](Self::read_or_recover), since a slot that is missing or
+    /// has a damaged header counts as old as its backup. Slots that are too new or over a limit are
+    /// passed over.
     pub fn latest(&self) -> Result<Option<SlotName>, StoreError> {
         let layout =
             self.layout().map_err(|error| StoreError::new("find the latest slot", None, error))?;
@@ -104,17 +108,20 @@ impl Slots {
     /// The header of what `read_or_recover` would try to give.
     pub(super) fn best_header(&self, place: &Place) -> Option<Header> {
         match self.header(&place.key) {
-            Err(cause) if is_lost(cause.kind()) => self.header(&place.backup_key()).ok()?,
-            header => header.ok()?,
+            Ok(Some(header)) => Some(header),
+            Err(cause) if !is_lost(cause.kind()) => None,
+            _ => self.header(&place.backup_key()).ok()?,
         }
     }
 
     fn describe(&self, layout: &Layout, place: Place) -> Option<SlotInfo> {
-        let header = self.header(&place.key).transpose()?;
+        let has_backup = layout.has(&place.backup_key());
+        let missing = || has_backup.then_some(Err(Cause::Missing("file for it, only a backup")));
+        let header = self.header(&place.key).transpose().or_else(missing)?;
         Some(SlotInfo {
             header: header
                 .map_err(|cause| StoreError::new("read", Some(place.name.as_str()), cause)),
-            has_backup: layout.has(&place.backup_key()),
+            has_backup,
             name: place.name,
         })
     }

@@ -29,7 +29,8 @@ impl Slots {
         })
     }
 
-    /// Renames a slot with its backup and kept files. No other slot may have the new name.
+    /// Renames a slot with its backup and kept files. No other slot may have the new name, even one
+    /// of which only the backup is left.
     ///
     /// This is also the way to change the letter case that a slot is listed with.
     pub fn rename(&self, from: impl AsRef<str>, to: impl AsRef<str>) -> Result<(), StoreError> {
@@ -37,13 +38,16 @@ impl Slots {
         on_slot("rename", from.as_ref(), |from| {
             self.exclusively(|layout| {
                 let (from, rival) = (layout.place(from), layout.place(&to.name));
-                if !layout.has(&from.key) {
+                if !layout.has_slot(&from) {
                     return Err(Cause::Missing("such slot"));
                 }
-                if rival.key != from.key && layout.has(&rival.key) {
+                if rival.key != from.key && layout.has_slot(&rival) {
                     return Err(Cause::Taken(rival.name.to_string()));
                 }
-                self.storage.rename(&from.key, &to.key)?;
+                // The slot first: a backup that a crash left alone at the new name would block it.
+                if layout.has(&from.key) {
+                    self.storage.rename(&from.key, &to.key)?;
+                }
                 let marked = lock(&self.to_keep).remove(&from.name);
                 lock(&self.to_keep).extend(marked.map(|reason| (to.name.clone(), reason)));
                 if layout.has(&from.backup_key()) {
@@ -65,9 +69,13 @@ impl Slots {
                 let place = layout.place(name);
                 // Backup first: left alone by a crash, it would bring the slot back as an older save.
                 self.storage.delete(&place.backup_key())?;
+                // So would one that an interrupted rename left under another letter case.
+                for lone in layout.lone_backups().filter(|lone| lone.name == *name) {
+                    self.storage.delete(&lone.backup_key())?;
+                }
                 self.storage.delete(&place.key)?;
                 lock(&self.to_keep).remove(name);
-                Ok(layout.has(&place.key))
+                Ok(layout.has_slot(&place))
             })
         })
     }

@@ -128,6 +128,10 @@ impl Scenario {
         if deleting && found == self.new && of_a {
             return Err("a deleted slot can come back".into());
         }
+        let continued = slots.latest().unwrap().and_then(|name| slots.read(name).unwrap_or(None));
+        if found == [Missing, Save(2)] && continued.as_ref().map(number) != Some(2) {
+            return Err("Continue prefers the backup that a rename left behind".into());
+        }
         let kept = slots.kept("A").unwrap().into_iter().any(|file| {
             storage(disk).read(file.file_name()).unwrap().is_some_and(|(bytes, _)| bytes == FOREIGN)
         });

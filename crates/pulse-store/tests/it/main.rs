@@ -8,6 +8,7 @@ mod forge;
 mod golden;
 #[cfg(target_os = "linux")]
 mod hostile;
+mod last_backup;
 mod menu;
 mod names;
 mod recovery;

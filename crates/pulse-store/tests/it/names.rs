@@ -108,7 +108,7 @@ fn names_that_differ_in_case_or_in_how_an_accent_is_typed_are_one_slot() {
 fn a_file_renamed_by_hand_is_a_slot_of_that_name() {
     let folder = Folder::saved_twice();
     fs::rename(folder.file("A.pulse"), folder.file("100% ~done.pulse")).unwrap();
-    assert_eq!(listed(&folder.slots()), ["100% ~done"]);
+    assert_eq!(listed(&folder.slots()), ["100% ~done", "A"], "the backup stayed behind");
     assert_eq!(read(&folder.slots(), "100% ~done"), Some(2));
 }
 
