@@ -23,7 +23,8 @@ pub enum KeepReason {
     Refused,
     /// It was loaded through a migration, and this is the original.
     Migrated,
-    /// It was sound, and an earlier file was restored over it.
+    /// It was sound, and an earlier file was restored over it. Or it was the backup of a missing
+    /// slot, and a new save took that slot.
     Replaced,
 }
 

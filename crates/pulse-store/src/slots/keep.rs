@@ -4,10 +4,10 @@ use std::io;
 
 use pulse_format::SaveGame;
 
-use super::write::SlotWritten;
+use super::write::{Present, SlotWritten};
 use super::{Slots, lock, on_slot};
-use crate::error::{Cause, StoreError};
-use crate::layout::{KeepReason, KeptFile, Place};
+use crate::error::{Cause, StoreError, StoreErrorKind};
+use crate::layout::{KeepReason, KeptFile, Layout, Place};
 use crate::storage::Condition;
 
 /// Larger files are set aside without looking for an equal one, which takes both into memory.
@@ -81,7 +81,7 @@ impl Slots {
     pub fn restore_kept(&self, file: &KeptFile) -> Result<SlotWritten, StoreError> {
         on_slot("restore a kept file to", file.slot().as_str(), |name| {
             self.exclusively(|layout| {
-                self.restore(&layout.place(name), file.file_name(), "such kept file")
+                self.restore(&layout, &layout.place(name), file.file_name(), "such kept file")
             })
         })
     }
@@ -91,14 +91,49 @@ impl Slots {
         on_slot("restore the backup of", name.as_ref(), |name| {
             self.exclusively(|layout| {
                 let place = layout.place(name);
-                self.restore(&place, &place.backup_key(), "backup")
+                self.restore(&layout, &place, &place.backup_key(), "backup")
             })
         })
     }
 
-    fn restore(&self, place: &Place, key: &str, what: &'static str) -> Result<SlotWritten, Cause> {
+    fn restore(
+        &self,
+        layout: &Layout,
+        place: &Place,
+        key: &str,
+        what: &'static str,
+    ) -> Result<SlotWritten, Cause> {
         let file = self.load(key)?.ok_or(Cause::Missing(what))?;
-        self.put(place, &file.bytes, Condition::Always, Some(KeepReason::Replaced))
+        self.put(layout, place, &file.bytes, Condition::Always, Some(KeepReason::Replaced))
+    }
+
+    /// Before `new` fills a lost slot, keeps its backup if the game may not have carried on from
+    /// it. The write after this one replaces the backup unseen. The caller holds the lock.
+    pub(super) fn keep_last_backup(
+        &self,
+        place: &Place,
+        present: &Present,
+        new: &[u8],
+    ) -> io::Result<Option<KeptFile>> {
+        let key = place.backup_key();
+        let marked = lock(&self.to_keep).get(&place.name).copied();
+        // That mark is for the file that does not open, and not for the backup that stood in.
+        let marked = marked.filter(|reason| {
+            !matches!((present, reason), (Present::Unopenable, KeepReason::Damaged))
+        });
+        let found = match self.load(&key) {
+            // A strict read takes such a slot for an empty one.
+            Ok(Some(file)) if matches!(present, Present::Nothing) && file.bytes != new => {
+                Some(KeepReason::Replaced)
+            }
+            Ok(_) => None,
+            // No write replaces a folder, and none could be copied.
+            Err(Cause::Io(error)) if error.kind() == io::ErrorKind::IsADirectory => {
+                return Ok(None);
+            }
+            Err(cause) => Some(reason_to_keep(&cause)),
+        };
+        marked.or(found).map_or(Ok(None), |reason| self.set_aside(place, &key, reason))
     }
 
     /// Keeps a copy of the slot's file or of its backup. The caller holds the lock.
@@ -131,5 +166,15 @@ impl Slots {
         }
         let content = |key| self.storage.read(key).map(|file| file.map(|(bytes, _)| bytes));
         Ok(content(a)? == content(b)?)
+    }
+}
+
+/// What a file is kept as, given why it could not be read.
+pub(super) fn reason_to_keep(cause: &Cause) -> KeepReason {
+    match cause.kind() {
+        StoreErrorKind::Foreign => KeepReason::Foreign,
+        StoreErrorKind::TooNew => KeepReason::TooNew,
+        StoreErrorKind::OverLimit => KeepReason::OverLimit,
+        _ => KeepReason::Damaged,
     }
 }

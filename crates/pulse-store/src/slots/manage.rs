@@ -24,7 +24,7 @@ impl Slots {
                 if from.key == to.key {
                     return Err(Cause::Taken(to.name.to_string()));
                 }
-                self.put(&to, &file.bytes, Condition::Always, None)
+                self.put(&layout, &to, &file.bytes, Condition::Always, None)
             })
         })
     }

@@ -4,8 +4,9 @@ use std::fmt;
 
 use pulse_format::{FileOptions, Header, SaveGame};
 
+use super::keep::reason_to_keep;
 use super::{Slots, lock, on_slot};
-use crate::error::{Cause, StoreError, StoreErrorKind};
+use crate::error::{Cause, StoreError};
 use crate::layout::{KeepReason, KeptFile, Layout, Place};
 use crate::name::SlotName;
 use crate::storage::{Condition, Revision, WriteOptions};
@@ -77,12 +78,19 @@ pub(super) enum Present {
     Nothing,
     Sound(Revision),
     Unusable(KeepReason),
+    /// The storage failed to give it, so it may yet be sound.
+    Unopenable,
 }
 
 impl Present {
     /// Whether a load has to fall back to the backup.
     pub(super) fn is_lost(&self) -> bool {
-        matches!(self, Self::Nothing | Self::Unusable(KeepReason::Damaged | KeepReason::Foreign))
+        matches!(
+            self,
+            Self::Nothing
+                | Self::Unopenable
+                | Self::Unusable(KeepReason::Damaged | KeepReason::Foreign)
+        )
     }
 }
 
@@ -90,8 +98,9 @@ impl Slots {
     /// Writes a save, and returns once it is on the disk.
     ///
     /// The save that was in the slot becomes its backup. A file there that this build cannot read
-    /// is [kept](Self::kept) instead, and the backup stays. The file's metadata gets the time and
-    /// the next sequence number.
+    /// is [kept](Self::kept) instead, and the backup stays. If the slot is missing, or is damaged
+    /// and its backup cannot be read, the backup is kept. The file's metadata gets the time and the
+    /// next sequence number.
     ///
     /// After an error the slot is as it was, unless only the final sync of the folder failed: then
     /// it holds the new save, which a power cut could still take back.
@@ -99,7 +108,7 @@ impl Slots {
         self.commit(self.prepare(name, game)?)
     }
 
-    /// [`write`](Self::write), or an error of kind [`Changed`](StoreErrorKind::Changed) if the
+    /// [`write`](Self::write), or an error of kind [`Changed`](crate::StoreErrorKind::Changed) if the
     /// condition does not hold.
     pub fn write_if(
         &self,
@@ -154,7 +163,7 @@ impl Slots {
         let PreparedSave { name, mut bytes } = save;
         let saved = self.exclusively(|layout| {
             Header::set_sequence(&mut bytes, self.next_sequence(&layout))?;
-            self.put(&layout.place(&name), &bytes, condition, None)
+            self.put(&layout, &layout.place(&name), &bytes, condition, None)
         });
         saved.map_err(|cause| StoreError::new("write", Some(name.as_str()), cause))
     }
@@ -169,6 +178,7 @@ impl Slots {
     /// up. The caller holds the lock.
     pub(super) fn put(
         &self,
+        layout: &Layout,
         place: &Place,
         bytes: &[u8],
         condition: Condition<'_>,
@@ -196,15 +206,17 @@ impl Slots {
                 Present::Unusable(reason) => {
                     (condition == Condition::Always, Some(*reason), WriteOptions::new())
                 }
+                Present::Unopenable => {
+                    (condition == Condition::Always, Some(KeepReason::Damaged), WriteOptions::new())
+                }
             };
             if !allowed {
                 break;
             }
-            if let Some(reason @ (KeepReason::Refused | KeepReason::Migrated)) = marked
-                && present.is_lost()
-            {
-                self.set_aside(place, &backup, reason)?;
-            }
+            let kept_backup = match present.is_lost() && layout.has(&backup) {
+                true => self.keep_last_backup(place, &present, bytes)?,
+                false => None,
+            };
             let kept =
                 keep.map(|reason| self.set_aside(place, &place.key, reason)).transpose()?.flatten();
             if let Some(revision) = self.storage.write(&place.key, bytes, options)? {
@@ -214,7 +226,7 @@ impl Slots {
                     name: place.name.clone(),
                     size: bytes.len() as u64,
                     revision,
-                    kept,
+                    kept: kept.or(kept_backup),
                 });
             }
         }
@@ -225,12 +237,8 @@ impl Slots {
         match self.load(&place.key) {
             Ok(None) => Present::Nothing,
             Ok(Some(file)) => Present::Sound(file.revision),
-            Err(cause) => Present::Unusable(match cause.kind() {
-                StoreErrorKind::Foreign => KeepReason::Foreign,
-                StoreErrorKind::TooNew => KeepReason::TooNew,
-                StoreErrorKind::OverLimit => KeepReason::OverLimit,
-                _ => KeepReason::Damaged,
-            }),
+            Err(Cause::Io(_)) => Present::Unopenable,
+            Err(cause) => Present::Unusable(reason_to_keep(&cause)),
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use std::fs;
 
-use pulse_store::StoreErrorKind;
+use pulse_store::{KeepReason, Limits, StoreErrorKind};
 
-use crate::fixture::{Folder, backup, game, listed, number, read};
+use crate::fixture::{Folder, Progress, backup, game, listed, number, read};
+use crate::forge::make_too_new;
 
 /// A folder in which save 1, the backup, is all that is left of slot `A`.
 fn only_backup() -> Folder {
@@ -60,4 +61,56 @@ fn a_backup_left_by_a_change_of_case_is_no_second_slot_and_does_not_outlive_a_de
     assert_eq!(listed(&slots), ["a"]);
     assert!(slots.delete("a").unwrap());
     assert_eq!(folder.files(), [".pulse-lock"]);
+}
+
+#[test]
+fn a_game_that_takes_a_slot_with_only_its_backup_for_empty_does_not_destroy_it() {
+    let folder = only_backup();
+    let slots = folder.slots();
+    assert_eq!(read(&slots, "A"), None);
+    let kept = slots.write("A", &game(3)).unwrap().kept().cloned().unwrap();
+    (4..6).for_each(|number| drop(slots.write("A", &game(number)).unwrap()));
+    assert_eq!(number(&slots.read_kept(&kept).unwrap().unwrap()), 1);
+    assert_eq!(slots.kept("A").unwrap(), [kept]);
+}
+
+#[test]
+fn a_backup_that_is_restored_to_its_missing_slot_leaves_no_kept_file() {
+    let folder = only_backup();
+    folder.slots().restore_backup("A").unwrap();
+    assert_eq!(folder.files(), [".pulse-lock", "A.pulse", "A.pulse.bak"]);
+}
+
+#[test]
+fn a_backup_that_this_build_cannot_read_is_kept_when_its_slot_is_lost() {
+    let mut large = game(1);
+    (0..200).for_each(|number| large.insert(&format!("{number}"), &Progress { number }).unwrap());
+    for reason in [KeepReason::TooNew, KeepReason::OverLimit] {
+        for missing in [false, true] {
+            let folder = Folder::new();
+            folder.slots().write("A", &large).unwrap();
+            folder.slots().write("A", &game(2)).unwrap();
+            match missing {
+                true => fs::remove_file(folder.file("A.pulse")).unwrap(),
+                false => drop(folder.edit("A.pulse", Vec::clear)),
+            }
+            if reason == KeepReason::TooNew {
+                folder.edit("A.pulse.bak", make_too_new);
+            }
+            let intact = folder.bytes("A.pulse.bak");
+
+            let slots = folder.slots().with_limits(Limits::default().with_max_bytes(500));
+            (3..6).for_each(|number| drop(slots.write("A", &game(number)).unwrap()));
+            let kept = &slots.kept("A").unwrap()[0];
+            assert_eq!((kept.reason(), folder.bytes(kept.file_name())), (reason, intact));
+        }
+    }
+}
+
+#[test]
+fn a_folder_in_the_place_of_a_backup_does_not_stop_a_save() {
+    let folder = Folder::new();
+    fs::create_dir_all(folder.file("A.pulse.bak")).unwrap();
+    folder.slots().write("A", &game(1)).unwrap();
+    assert_eq!(read(&folder.slots(), "A"), Some(1));
 }

@@ -168,18 +168,19 @@ fn a_folder_in_the_place_of_a_slot_is_an_error_and_is_left_alone() {
 
 #[test]
 fn a_backup_that_stood_in_for_its_slot_is_what_is_kept() {
-    for at_once in [true, false] {
+    let reasons = [KeepReason::Refused, KeepReason::TooNew];
+    for (at_once, reason) in reasons.into_iter().flat_map(|it| [(true, it), (false, it)]) {
         let folder = Folder::saved_twice();
         let slots = folder.slots();
         folder.edit("A.pulse", DAMAGE[2]);
         match at_once {
-            true => drop(slots.keep("A", KeepReason::Refused).unwrap()),
-            false => slots.keep_before_overwrite("A", KeepReason::Refused).unwrap(),
+            true => drop(slots.keep("A", reason).unwrap()),
+            false => slots.keep_before_overwrite("A", reason).unwrap(),
         }
         (3..6).for_each(|later| drop(slots.write("A", &game(later)).unwrap()));
 
         let kept = slots.kept("A").unwrap();
-        let refused = kept.iter().find(|file| file.reason() == KeepReason::Refused).unwrap();
+        let refused = kept.iter().find(|file| file.reason() == reason).unwrap();
         slots.restore_kept(refused).unwrap();
         assert_eq!(read(&slots, "A"), Some(1));
     }
