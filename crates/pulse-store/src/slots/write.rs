@@ -190,9 +190,10 @@ impl Slots {
         let mut expected = lock(&self.sound)
             .get(&place.key)
             .cloned()
-            .filter(|last| marked.is_none() && condition.allows(Some(last)));
+            .filter(|last| marked.is_none() && condition.allows(Some(last)))
+            .map(Present::Sound);
         for _ in 0..ROUNDS {
-            let present = expected.take().map_or_else(|| self.inspect(place), Present::Sound);
+            let present = expected.take().unwrap_or_else(|| self.inspect(place));
             let (allowed, keep, options) = match &present {
                 Present::Nothing => {
                     let options = WriteOptions::new().with_condition(Condition::Absent);
@@ -219,15 +220,28 @@ impl Slots {
             };
             let kept =
                 keep.map(|reason| self.set_aside(place, &place.key, reason)).transpose()?.flatten();
-            if let Some(revision) = self.storage.write(&place.key, bytes, options)? {
-                lock(&self.sound).insert(place.key.clone(), revision.clone());
-                lock(&self.to_keep).remove(&place.name);
-                return Ok(SlotWritten {
-                    name: place.name.clone(),
-                    size: bytes.len() as u64,
-                    revision,
-                    kept: kept.or(kept_backup),
-                });
+            match self.storage.write(&place.key, bytes, options) {
+                Ok(Some(revision)) => {
+                    lock(&self.sound).insert(place.key.clone(), revision.clone());
+                    lock(&self.to_keep).remove(&place.name);
+                    return Ok(SlotWritten {
+                        name: place.name.clone(),
+                        size: bytes.len() as u64,
+                        revision,
+                        kept: kept.or(kept_backup),
+                    });
+                }
+                Ok(None) => {}
+                // The storage cannot check the revision of a file that has stopped opening. No other
+                // failure is tried again: after a failed sync, that would cost the backup.
+                Err(_)
+                    if condition == Condition::Always
+                        && matches!(present, Present::Sound(_))
+                        && matches!(self.inspect(place), Present::Unopenable) =>
+                {
+                    expected = Some(Present::Unopenable);
+                }
+                Err(error) => return Err(error.into()),
             }
         }
         Err(Cause::Changed)

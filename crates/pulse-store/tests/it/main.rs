@@ -14,4 +14,5 @@ mod names;
 mod recovery;
 mod simulated_disk;
 mod storage;
+mod unopenable;
 mod writing;

@@ -85,6 +85,7 @@ struct State {
     unsynced: Vec<Change>,
     files: Vec<Content>,
     fault: Option<Fault>,
+    held: Vec<Node>,
     skipped: Option<Op>,
     log: Vec<Op>,
     paused: Duration,
@@ -139,6 +140,17 @@ impl SimulatedDisk {
         let mut state = self.state();
         state.fault = Some(Arc::new(fault));
         state.log.clear();
+    }
+
+    /// Makes the file that is now at `path` refuse to open, under any name.
+    pub(crate) fn hold_file(&self, path: &str) {
+        let mut state = self.state();
+        let node = state.node(Path::new(path)).unwrap();
+        state.held.push(node);
+    }
+
+    pub(crate) fn release_files(&self) {
+        self.state().held.clear();
     }
 
     /// Makes one kind of sync do nothing, as if its call had been removed from the write path.
@@ -225,6 +237,9 @@ impl Disk for SimulatedDisk {
         let Node::File(index) = state.node(path)? else {
             return Err(ErrorKind::IsADirectory.into());
         };
+        if state.held.contains(&Node::File(index)) {
+            return Err(ErrorKind::PermissionDenied.into());
+        }
         let bytes = &state.files[index].bytes;
         Ok((Box::new(Cursor::new(bytes.clone())), bytes.len() as u64))
     }

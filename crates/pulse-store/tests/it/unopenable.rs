@@ -1,0 +1,54 @@
+//! Files that cannot be opened, for a while or for good, and may well be sound.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use pulse_store::{FolderStorage, Slots, StoreErrorKind};
+
+use crate::fixture::{backup, game, number, read};
+use crate::simulated_disk::{Op, SimulatedDisk};
+
+const SLOT: &str = "/saves/A.pulse";
+
+/// Slots that have written saves 1 to `last` to slot `A`.
+fn saved(last: u32) -> (SimulatedDisk, Slots) {
+    let disk = SimulatedDisk::default();
+    let slots = Slots::new(FolderStorage::open_on(disk.clone(), Path::new("/saves")).unwrap());
+    (1..=last).for_each(|number| drop(slots.write("A", &game(number)).unwrap()));
+    (disk, slots)
+}
+
+/// The sound saves that are set aside once every file opens and later saves have filled the slot.
+fn kept_after_more_saves(disk: &SimulatedDisk, slots: &Slots) -> Vec<u32> {
+    disk.release_files();
+    (7..10).for_each(|number| drop(slots.write("A", &game(number)).unwrap()));
+    let kept = slots.kept("A").unwrap();
+    kept.iter().filter_map(|file| slots.read_kept(file).ok()?).map(|game| number(&game)).collect()
+}
+
+#[test]
+fn a_slot_that_stops_opening_is_set_aside_and_saved_to() {
+    let (disk, slots) = saved(2);
+    disk.hold_file(SLOT);
+    slots.write("A", &game(3)).unwrap();
+    assert_eq!((read(&slots, "A"), backup(&slots, "A")), (Some(3), Some(1)));
+    assert_eq!(kept_after_more_saves(&disk, &slots), [2]);
+}
+
+#[test]
+fn a_slot_that_can_be_neither_opened_nor_linked_is_not_overwritten() {
+    let (disk, slots) = saved(2);
+    disk.hold_file(SLOT);
+    disk.fail(|op, _| (op == Op::Link).then_some(ErrorKind::Unsupported));
+    assert_eq!(slots.write("A", &game(3)).unwrap_err().kind(), StoreErrorKind::Io);
+    disk.release_files();
+    assert_eq!((read(&slots, "A"), backup(&slots, "A")), (Some(2), Some(1)));
+}
+
+#[test]
+fn a_failed_final_sync_is_reported_and_not_taken_for_a_slot_that_does_not_open() {
+    let (disk, slots) = saved(2);
+    disk.fail(|op, _| (op == Op::SyncFolder).then_some(ErrorKind::Other));
+    assert_eq!(slots.write("A", &game(3)).unwrap_err().kind(), StoreErrorKind::Io);
+    assert_eq!((read(&slots, "A"), backup(&slots, "A")), (Some(3), Some(2)));
+}
