@@ -22,7 +22,8 @@ impl Slots {
     /// `None` if there is neither.
     ///
     /// If the copy fails, these `Slots` and their clones make it before they next overwrite the
-    /// slot, and do not overwrite it otherwise.
+    /// slot, and do not overwrite it otherwise. The same goes for a slot that cannot be opened now,
+    /// whose backup is kept at once.
     pub fn keep(
         &self,
         name: impl AsRef<str>,
@@ -32,14 +33,18 @@ impl Slots {
             lock(&self.to_keep).insert(name.clone(), reason);
             self.exclusively(|layout| {
                 let place = layout.place(name);
+                let present = self.inspect(&place);
                 let mut kept = None;
-                if self.inspect(&place).is_lost() {
+                if present.is_lost() {
                     kept = self.set_aside(&place, &place.backup_key(), reason)?;
                 }
                 if kept.is_none() {
                     kept = self.set_aside(&place, &place.key, reason)?;
                 }
-                lock(&self.to_keep).remove(name);
+                // It may be sound, and later than the backup that was kept in its place.
+                if !matches!(present, Present::Unopenable) {
+                    lock(&self.to_keep).remove(name);
+                }
                 Ok(kept)
             })
         })

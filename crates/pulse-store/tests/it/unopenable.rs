@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use pulse_store::{FolderStorage, Slots, StoreErrorKind};
+use pulse_store::{FolderStorage, KeepReason, Slots, StoreErrorKind};
 
 use crate::fixture::{backup, game, number, read};
 use crate::simulated_disk::{Op, SimulatedDisk};
@@ -51,4 +51,22 @@ fn a_failed_final_sync_is_reported_and_not_taken_for_a_slot_that_does_not_open()
     disk.fail(|op, _| (op == Op::SyncFolder).then_some(ErrorKind::Other));
     assert_eq!(slots.write("A", &game(3)).unwrap_err().kind(), StoreErrorKind::Io);
     assert_eq!((read(&slots, "A"), backup(&slots, "A")), (Some(3), Some(2)));
+}
+
+#[test]
+fn keeping_the_backup_that_stood_in_leaves_the_slot_that_was_passed_over_protected() {
+    let (disk, slots) = saved(2);
+    disk.hold_file(SLOT);
+    assert_eq!(number(slots.read_or_recover("A").unwrap().unwrap().game()), 1);
+    slots.keep("A", KeepReason::Migrated).unwrap();
+    assert_eq!(kept_after_more_saves(&disk, &slots), [1, 2]);
+}
+
+#[test]
+fn a_slot_that_stops_opening_between_its_load_and_keep_is_still_kept() {
+    let (disk, slots) = saved(2);
+    assert_eq!(read(&slots, "A"), Some(2));
+    disk.hold_file(SLOT);
+    slots.keep("A", KeepReason::Migrated).unwrap();
+    assert!(kept_after_more_saves(&disk, &slots).contains(&2));
 }
