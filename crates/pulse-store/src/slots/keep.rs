@@ -8,6 +8,7 @@ use super::write::{Present, SlotWritten};
 use super::{Slots, lock, on_slot};
 use crate::error::{Cause, StoreError, StoreErrorKind};
 use crate::layout::{KeepReason, KeptFile, Layout, Place};
+use crate::name::SlotName;
 use crate::storage::Condition;
 
 /// Larger files are set aside without looking for an equal one, which takes both into memory.
@@ -110,6 +111,15 @@ impl Slots {
     ) -> Result<SlotWritten, Cause> {
         let file = self.load(key)?.ok_or(Cause::Missing(what))?;
         self.put(layout, place, &file.bytes, Condition::Always, Some(KeepReason::Replaced))
+    }
+
+    /// Passes on a failure to read a slot for the game. If the storage was to blame, the next write
+    /// sets the save aside: once it opens again it would pass for an earlier one, and be rotated away.
+    pub(super) fn unread(&self, name: &SlotName, cause: Cause) -> Cause {
+        if cause.kind() == StoreErrorKind::Io {
+            lock(&self.to_keep).entry(name.clone()).or_insert(KeepReason::Damaged);
+        }
+        cause
     }
 
     /// Before `new` fills a lost slot, keeps its backup if the game may not have carried on from

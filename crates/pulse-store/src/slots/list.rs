@@ -79,7 +79,10 @@ impl Slots {
     pub fn latest(&self) -> Result<Option<SlotName>, StoreError> {
         let layout =
             self.layout().map_err(|error| StoreError::new("find the latest slot", None, error))?;
-        let dated = layout.slots().filter_map(|at| Some((age(&self.best_header(&at)?), at.name)));
+        let dated = layout.slots().filter_map(|at| {
+            let header = best_header(&at, |key| self.header_for_game(&at, key))?;
+            Some((age(&header), at.name))
+        });
         Ok(dated.min_by_key(|(age, _)| Reverse(*age)).map(|(_, name)| name))
     }
 
@@ -105,24 +108,31 @@ impl Slots {
         Ok(ring.swap_remove(0).2)
     }
 
-    /// The header of what `read_or_recover` would try to give.
-    pub(super) fn best_header(&self, place: &Place) -> Option<Header> {
-        match self.header(&place.key) {
-            Ok(Some(header)) => Some(header),
-            Err(cause) if !is_lost(cause.kind()) => None,
-            _ => self.header(&place.backup_key()).ok()?,
-        }
+    fn header_for_game(&self, place: &Place, key: &str) -> Result<Option<Header>, Cause> {
+        self.header(key).map_err(|cause| self.unread(&place.name, cause))
     }
 
     fn describe(&self, layout: &Layout, place: Place) -> Option<SlotInfo> {
         let has_backup = layout.has(&place.backup_key());
         let missing = || has_backup.then_some(Err(Cause::Missing("file for it, only a backup")));
-        let header = self.header(&place.key).transpose().or_else(missing)?;
+        let header = self.header_for_game(&place, &place.key).transpose().or_else(missing)?;
         Some(SlotInfo {
             header: header
                 .map_err(|cause| StoreError::new("read", Some(place.name.as_str()), cause)),
             has_backup,
             name: place.name,
         })
+    }
+}
+
+/// The header of what `read_or_recover` would try to give.
+pub(super) fn best_header(
+    place: &Place,
+    header: impl Fn(&str) -> Result<Option<Header>, Cause>,
+) -> Option<Header> {
+    match header(&place.key) {
+        Ok(Some(header)) => Some(header),
+        Err(cause) if !is_lost(cause.kind()) => None,
+        _ => header(&place.backup_key()).ok()?,
     }
 }

@@ -4,7 +4,7 @@ use pulse_format::{Header, SaveGame};
 
 use super::{Slots, lock, on_slot};
 use crate::error::{Cause, StoreError, StoreErrorKind};
-use crate::layout::KeepReason;
+use crate::layout::Place;
 use crate::name::SlotName;
 use crate::storage::Revision;
 
@@ -50,6 +50,9 @@ pub(super) struct SoundFile {
 
 impl Slots {
     /// The save in a slot, or `None` if there is no such slot. It never falls back to the backup.
+    ///
+    /// After an [`Io`](StoreErrorKind::Io) error the save may still be sound, so these `Slots` and
+    /// their clones [keep](Self::kept) it before they next overwrite the slot.
     pub fn read(&self, name: impl AsRef<str>) -> Result<Option<SaveGame>, StoreError> {
         Ok(self.read_with_revision(name)?.map(|(game, _)| game))
     }
@@ -60,7 +63,7 @@ impl Slots {
         name: impl AsRef<str>,
     ) -> Result<Option<(SaveGame, Revision)>, StoreError> {
         on_slot("read", name.as_ref(), |name| {
-            let file = self.load(&self.layout()?.place(name).key)?;
+            let file = self.load_for_game(name, |place| place.key)?;
             Ok(file.map(|file| (file.game, file.revision)))
         })
     }
@@ -68,7 +71,7 @@ impl Slots {
     /// The save before the one in a slot, or `None` if there is no backup.
     pub fn read_backup(&self, name: impl AsRef<str>) -> Result<Option<SaveGame>, StoreError> {
         on_slot("read the backup of", name.as_ref(), |name| {
-            Ok(self.load(&self.layout()?.place(name).backup_key())?.map(|file| file.game))
+            Ok(self.load_for_game(name, |place| place.backup_key())?.map(|file| file.game))
         })
     }
 
@@ -86,16 +89,20 @@ impl Slots {
             Err(error) => return Err(error),
         };
         match self.read_backup(name) {
-            Ok(Some(game)) => {
-                // Once it opens again it would pass for an ordinary earlier save, and be rotated away.
-                if problem.kind() == StoreErrorKind::Io {
-                    lock(&self.to_keep).insert(SlotName::new(name)?, KeepReason::Damaged);
-                }
-                Ok(Some(SlotRead { game, source: Err(problem) }))
-            }
+            Ok(Some(game)) => Ok(Some(SlotRead { game, source: Err(problem) })),
             _ if problem.kind() == StoreErrorKind::Missing => Ok(None),
             _ => Err(problem),
         }
+    }
+
+    fn load_for_game(
+        &self,
+        name: &SlotName,
+        key: fn(Place) -> String,
+    ) -> Result<Option<SoundFile>, Cause> {
+        let layout = self.layout().map_err(Cause::from);
+        let file = layout.and_then(|layout| self.load(&key(layout.place(name))));
+        file.map_err(|cause| self.unread(name, cause))
     }
 
     pub(super) fn load(&self, key: &str) -> Result<Option<SoundFile>, Cause> {

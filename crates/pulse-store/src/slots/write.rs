@@ -5,6 +5,7 @@ use std::fmt;
 use pulse_format::{FileOptions, Header, SaveGame};
 
 use super::keep::reason_to_keep;
+use super::list::best_header;
 use super::{Slots, lock, on_slot};
 use crate::error::{Cause, StoreError};
 use crate::layout::{KeepReason, KeptFile, Layout, Place};
@@ -170,7 +171,8 @@ impl Slots {
 
     /// One more than any save in the storage has, whatever the clock said when that was written.
     fn next_sequence(&self, layout: &Layout) -> u64 {
-        let headers = layout.slots().filter_map(|place| self.best_header(&place));
+        let headers =
+            layout.slots().filter_map(|place| best_header(&place, |key| self.header(key)));
         headers.filter_map(|header| header.metadata().sequence).max().unwrap_or(0).saturating_add(1)
     }
 

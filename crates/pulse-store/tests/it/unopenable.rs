@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use pulse_store::{FolderStorage, KeepReason, Slots, StoreErrorKind};
+use pulse_store::{FolderStorage, KeepReason, Slots, Storage, StoreErrorKind, WriteOptions};
 
 use crate::fixture::{backup, game, number, read};
 use crate::simulated_disk::{Op, SimulatedDisk};
@@ -69,4 +69,52 @@ fn a_slot_that_stops_opening_between_its_load_and_keep_is_still_kept() {
     disk.hold_file(SLOT);
     slots.keep("A", KeepReason::Migrated).unwrap();
     assert!(kept_after_more_saves(&disk, &slots).contains(&2));
+}
+
+#[test]
+fn a_game_that_starts_afresh_because_a_slot_did_not_open_does_not_destroy_it() {
+    let looks: [fn(&Slots) -> bool; 5] = [
+        |slots| slots.read("A").is_err(),
+        |slots| slots.read_or_recover("A").is_err(),
+        |slots| slots.latest().unwrap().is_none(),
+        |slots| slots.list().unwrap()[0].metadata().is_err(),
+        |slots| slots.info("A").unwrap().unwrap().metadata().is_err(),
+    ];
+    for (index, finds_no_save) in looks.into_iter().enumerate() {
+        let (disk, slots) = saved(1);
+        disk.hold_file(SLOT);
+        assert!(finds_no_save(&slots));
+        assert_eq!(kept_after_more_saves(&disk, &slots), [1], "look {index}");
+    }
+}
+
+#[test]
+fn a_slot_that_was_not_read_because_the_folder_did_not_open_is_not_lost() {
+    let (disk, slots) = saved(2);
+    disk.fail(|op, _| (op == Op::List).then_some(ErrorKind::PermissionDenied));
+    slots.read_or_recover("A").unwrap_err();
+    disk.fail(|_, _| None);
+    assert_eq!(kept_after_more_saves(&disk, &slots), [2]);
+}
+
+#[test]
+fn the_backup_of_a_damaged_slot_is_not_lost_because_it_did_not_open() {
+    let looks: [fn(&Slots) -> bool; 2] =
+        [|slots| slots.read_or_recover("A").is_err(), |slots| slots.latest().unwrap().is_none()];
+    for finds_no_save in looks {
+        let (disk, slots) = saved(2);
+        let storage = FolderStorage::open_on(disk.clone(), Path::new("/saves")).unwrap();
+        storage.write("A.pulse", b"", WriteOptions::new()).unwrap();
+        disk.hold_file("/saves/A.pulse.bak");
+        assert!(finds_no_save(&slots));
+        assert_eq!(kept_after_more_saves(&disk, &slots), [1]);
+    }
+}
+
+#[test]
+fn a_write_to_another_slot_does_not_have_one_that_did_not_open_set_aside() {
+    let (disk, slots) = saved(2);
+    disk.hold_file(SLOT);
+    slots.write("B", &game(3)).unwrap();
+    assert_eq!(kept_after_more_saves(&disk, &slots), []);
 }
