@@ -74,8 +74,10 @@ impl Slots {
     /// The slot for a Continue button: the last one written, whatever the clock said.
     ///
     /// Load it with [`read_or_recover`](Self::read_or_recover), since a slot that is missing or
-    /// has a damaged header counts as old as its backup. Slots that are too new or over a limit are
-    /// passed over.
+    /// has a damaged header counts as old as its backup.
+    ///
+    /// Only headers are read. A slot is passed over if its header shows it to be too new or over a
+    /// limit. Where only the body does, as with zstd in a build without it, the read gives the error.
     pub fn latest(&self) -> Result<Option<SlotName>, StoreError> {
         let layout =
             self.layout().map_err(|error| StoreError::new("find the latest slot", None, error))?;

@@ -10,6 +10,7 @@ use pulse_store::{
 };
 
 use crate::fixture::{Folder, backup, game, listed, read};
+use crate::forge::{self, Chunk};
 
 /// Storage with only the required methods, as an object store would have, that counts bytes read.
 #[derive(Clone, Default)]
@@ -133,6 +134,25 @@ fn a_damaged_slot_is_still_the_latest_if_its_backup_is() {
     assert_eq!(folder.slots().latest().unwrap().unwrap().as_str(), "A");
     fs::remove_file(folder.file("A.pulse.bak")).unwrap();
     assert_eq!(folder.slots().latest().unwrap().unwrap().as_str(), "Old");
+}
+
+#[test]
+fn the_latest_slot_passes_over_one_that_is_too_new_only_if_its_header_shows_it() {
+    let folder = Folder::new();
+    let slots = folder.slots();
+    for name in ["Old", "A"] {
+        slots.write(name, &game(1)).unwrap();
+    }
+    let sound = folder.bytes("A.pulse");
+    folder.edit("A.pulse", forge::make_too_new);
+    assert_eq!(slots.latest().unwrap().unwrap().as_str(), "Old");
+
+    let header_len = u32::from_le_bytes(sound[12..16].try_into().unwrap()) as usize;
+    let unknown_compression = Chunk { method: 200, ..Chunk::stored(5, b"?") };
+    let file = forge::file(&sound[32..header_len - 16], &[unknown_compression]);
+    fs::write(folder.file("A.pulse"), file).unwrap();
+    assert_eq!(slots.latest().unwrap().unwrap().as_str(), "A");
+    assert_eq!(slots.read_or_recover("A").unwrap_err().kind(), StoreErrorKind::TooNew);
 }
 
 #[test]
