@@ -41,9 +41,18 @@ pub trait Storage: Send + Sync + 'static {
 
     /// Replaces the content of `key`, and returns its new revision.
     ///
-    /// Returns `None`, having changed nothing, if the [condition](WriteOptions::condition) does
-    /// not hold. Whenever the process or the machine stops, `key` must hold all of its old content
-    /// or all of `bytes`, and it must hold `bytes` once this has returned a revision.
+    /// An implementation must do all of the following.
+    ///
+    /// - Check the [condition](WriteOptions::condition) in one atomic step with the write. If it
+    ///   does not hold, change nothing and return `None`.
+    /// - If there is a [backup](WriteOptions::backup) key and `key` had content, give that content
+    ///   to the backup key. [`Slots`](crate::Slots) makes backups in no other way.
+    /// - Whenever the process or the machine stops, leave `key` with all of its old content or all
+    ///   of `bytes`, and the backup key with all of its own old content or all of `key`'s.
+    /// - Return a revision only once `bytes` would outlast such a stop. It is the revision that
+    ///   [`read`](Self::read) then gives.
+    /// - After an error, leave both keys as they were, unless all that failed was to confirm the
+    ///   change. If `key` was replaced and only the backup failed, return the revision.
     fn write(
         &self,
         key: &str,
