@@ -114,7 +114,7 @@ impl Slots {
     }
 
     /// Passes on a failure to read a slot for the game. If the storage was to blame, the next write
-    /// sets the save aside: once it opens again it would pass for an earlier one, and be rotated away.
+    /// keeps the save: once it opens again it would pass for an earlier one, and be rotated away.
     pub(super) fn unread(&self, name: &SlotName, cause: Cause) -> Cause {
         if cause.kind() == StoreErrorKind::Io {
             lock(&self.to_keep).entry(name.clone()).or_insert(KeepReason::Damaged);

@@ -77,7 +77,7 @@ impl Slots {
     /// has a damaged header counts as old as its backup.
     ///
     /// Only headers are read. A slot is passed over if its header shows it to be too new or over a
-    /// limit. Where only the body does, as with zstd in a build without it, the read gives the error.
+    /// limit. Where only the body does, as with zstd in a build without it, the read fails.
     pub fn latest(&self) -> Result<Option<SlotName>, StoreError> {
         let layout =
             self.layout().map_err(|error| StoreError::new("find the latest slot", None, error))?;

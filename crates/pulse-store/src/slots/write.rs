@@ -109,8 +109,8 @@ impl Slots {
         self.commit(self.prepare(name, game)?)
     }
 
-    /// [`write`](Self::write), or an error of kind [`Changed`](crate::StoreErrorKind::Changed) if the
-    /// condition does not hold.
+    /// [`write`](Self::write), or an error of kind [`Changed`](crate::StoreErrorKind::Changed) if
+    /// the condition does not hold.
     pub fn write_if(
         &self,
         name: impl AsRef<str>,
@@ -234,8 +234,8 @@ impl Slots {
                     });
                 }
                 Ok(None) => {}
-                // The storage cannot check the revision of a file that has stopped opening. No other
-                // failure is tried again: after a failed sync, that would cost the backup.
+                // The storage cannot check the revision of a file that has stopped opening. No
+                // other failure is tried again: after a failed sync, that would cost the backup.
                 Err(_)
                     if condition == Condition::Always
                         && matches!(present, Present::Sound(_))
