@@ -2,6 +2,7 @@
 
 use pulse_format::Limits;
 use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
+use pulse_store::StoreErrorKind;
 
 use super::decode::LINKER_HINT;
 use super::decoded::Decoded;
@@ -101,6 +102,13 @@ impl Reading {
             }),
         };
         game.ok_or_else(|| {
+            if matches!(self.source, Source::Latest) {
+                // `NoSave` would have a Continue button start a new game.
+                let message = format!(
+                    "only the backup is left of the latest slot, {name:?}; load it with `or_recover`"
+                );
+                return SaveError::new(SaveErrorKind::Store(StoreErrorKind::Missing), message);
+            }
             let place = slots.folder().map(|folder| format!(" in {}", folder.display()));
             nothing(&format!("there is no slot called {name:?}{}", place.unwrap_or_default()))
         })

@@ -90,6 +90,22 @@ fn the_ring_keeps_the_last_saves_and_the_latest_is_loaded_with_its_metadata() {
     assert_eq!(loaded.game().unwrap().metadata().label.as_deref(), Some("day 5"));
 }
 
+#[test]
+fn a_latest_slot_of_which_only_the_backup_is_left_is_not_taken_for_no_save() {
+    use pulse_hecs::pulse_core::store::{Storage, StoreErrorKind};
+
+    let mut game = Game::new();
+    let chest = game.chest("chest", 1);
+    game.save("a");
+    game.set_gold(chest, 2);
+    game.save("a");
+    game.disk.delete("a.pulse").unwrap();
+    let error = game.run(Load::latest()).unwrap_err();
+    assert_eq!(error.kind(), SaveErrorKind::Store(StoreErrorKind::Missing));
+    game.run(Load::latest().or_recover()).unwrap();
+    assert_eq!(game.gold(chest), 1);
+}
+
 /// Fails to load the slot `Auto1`, starts over, and saves until the slot and its backup are others.
 #[track_caller]
 fn assert_outlives_later_saves(mut game: Game, kind: SaveErrorKind) {
