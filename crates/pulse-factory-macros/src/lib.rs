@@ -34,9 +34,10 @@ use syn::{DeriveInput, Item, parse_macro_input};
 /// | `version = 2` | 1 or more, and 1 if left out |
 /// | `crate = path` | The Pulse crate to call |
 ///
-/// When a value is loaded over another, the fields of a struct that are marked `#[serde(skip)]` or
-/// `#[serde(skip_serializing)]` keep what they held. So do those inside a field that is `SaveData`
-/// itself. Enums and packed structs are replaced whole.
+/// When a value is loaded over another, the fields of a struct that are marked `#[serde(skip)]`
+/// keep what they held. So do those inside a field that is `SaveData` itself. A field with only
+/// `skip_serializing` takes what an old save has for it.
+/// Enums and packed structs are replaced whole.
 ///
 /// One class name stands for one layout, so generic types are refused.
 #[proc_macro_derive(SaveData, attributes(save))]

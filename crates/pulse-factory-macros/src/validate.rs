@@ -78,16 +78,23 @@ pub(crate) fn class<'a>(input: &'a DeriveInput, options: &'a Options) -> Result<
     };
     let fields = match &input.data {
         Data::Struct(data) if !parse::lists(&input.attrs, "repr", &["packed"]) => {
-            let fields = data.fields.members().zip(&data.fields).map(|(member, field)| Field {
-                member,
-                saved: !parse::lists(&field.attrs, "serde", &["skip", "skip_serializing"]),
-            });
+            let fields = data
+                .fields
+                .members()
+                .zip(&data.fields)
+                .map(|(member, field)| Field { member, saved: !is_skipped(&field.attrs) });
             fields.collect()
         }
         _ => Vec::new(),
     };
     let pulse = pulse_path::resolve(options.pulse.as_ref(), ident.span())?;
     Ok(Class { pulse, ident, name, version, fields })
+}
+
+/// Whether serde neither writes nor reads a field. One that it only reads has an old save's value.
+fn is_skipped(attributes: &[syn::Attribute]) -> bool {
+    let has = |word| parse::lists(attributes, "serde", &[word]);
+    has("skip") || has("skip_serializing") && has("skip_deserializing")
 }
 
 fn check_layout(input: &DeriveInput) -> Result<()> {

@@ -14,7 +14,7 @@ const CHEST_LINE: u32 = line!() + 4;
 struct Chest {
     #[serde(rename = "skip", skip_serializing_if = "Option::is_none")]
     gold: Option<u32>,
-    #[serde(skip)]
+    #[serde(skip_serializing, skip_deserializing)]
     glow: u32,
     #[serde(default, skip_serializing, alias = "x")]
     r#type: u32,
@@ -48,10 +48,10 @@ fn a_class_is_registered_with_the_place_of_its_type() {
 
 #[test]
 fn skipped_fields_are_kept_and_the_others_are_looked_into() {
-    let mut loaded = Chest { gold: Some(1), glow: 0, r#type: 0 };
+    let mut loaded = Chest { gold: Some(1), glow: 0, r#type: 5 };
     loaded.keep_unsaved(&mut Chest { gold: Some(7), glow: 8, r#type: 9 });
-    assert_eq!(loaded, Chest { gold: Some(1), glow: 8, r#type: 9 });
-    assert_eq!(pulse::OFFERED.get(), 1);
+    assert_eq!(loaded, Chest { gold: Some(1), glow: 8, r#type: 5 });
+    assert_eq!(pulse::OFFERED.get(), 2);
 
     let mut loaded = Pair(1, 0);
     loaded.keep_unsaved(&mut Pair(7, 8));
