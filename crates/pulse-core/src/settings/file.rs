@@ -229,8 +229,19 @@ fn class_redirect(node: &Node) -> Result<ClassRedirect> {
 }
 
 fn migration(node: &Node) -> Result<MigrationRule> {
-    let [from, from_version, to, to_version, drop, rename, set] =
-        node.fields(["from", "from_version", "to", "to_version", "drop", "rename", "set"])?;
+    const KEYS: [&str; 7] = ["from", "from_version", "to", "to_version", "drop", "rename", "set"];
+    let [from, from_version, to, to_version, drop, rename, set] = node.fields(KEYS)?;
+    for table in [&rename, &set].into_iter().flatten() {
+        let entries = table.entries().unwrap_or_default();
+        let is_stray = |it: &&Node| KEYS.contains(&it.key.as_str()) && it.is_bare_under(table);
+        if let Some(stray) = entries.iter().find(is_stray) {
+            return Err(stray.error(format!(
+                "`{}` stands inside the table {:?}; move it above that [heading], or put it in \
+                 quotes if it is the name of a field",
+                stray.key, table.key
+            )));
+        }
+    }
     let version = |value: Option<Node>, key| value.ok_or_else(|| node.missing(key))?.whole_number();
     let from = from.ok_or_else(|| node.missing("from"))?;
     let to = to.as_ref().unwrap_or(&from);

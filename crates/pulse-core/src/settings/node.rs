@@ -112,6 +112,16 @@ impl<'a> Node<'a> {
         self.error(format!("`{}` must be {what}, but is {found}", shown(&self.key)))
     }
 
+    /// Whether its key begins a line with no quotes, as one that has strayed under a heading does.
+    pub(super) fn is_bare_under(&self, table: &Self) -> bool {
+        let (before, key) = self.source.text.split_at_checked(self.offset).unwrap_or_default();
+        let is_inline =
+            self.source.text.get(table.value.span()).is_some_and(|it| it.starts_with('{'));
+        !is_inline
+            && before.trim_end_matches([' ', '\t']).ends_with('\n')
+            && key.starts_with(&self.key)
+    }
+
     pub(super) fn string(&self) -> Result<&'a str> {
         self.value.get_ref().as_str().ok_or_else(|| self.expected("text in quotes"))
     }

@@ -311,3 +311,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_key_of_a_migration_that_strays_under_its_sub_table_is_refused() {
+    for stray in ["[migrations.rename]\n  to = 'b'", "[migrations.set]\r\ndrop = ['cheats']"] {
+        refused(&format!("{MIGRATION}{stray}"), 6, "move it above that [heading]");
+    }
+    for field in ["[migrations.rename]\n'to' = 'b'", "rename.to = 'b'", "set = {\nto = 1 }"] {
+        parse(&format!("{MIGRATION}{field}"));
+    }
+}
