@@ -211,6 +211,13 @@ impl Payloads<'_> {
         if (a.class(), a.version()) != (b.class(), b.version()) {
             walk.differs("$class", [old, new].map(|x| Some(contents::class_of(x).into())));
         }
+        for (class, before) in a.nested() {
+            // A layout lists only the classes that its values happened to hold.
+            if let Some((_, after)) = b.nested().find(|it| it.0 == class && it.1 != before) {
+                let name = |version| Some(format!("{class} v{version}").into());
+                walk.differs("$nested", [before, after].map(name));
+            }
+        }
         if old.bytes() != new.bytes() || a.shape() != b.shape() {
             walk.values(Some(&value(old)?), Some(&value(new)?));
         }

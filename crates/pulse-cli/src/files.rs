@@ -78,7 +78,9 @@ impl<'a> Output<'a> {
             return fill(terminal.raw());
         }
         self.write_file(fill).map_err(|failure| match failure {
-            Failure::Output(error) => self.failed(error),
+            Failure::Output(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                self.failed(error)
+            }
             other => other,
         })
     }

@@ -32,8 +32,13 @@ impl Folder {
             Some(name.strip_suffix(BACKUP).unwrap_or(&name).to_owned())
         });
         let slots = BTreeSet::from_iter(names).into_iter().filter_map(|x| Slot::at(&path.join(x)));
+        let mut slots = Vec::from_iter(slots);
+        // A backup that differs from a slot in case alone has no name of its own to be restored by.
+        let whole =
+            Vec::from_iter(slots.iter().filter(|x| x.path.exists()).map(|x| x.name.clone()));
+        slots.retain(|slot| slot.path.exists() || !whole.contains(&slot.name));
         let store = Slots::open(path).map_err(Failure::wrong_call)?.with_limits(*limits);
-        Ok(Self { store, slots: slots.collect() })
+        Ok(Self { store, slots })
     }
 }
 

@@ -55,6 +55,21 @@ fn a_new_version_is_a_difference_even_with_equal_fields() {
 }
 
 #[test]
+fn so_is_a_new_version_of_a_class_that_another_holds() {
+    let holding = |version: u32| {
+        let layout = r#""game.Health", "version": 1"#;
+        let nested = format!(r#"{layout}, "nested": [["game.Item", {version}]]"#);
+        after(&[(layout, &nested)])
+    };
+    let sandbox = holding(1);
+    sandbox.write("c", holding(2).read("b"));
+    let expected = json!([{
+        "class": "game.Health", "path": "$nested", "old": "game.Item v1", "new": "game.Item v2",
+    }]);
+    assert_eq!(sandbox.json(1, "diff b c --json")["differences"][0]["fields"], expected);
+}
+
+#[test]
 fn a_nested_save_that_is_gone_is_shown_with_its_contents() {
     let (sandbox, mut game) = (Sandbox::new(), sample());
     game.remove_nested("mod");

@@ -96,6 +96,8 @@ fn a_closed_pipe_is_quiet_and_keeps_the_verdict() {
     sandbox.save("a.pulse", &crowd(3000, 1)).save("b", &crowd(3000, 2)).write("bad", "?");
     for (code, call) in [
         (0, "dump a.pulse"),
+        #[cfg(target_os = "linux")]
+        (0, "dump a.pulse --force -o /dev/stdout"),
         (0, "inspect a.pulse --class game.Health --limit 0"),
         (0, "ls ."),
         (0, "completions bash"),

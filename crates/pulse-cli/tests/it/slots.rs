@@ -150,3 +150,12 @@ fn a_save_from_a_newer_release_is_not_taken_for_damaged() {
     sandbox.expect(2, "restore saves Slot");
     assert_eq!(sandbox.read("saves/Slot.pulse"), bytes);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn ls_shows_no_slot_for_a_backup_that_a_rename_by_hand_has_left_in_another_case() {
+    let sandbox = folder(&["Slot1"]);
+    std::fs::rename(sandbox.path("saves/Slot1.pulse"), sandbox.path("saves/slot1.pulse")).unwrap();
+    let listed = sandbox.json(0, "ls saves --json");
+    assert_eq!((listed[0]["slot"].as_str(), listed.get(1)), (Some("slot1"), None));
+}
