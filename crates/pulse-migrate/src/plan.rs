@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use pulse_format::__codec::{
     self, DataErrorExt, Excerpt, Reading, Resume, Upgrade, write_described, write_typed,
 };
-use pulse_format::{Class, DataError, DataErrorKind, Limits, SaveData, Value};
+use pulse_format::{Class, DataError, DataErrorKind, Encoded, Limits, SaveData, Value};
 
 use crate::change::{Log, join};
 use crate::graph::Key;
@@ -38,11 +38,20 @@ pub(crate) enum Flow<'a> {
 /// An `Option` of a class, from which the next step takes the value.
 pub(crate) trait Slot: Any {
     fn write(&self, limits: &Limits) -> Read<Vec<u8>>;
+
+    /// The classes that a save of the value would list.
+    fn nested(&self, limits: &Limits) -> Read<Vec<Key>>;
 }
 
 impl<T: SaveData> Slot for Option<T> {
     fn write(&self, limits: &Limits) -> Read<Vec<u8>> {
         write_typed(self.as_ref().ok_or_else(no_value)?, limits)
+    }
+
+    fn nested(&self, limits: &Limits) -> Read<Vec<Key>> {
+        let encoded = Encoded::new(self.as_ref().ok_or_else(no_value)?, limits)?;
+        let nested = encoded.payload().layout().nested();
+        Ok(nested.map(|(class, version)| Key(class.clone(), version)).collect())
     }
 }
 
@@ -82,6 +91,8 @@ pub(crate) struct Step {
     form: Excerpt,
     /// For a typed migration, what reads its old type.
     pub(crate) intake: Option<Intake>,
+    /// The classes that its new type shows, if only a value can show the rest.
+    partly_listed: Option<Arc<[Key]>>,
 }
 
 impl Plan {
@@ -129,12 +140,15 @@ impl Plan {
                 from: (from.clone(), *from_version),
                 to: (to.clone(), *to_version),
             });
-            let (form, mut intake) = (nested.form.clone(), None);
+            let (form, mut intake, mut partly_listed) = (nested.form.clone(), None, None);
             match &mut migration.body {
                 Body::Typed { old, new, .. } => {
                     let after_gap = std::mem::take(&mut after_gap);
                     intake = Some(Intake::new(*old, nested.fresh(), after_gap, &label, cx));
                     nested.listed = classes_after(*new, &way[place + 1..], class, cx);
+                    if !nested.listed.is_empty() && cx.shared.trace(*new).has_opaque_place() {
+                        partly_listed = Some(nested.listed.clone());
+                    }
                 }
                 Body::Rule(rule) => {
                     changes.extend(
@@ -148,7 +162,7 @@ impl Plan {
                 Body::OverValue(_) => {}
             }
             nested.form = Excerpt::DESCRIBED;
-            steps.push(Step { migration, form, intake });
+            steps.push(Step { migration, form, intake, partly_listed });
         }
         let end = Intake::new(class, nested, after_gap, &label, cx);
         Ok(Self { steps, end, changes: changes.into() })
@@ -166,8 +180,8 @@ impl Plan {
             return take(&mut self.end, flow, cx);
         }
         let mut result = None;
-        run_steps(&mut self.steps, flow, cx, &mut |flow, cx| {
-            result = Some(take(&mut self.end, flow, cx)?);
+        run_steps(&mut self.steps, &mut self.end, flow, cx, &mut |end, flow, cx| {
+            result = Some(take(end, flow, cx)?);
             Ok(())
         })?;
         result.ok_or_else(no_value)
@@ -177,15 +191,20 @@ impl Plan {
 #[inline]
 fn run_steps(
     steps: &mut [Step],
+    end: &mut Intake,
     flow: Flow<'_>,
     cx: &mut Context<'_>,
-    last: &mut Next<'_>,
+    last: &mut impl FnMut(&mut Intake, Flow<'_>, &mut Context<'_>) -> Read<()>,
 ) -> Read<()> {
-    match steps {
-        [] => last(flow, cx),
-        [step] => step.run(flow, cx, last),
-        [step, rest @ ..] => step.run(flow, cx, &mut |flow, cx| run_steps(rest, flow, cx, last)),
-    }
+    let [step, rest @ ..] = steps else { return last(end, flow, cx) };
+    let partly_listed = step.partly_listed.clone();
+    step.run(flow, cx, &mut |flow, cx| {
+        if let (Some(shown), Flow::Typed(slot)) = (&partly_listed, &flow) {
+            let next = rest.iter_mut().find_map(|step| step.intake.as_mut());
+            next.unwrap_or(end).relist(shown, &**slot, cx)?;
+        }
+        run_steps(rest, end, flow, cx, last)
+    })
 }
 
 impl Step {
@@ -262,6 +281,21 @@ impl Intake {
         let stale = |class| cx.shared.graph.stored_as(&nested.listed, class).map(|key| key.1);
         let reading = Reading::new(nested.form.clone(), class, cx.limits, &stale);
         Self { class, reading, nested, after_gap, label: label.to_owned() }
+    }
+
+    /// Expects the classes in what a typed migration gave, beside those that its type has `shown`.
+    #[cold]
+    fn relist(&mut self, shown: &[Key], given: &dyn Slot, cx: &Context<'_>) -> Read<()> {
+        let mut found = given.nested(cx.limits).map_err(|error| {
+            let cause = format_args!("a migration gave what cannot be saved: {}", error.reason());
+            DataError::of(DataErrorKind::MigrationFailed, cause)
+        })?;
+        found.extend_from_slice(shown);
+        if *found != *self.nested.listed {
+            let nested = Nested { listed: found.into(), ..self.nested.fresh() };
+            *self = Self::new(self.class, nested, self.after_gap, &self.label, cx);
+        }
+        Ok(())
     }
 
     #[inline(always)]

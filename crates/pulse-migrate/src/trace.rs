@@ -155,6 +155,10 @@ impl Trace {
         self.places.iter().flat_map(|place| place.classes.iter().copied())
     }
 
+    pub(crate) fn has_opaque_place(&self) -> bool {
+        self.places.iter().any(Place::is_opaque)
+    }
+
     /// Whether the type takes `value` at a place. `None` if no probe gets there.
     pub(crate) fn offer(&self, id: PlaceId, value: &Value, limits: &Limits) -> Option<Read<()>> {
         __codec::offer(self.class, &self.route(id)?, value, limits)

@@ -195,3 +195,29 @@ fn items_under_an_adjacent_tag_are_converted_also_when_reinterpreting() {
         vec![Hand::One(Grams { weight: 1000 }), Hand::Named { item: Grams { weight: 2000 } }];
     check(lenient().migration(typed()), old, New { hands }, "1>2 ~");
 }
+
+#[test]
+fn items_that_a_typed_migration_gives_keep_their_version_in_an_irregular_holder() {
+    plain! {
+        struct One { a: u8 }
+        #[serde(tag = "t", content = "c")]
+        enum Hand { Full(Vec<Grams>) }
+    }
+    class! { "nested.Bag" 2 struct Mid { items: Vec<Grams>, #[serde(flatten)] rest: One } }
+    class! { "nested.Bag" 2 struct StaleMid { items: Vec<Kilos>, #[serde(flatten)] rest: One } }
+    class! { "nested.Bag" 3 struct New { items: Vec<Grams>, #[serde(flatten)] rest: One } }
+    class! { "nested.Bag" 2 struct MidHeld(Hand); }
+    class! { "nested.Bag" 3 struct NewHeld(Hand); }
+    let after = |first: Migration| {
+        let same = Migration::over_value(("nested.Bag", 2), ("nested.Bag", 3), |_| Ok(()));
+        builder().migration(typed()).migration(first).migration(same)
+    };
+    for first in [
+        Migration::new(|old: Bag| Mid { items: old.items, rest: One { a: 1 } }),
+        Migration::new(|old: OldBag| StaleMid { items: old.items, rest: One { a: 1 } }),
+    ] {
+        check(after(first), old_bag(), New { items: grams(), rest: One { a: 1 } }, "1>2 2>3 1>2");
+    }
+    let held = after(Migration::new(|old: Bag| MidHeld(Hand::Full(old.items))));
+    check(held, old_bag(), NewHeld(Hand::Full(grams())), "1>2 2>3 1>2");
+}
