@@ -117,7 +117,10 @@ impl fmt::Display for Class {
 pub struct LinkedClass {
     class: Class,
     /// Types that serde may show in place of the class's own, when that is transparent or untagged.
-    wrappers: [TypeId; 3],
+    /// Collections hand their items to a serializer by reference.
+    pointers: [TypeId; 3],
+    /// The same for types that may hold none of it.
+    options: [TypeId; 2],
     pub(crate) default: fn() -> Option<Value>,
     file: &'static str,
     line: u32,
@@ -129,12 +132,16 @@ static BY_TYPE: LazyLock<HashMap<TypeId, Class>> = LazyLock::new(|| {
     LinkedClass::all().flat_map(|linked| linked.type_ids().map(|id| (id, linked.class))).collect()
 });
 
+static BY_HOLDER: LazyLock<HashMap<TypeId, Class>> = LazyLock::new(|| {
+    LinkedClass::all().flat_map(|linked| linked.holders().map(|id| (id, linked.class))).collect()
+});
+
 impl LinkedClass {
     #[doc(hidden)]
     pub const fn __new<T: SaveData>(file: &'static str, line: u32) -> Self {
-        let wrappers =
-            [TypeId::of::<Box<T>>(), TypeId::of::<Option<T>>(), TypeId::of::<Option<Box<T>>>()];
-        Self { class: Class::of::<T>(), wrappers, default: || None, file, line }
+        let pointers = [TypeId::of::<Box<T>>(), TypeId::of::<&T>(), TypeId::of::<&Box<T>>()];
+        let options = [TypeId::of::<Option<T>>(), TypeId::of::<Option<Box<T>>>()];
+        Self { class: Class::of::<T>(), pointers, options, default: || None, file, line }
     }
 
     #[doc(hidden)]
@@ -158,7 +165,16 @@ impl LinkedClass {
     }
 
     pub(crate) fn type_ids(&self) -> impl Iterator<Item = TypeId> + use<> {
-        self.wrappers.into_iter().chain([self.class.type_id])
+        self.holders().chain(self.options)
+    }
+
+    fn holders(&self) -> impl Iterator<Item = TypeId> + use<> {
+        self.pointers.into_iter().chain([self.class.type_id])
+    }
+
+    /// The class that every value of this type is, or points to.
+    pub(crate) fn held(type_id: TypeId) -> Option<Class> {
+        BY_HOLDER.get(&type_id).copied()
     }
 
     /// The class that a value of this type is, or directly wraps.

@@ -12,7 +12,7 @@ use super::shaped::{self, Sink};
 use super::tagged;
 use super::tracer::Tracer;
 use crate::ends::Ends;
-use crate::{DataError, Layout, Limits, SaveData, Shape};
+use crate::{DataError, Layout, Limits, LinkedClass, SaveData, Shape};
 
 /// Values of `T`, encoded one after another under one layout.
 ///
@@ -126,7 +126,11 @@ impl<T: SaveData> Encoder<T> {
 
     /// The layout, the payloads one after another, and where each ends.
     pub(crate) fn finish(self) -> (Arc<Layout>, Vec<u8>, Ends) {
-        let nested = (self.check.notes.met.into_iter().flatten())
+        let mut met = self.check.notes.met.unwrap_or_default();
+        // A class can show its type to the writer and not to the reader.
+        let written = self.sink.tracer.types().filter_map(LinkedClass::held);
+        met.extend(written.map(|class| (class.name(), class.version())));
+        let nested = (met.into_iter())
             .filter(|class| *class != (T::CLASS, T::VERSION))
             .map(|(class, version)| (class.into(), version))
             .collect();

@@ -16,6 +16,7 @@ pub(crate) mod number;
 pub(crate) mod probe;
 mod read;
 mod read_compound;
+mod read_newtype;
 mod repack;
 mod shaped;
 mod survey;

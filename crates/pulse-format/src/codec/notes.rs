@@ -10,6 +10,7 @@ use crate::shape::{Field, Leaf, Node, NodeId};
 use crate::{Class, LinkedClass, Shape};
 
 const FILTER_WORDS: usize = 32;
+const NEWTYPE_SLOTS: usize = 128;
 
 pub(super) struct Notes {
     /// For each node, the address of the type's field list that was last found equal to it.
@@ -19,6 +20,9 @@ pub(super) struct Notes {
     /// A bit for each type that `meet` may care about. A type's bit is known at compile time, so
     /// every other field costs one test.
     filter: [u64; FILTER_WORDS],
+    /// The hashes of newtypes that neither are nor directly hold such a type. A newtype's slot is
+    /// known at compile time too. One that loses its slot to another is only looked into again.
+    newtypes: [u64; NEWTYPE_SLOTS],
     /// Types whose class was stored as something else, and the version that was stored.
     stale: HashMap<TypeId, (Class, u32)>,
     /// The type that is read as a whole, whose version has been dealt with.
@@ -38,6 +42,7 @@ impl Notes {
             floats: floats.collect(),
             equal_fields: vec![0; shape.0.len()],
             filter: [0; FILTER_WORDS],
+            newtypes: [0; NEWTYPE_SLOTS],
             stale: HashMap::default(),
             root_type: None,
             met: None,
@@ -71,6 +76,19 @@ impl Notes {
     pub(super) fn watches(&self, type_id: TypeId) -> bool {
         let (word, bit) = filter_bit(type_id);
         self.filter[word] & bit != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn passes(&self, newtype: TypeId) -> bool {
+        let bits = bits_of(newtype);
+        self.newtypes[bits as usize % NEWTYPE_SLOTS] == bits
+    }
+
+    pub(super) fn pass_unless_watched(&mut self, newtype: TypeId, types: &[TypeId]) {
+        if !types.iter().any(|type_id| self.watches(*type_id)) {
+            let bits = bits_of(newtype);
+            self.newtypes[bits as usize % NEWTYPE_SLOTS] = bits;
+        }
     }
 
     /// Called with the type of a value that is about to be read. Gives its class, if that is stale.
@@ -109,9 +127,15 @@ impl Notes {
 
 #[inline(always)]
 fn filter_bit(type_id: TypeId) -> (usize, u64) {
+    let bits = bits_of(type_id);
+    ((bits >> 6) as usize % FILTER_WORDS, 1 << (bits & 63))
+}
+
+#[inline(always)]
+fn bits_of(type_id: TypeId) -> u64 {
     let mut bits = Bits(0);
     type_id.hash(&mut bits);
-    ((bits.0 >> 6) as usize % FILTER_WORDS, 1 << (bits.0 & 63))
+    bits.0
 }
 
 /// Takes the bits of a `TypeId`, which is a hash already.

@@ -11,6 +11,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
 use super::notes::Notes;
 use super::read::Source;
+use super::read_newtype::is_derived;
 use super::upgrade::write_described;
 use crate::shape::Leaf;
 use crate::{Class, DataError, Limits, LinkedClass, SaveData, Shape, Value};
@@ -113,6 +114,12 @@ impl<'p, 'a> Guide<'p, 'a> {
         self.enter_part(seed)
     }
 
+    /// An `Option` counts as its class only inside, as it does for the reader.
+    fn enter_some<'de, V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
+        self.note_class(LinkedClass::find(typeid::of::<V::Value>()));
+        self.enter_part(Part::<V, SOME>(visitor, Request::Option))
+    }
+
     /// Enters a place that has no type of its own.
     fn enter_part<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Read<S::Value> {
         let (Some(value), []) = (self.probe.offer, self.route) else {
@@ -123,8 +130,12 @@ impl<'p, 'a> Guide<'p, 'a> {
     }
 
     fn note(&mut self, type_id: TypeId) {
+        self.note_class(LinkedClass::held(type_id));
+    }
+
+    fn note_class(&mut self, class: Option<Class>) {
         let classes = &mut self.probe.classes;
-        let class = LinkedClass::find(type_id).filter(|_| self.route.is_empty());
+        let class = class.filter(|_| self.route.is_empty());
         classes.extend(class.filter(|class| !classes.contains(class)));
     }
 
@@ -133,9 +144,7 @@ impl<'p, 'a> Guide<'p, 'a> {
         if let [turn, route @ ..] = self.route {
             return Ok((turn, Self { route, probe: self.probe }));
         }
-        let mut classes = std::mem::take(&mut self.probe.classes);
-        // A class counts for what is inside its option, as it does for the reader.
-        classes.retain(|_| request != Request::Option);
+        let classes = std::mem::take(&mut self.probe.classes);
         self.probe.sight = Some(Sight { request, visitor, classes });
         stop()
     }
@@ -144,7 +153,11 @@ impl<'p, 'a> Guide<'p, 'a> {
         let (turn, guide) = self.turn(request, typeid::of::<V>())?;
         let inside = Inside { turn, guide, given: 0 };
         match request {
-            Request::Option => inside.guide.enter(Part::<V, SOME>(visitor, Request::Option)),
+            Request::Option => inside.guide.enter_some(visitor),
+            // As for the reader, only a list names the type of the field.
+            Request::Newtype if is_derived::<V>() => {
+                visitor.visit_seq(Inside { turn: &Turn::Item(Vec::new()), ..inside })
+            }
             Request::Newtype => inside.guide.enter_part(Part::<V, NEWTYPE>(visitor, request)),
             Request::List | Request::Tuple(_) => visitor.visit_seq(inside),
             Request::Map | Request::Struct(_) | Request::Any => visitor.visit_map(inside),

@@ -15,7 +15,7 @@ use super::read_compound::{Entries, Items, VariantAsEntry, VariantReader};
 use super::survey::{skip_node, survey};
 use super::upgrade::Upgrade;
 use crate::shape::{Leaf, Node, NodeId};
-use crate::{Class, DataError, Limits, Shape, Value};
+use crate::{Class, DataError, Limits, LinkedClass, Shape, Value};
 
 /// What the readers of one payload share.
 pub(super) struct Source<'a> {
@@ -104,9 +104,10 @@ impl<'r, 'a> Reader<'r, 'a> {
     #[cold]
     #[inline(never)]
     fn feed_watched<'de, S: DeserializeSeed<'de>>(mut self, seed: S) -> Read<S::Value> {
-        // An option is left to `deserialize_option`, since a `None` holds no version.
-        if !self.source.cursor.is_option(self.node)
-            && let Some(stale) = self.meet(typeid::of::<S::Value>())
+        let type_id = typeid::of::<S::Value>();
+        // An `Option` is left to `deserialize_option`, since a `None` holds no version.
+        if (!self.source.cursor.is_option(self.node) || LinkedClass::held(type_id).is_some())
+            && let Some(stale) = self.meet(type_id)
         {
             return self.upgraded(stale, |reader| seed.deserialize(reader));
         }
@@ -115,7 +116,7 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     /// The class of a `T` and its stored version, if it cannot be read as it is.
     #[inline(always)]
-    fn stale<T>(&mut self) -> Option<(Class, u32)> {
+    pub(super) fn stale<T>(&mut self) -> Option<(Class, u32)> {
         let type_id = typeid::of::<T>();
         if self.source.notes.watches(type_id) { self.meet(type_id) } else { None }
     }
@@ -383,14 +384,14 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_> {
 
     #[inline]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
-        mut self,
+        self,
         _: &'static str,
         visitor: V,
     ) -> Read<V::Value> {
-        match self.stale::<V::Value>() {
-            Some(stale) => self.upgraded(stale, |reader| visitor.visit_newtype_struct(reader)),
-            None => visitor.visit_newtype_struct(self),
+        if self.source.notes.passes(typeid::of::<V>()) {
+            return visitor.visit_newtype_struct(self);
         }
+        self.unknown_newtype(visitor)
     }
 
     #[inline]

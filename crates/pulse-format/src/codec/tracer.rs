@@ -66,6 +66,10 @@ impl Tracer {
         self.by_type.contains_key(&type_id) || self.wrapped.contains(&type_id)
     }
 
+    pub(super) fn types(&self) -> impl Iterator<Item = TypeId> {
+        self.by_type.keys().chain(&self.wrapped).copied()
+    }
+
     /// Notes that the value at a node is a `T` in a newtype struct.
     #[inline(always)]
     pub(super) fn unwrap<T: ?Sized>(&mut self, node: NodeId) {

@@ -190,3 +190,11 @@ fn fields_can_move_into_and_out_of_a_flattened_struct() {
     assert_eq!(reload::<_, Flat>(&plain).unwrap(), flat);
     assert_eq!(reload::<_, Plain>(&flat).unwrap(), plain);
 }
+
+#[test]
+fn a_newtype_whose_field_is_skipped_leaves_the_next_field_whole() {
+    plain! { struct Cache(#[serde(skip)] u8); }
+    class! { "c" 1 struct Holder(Cache, Cache, u8); }
+    let loaded: Holder = reload(&Holder(Cache(1), Cache(2), 3)).unwrap();
+    assert_eq!(loaded, Holder(Cache(0), Cache(0), 3));
+}

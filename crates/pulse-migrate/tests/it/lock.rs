@@ -293,3 +293,14 @@ fn archived_saves_are_loaded() {
     let error = of::<Item>().check_saves(folder.path()).unwrap_err().to_string();
     assert!(error.contains("Slot.pulse") && error.contains("fn item_v1_to_v2"), "{error}");
 }
+
+#[test]
+fn a_transparent_class_is_seen_inside_a_newtype_and_over_an_option() {
+    class! { "lock.Size" 1 #[serde(transparent)] struct Size(u8); }
+    class! { "lock.Maybe" 1 #[serde(transparent)] struct Maybe(Option<u8>); }
+    plain! { struct Equipped(Size); }
+    class! { "c" 1 struct Holder { a: Equipped, b: Maybe, c: Option<Maybe> } }
+    let text = patch(of::<Holder>(), of::<Holder>()).unwrap();
+    let fields = "a: class lock.Size v1\n  b: class lock.Maybe v1\n  c: option class lock.Maybe v1";
+    assert!(text.contains(fields), "{text}");
+}

@@ -2,12 +2,14 @@ use std::collections::BTreeMap;
 
 use pulse_migrate::{DataErrorKind, Migration, Value};
 
-use crate::{FALLBACKS, builder, check, class, lenient, plain, reload};
+use crate::{FALLBACKS, builder, check, class, lenient, plain, reload, saved};
 
 class! { "nested.Item" 1 struct Kilos { weight: u32 } }
 class! { "nested.Item" 2 struct Grams { weight: u32 } }
 class! { "nested.Bag" 1 struct OldBag { items: Vec<Kilos> } }
 class! { "nested.Bag" 1 struct Bag { items: Vec<Grams> } }
+class! { "nested.Size" 1 #[serde(transparent)] struct WasSize(u8); }
+class! { "nested.Size" 2 #[serde(transparent)] struct Size(u8); }
 
 fn typed() -> Migration {
     Migration::new(|old: Kilos| Grams { weight: old.weight * 1000 })
@@ -19,6 +21,10 @@ fn untyped() -> Migration {
         *weight = Value::from(weight.to::<u32>()? * 1000);
         Ok(())
     })
+}
+
+fn grow() -> Migration {
+    Migration::new(|old: WasSize| Size(old.0 + 1))
 }
 
 fn old_bag() -> OldBag {
@@ -126,15 +132,13 @@ fn a_nested_class_follows_redirects_and_migrations_between_classes() {
 fn every_kind_of_type_can_be_a_nested_class() {
     class! { "nested.Mood" 1 enum WasMood { Angry { level: u8 } } }
     class! { "nested.Mood" 2 enum Mood { Angry { level: u8 } } }
-    class! { "nested.Size" 1 #[serde(transparent)] struct WasSize(u8); }
-    class! { "nested.Size" 2 #[serde(transparent)] struct Size(u8); }
     class! { "nested.Pair" 1 struct WasPair(Option<u8>); }
     class! { "nested.Pair" 2 struct Pair(u8, u8); }
     class! { "c" 1 struct Old(WasMood, WasSize, Option<WasSize>, WasSize, WasPair); }
     class! { "c" 1 struct New(Mood, Size, Option<Size>, Option<Size>, Pair); }
     let all = builder()
         .migration(Migration::new(|WasMood::Angry { level }| Mood::Angry { level: level + 1 }))
-        .migration(Migration::new(|old: WasSize| Size(old.0 + 1)))
+        .migration(grow())
         .migration(Migration::new(|old: WasPair| Pair(old.0.unwrap_or(7), 8)));
     let old =
         Old(WasMood::Angry { level: 1 }, WasSize(2), Some(WasSize(3)), WasSize(4), WasPair(None));
@@ -220,4 +224,45 @@ fn items_that_a_typed_migration_gives_keep_their_version_in_an_irregular_holder(
     }
     let held = after(Migration::new(|old: Bag| MidHeld(Hand::Full(old.items))));
     check(held, old_bag(), NewHeld(Hand::Full(grams())), "1>2 2>3 1>2");
+}
+
+#[test]
+fn a_class_directly_inside_a_newtype_is_converted() {
+    class! { "nested.Tagged" 1 #[serde(tag = "t")] enum WasTagged { A { size: u8 } } }
+    class! { "nested.Tagged" 2 #[serde(tag = "t")] enum Tagged { A { size: u8 } } }
+    plain! { struct Equipped<T>(T); }
+    class! { "c" 1 struct Old(WasSize); }
+    class! { "c" 1 struct New(Size); }
+    class! { "c" 1 struct OldMany(Vec<Equipped<Equipped<WasTagged>>>, Equipped<Kilos>); }
+    class! { "c" 1 struct NewMany(Vec<Equipped<Equipped<Tagged>>>, Equipped<Grams>); }
+    class! { "c" 2 struct Later(Size); }
+    let all = builder()
+        .migration(grow())
+        .migration(typed())
+        .migration(Migration::new(|WasTagged::A { size }| Tagged::A { size: size + 1 }));
+    check(all.clone(), Old(WasSize(2)), New(Size(3)), "1>2");
+    check(all.clone(), New(Size(3)), New(Size(3)), "");
+    let old = vec![Equipped(Equipped(WasTagged::A { size: 1 })); 2];
+    let new = vec![Equipped(Equipped(Tagged::A { size: 2 })); 2];
+    let old = OldMany(old, Equipped(Kilos { weight: 1 }));
+    check(all, old, NewMany(new, Equipped(Grams { weight: 1000 })), "1>2 1>2");
+    check(lenient().migration(grow()), Old(WasSize(2)), Later(Size(3)), "1>2 ~");
+
+    let error = saved(&Old(WasSize(2))).get::<New>("key").unwrap_err();
+    assert_eq!(error.kind(), DataErrorKind::OlderVersion);
+}
+
+#[test]
+fn a_transparent_class_over_an_option_is_converted() {
+    class! { "nested.Maybe" 1 #[serde(transparent)] struct Was(Option<u8>); }
+    class! { "nested.Maybe" 2 #[serde(transparent)] struct Is(Option<u8>); }
+    class! { "c" 1 struct Old(Was, Box<Was>, Option<Was>, Option<Was>); }
+    class! { "c" 1 struct New(Is, Box<Is>, Option<Is>, Option<Is>); }
+    class! { "c" 2 struct Later(Is, Box<Is>, Option<Is>, Option<Is>); }
+    let fill = || Migration::new(|old: Was| Is(Some(old.0.map_or(9, |size| size + 1))));
+    let old = Old(Was(Some(1)), Was(None).into(), Some(Was(Some(3))), None);
+    let new = New(Is(Some(2)), Is(Some(9)).into(), Some(Is(Some(4))), None);
+    check(builder().migration(fill()), old.clone(), new.clone(), "1>2");
+    check(builder().migration(fill()), new.clone(), new.clone(), "");
+    check(lenient().migration(fill()), old, Later(new.0, new.1, new.2, new.3), "1>2 ~");
 }
