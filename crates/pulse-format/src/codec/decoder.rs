@@ -70,11 +70,14 @@ pub(super) struct Session {
     pub(super) root: NodeId,
     pub(super) notes: Notes,
     pub(super) audit: Audit,
+    /// A payload has gone through serde's private buffer since this was last cleared.
+    pub(super) buffered: bool,
 }
 
 impl Session {
     pub(super) fn new(shape: &Shape, limits: &Limits) -> Self {
-        Self { limits: *limits, root: 0, notes: Notes::new(shape), audit: Audit::default() }
+        let (notes, audit) = (Notes::new(shape), Audit::default());
+        Self { limits: *limits, root: 0, notes, audit, buffered: false }
     }
 
     #[inline]
@@ -97,6 +100,7 @@ impl Session {
         source.upgrade = upgrade.map(|upgrade| upgrade as _);
         let value = source.read(self.root)?;
         if source.buffered {
+            self.buffered = true;
             // The audit must see nested classes as they are after their migrations.
             if source.upgraded {
                 (source.cursor, source.splices) = (Cursor::new(shape, bytes), Some(Vec::new()));

@@ -18,7 +18,8 @@ use crate::{DataError, Layout, Limits, LinkedClass, SaveData, Shape};
 ///
 /// It writes postcard's bytes until a value does not follow the shape of those before it, and then
 /// moves them all to the self-describing form. A value is read back whenever it shows something
-/// new, so what serde cannot read is refused now and not when the player loads.
+/// new, and always once one has gone through serde's private buffer. So what serde cannot read is
+/// refused now and not when the player loads.
 pub(crate) struct Encoder<T> {
     limits: Limits,
     sink: Sink,
@@ -28,6 +29,8 @@ pub(crate) struct Encoder<T> {
     shape: Shape,
     /// Reads values back, and so finds the classes nested in them.
     check: Session,
+    /// A value went through serde's buffer, where its shape does not say whether it can be read.
+    buffered: bool,
     _type: PhantomData<fn(&T)>,
 }
 
@@ -38,7 +41,8 @@ impl<T: SaveData> Encoder<T> {
         let mut check = Session::new(&shape, limits);
         check.notes.collect_classes(BTreeSet::new());
         let sink = Sink { out: Vec::new(), tracer, free_values: 0, in_id: false };
-        Self { limits: *limits, sink, ends: Ends::default(), shape, check, _type: PhantomData }
+        let (limits, ends) = (*limits, Ends::default());
+        Self { limits, sink, ends, shape, check, buffered: false, _type: PhantomData }
     }
 
     /// Adds a value. After an error, the values before it are as they were.
@@ -79,18 +83,24 @@ impl<T: SaveData> Encoder<T> {
         let depth = Depth::new(&self.limits);
         value.serialize(shaped::Writer { sink: &mut self.sink, node: 0, depth }).is_ok()
             && self.sink.free_values <= free_values(self.sink.out.len() - start)
-            && (!self.sink.tracer.grew || self.adopt_grown_shape(start))
+            && (!(self.sink.tracer.grew | self.buffered) || self.check_shaped(start))
     }
 
     #[cold]
-    fn adopt_grown_shape(&mut self, start: usize) -> bool {
+    fn check_shaped(&mut self, start: usize) -> bool {
+        if !self.sink.tracer.grew {
+            return self.read_back(start).is_ok();
+        }
         let Some(shape) = self.sink.tracer.shape() else { return false };
         self.check_against(&shape);
-        let readable = self.check.read::<T>(&shape, &self.sink.out[start..]).is_ok();
-        if readable {
-            self.shape = shape;
-        }
-        readable
+        let before = std::mem::replace(&mut self.shape, shape);
+        self.read_back(start).inspect_err(|_| self.shape = before).is_ok()
+    }
+
+    fn read_back(&mut self, start: usize) -> Result<(), DataError> {
+        self.check.read::<T>(&self.shape, &self.sink.out[start..])?;
+        self.buffered |= std::mem::take(&mut self.check.buffered);
+        Ok(())
     }
 
     fn check_against(&mut self, shape: &Shape) {
@@ -107,8 +117,7 @@ impl<T: SaveData> Encoder<T> {
         let start = self.end();
         value.serialize(tagged::Writer::new(&mut self.sink.out, Depth::new(&self.limits)))?;
         // With no shape to say when a value is of a new sort, every one is read back.
-        let read = self.check.read::<T>(&self.shape, &self.sink.out[start..]);
-        read.map(drop).map_err(DataError::on_reading_back)
+        self.read_back(start).map_err(DataError::on_reading_back)
     }
 
     fn rewrite_as_tagged(&mut self) -> Result<(), DataError> {

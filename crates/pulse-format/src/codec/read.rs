@@ -462,6 +462,8 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_> {
     }
 
     fn deserialize_identifier<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
+        // It is a key of a struct with `flatten`, which buffers all that it does not know.
+        self.source.buffered = true;
         match self.open()? {
             Head::Leaf(leaf) => self.visit_leaf(leaf, visitor),
             Head::Variant(name, node) => {

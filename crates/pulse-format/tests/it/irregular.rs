@@ -198,3 +198,21 @@ fn a_newtype_whose_field_is_skipped_leaves_the_next_field_whole() {
     let loaded: Holder = reload(&Holder(Cache(1), Cache(2), 3)).unwrap();
     assert_eq!(loaded, Holder(Cache(0), Cache(0), 3));
 }
+
+#[test]
+fn a_later_value_of_the_same_shape_is_read_back_too() {
+    #[track_caller]
+    fn refuses_the_second<T: SaveData>(first: T, second: T) {
+        let limits = Limits::default();
+        let mut writer = ColumnWriter::new(Role::Part, &limits);
+        writer.push(0, &first, &[]).unwrap();
+        assert_eq!(writer.push(1, &second, &[]).unwrap_err().kind(), DataErrorKind::Unwritable);
+        writer.finish().get(0).unwrap().decode::<T>(&limits).unwrap();
+    }
+    class! { "c" 1 #[serde(untagged)] enum Number { Real(f32), Whole(u32) } }
+    refuses_the_second(Number::Whole(1), Number::Whole(16_777_217));
+
+    class! { "c" 1 struct Open { a: u8, #[serde(flatten)] rest: HashMap<String, u8> } }
+    let open = |rest| Open { a: 1, rest };
+    refuses_the_second(open([].into()), open([("a".into(), 2)].into()));
+}
