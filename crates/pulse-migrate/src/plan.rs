@@ -164,7 +164,11 @@ impl Plan {
             nested.form = Excerpt::DESCRIBED;
             steps.push(Step { migration, form, intake, partly_listed });
         }
-        let end = Intake::new(class, nested, after_gap, &label, cx);
+        let mut end = Intake::new(class, nested, after_gap, &label, cx);
+        // Any step of the holder's own may have converted what serde hides in it.
+        if let Some(first) = steps.first_mut().map_or(Some(&mut end), |step| step.intake.as_mut()) {
+            first.guard_hidden(cx);
+        }
         Ok(Self { steps, end, changes: changes.into() })
     }
 
@@ -281,6 +285,13 @@ impl Intake {
         let stale = |class| cx.shared.graph.stored_as(&nested.listed, class).map(|key| key.1);
         let reading = Reading::new(nested.form.clone(), class, cx.limits, &stale);
         Self { class, reading, nested, after_gap, label: label.to_owned() }
+    }
+
+    fn guard_hidden(&mut self, cx: &Context<'_>) {
+        let (graph, listed) = (&cx.shared.graph, &self.nested.listed);
+        self.reading.guard(&|class| {
+            graph.stored_as(listed, class).is_some_and(|stored| listed.contains(&stored))
+        });
     }
 
     /// Expects the classes in what a typed migration gave, beside those that its type has `shown`.

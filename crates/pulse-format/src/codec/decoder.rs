@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use super::audit::Audit;
 use super::cursor::Cursor;
 use super::dynamic::{read_spliced, write_value};
+use super::hidden;
 use super::notes::Notes;
 use super::read::Source;
 use super::upgrade::Upgrade;
@@ -45,6 +46,7 @@ impl<T: SaveData> Decoder<T> {
                 .differing_version(class.name(), class.version())
                 .filter(|_| class.type_id() != root)
         });
+        session.notes.guard(&|class| layout.nested().any(|(name, _)| *name == class.name()));
         Ok(Self { layout: layout.clone(), session, _type: PhantomData })
     }
 
@@ -109,6 +111,9 @@ impl Session {
             let splices = source.splices.unwrap_or_default();
             let stored = read_spliced(shape, self.root, bytes, splices, &self.limits)?;
             self.audit.check(&stored, &value, &self.limits)?;
+            if !self.notes.guarded.is_empty() {
+                hidden::refuse_stale(&value, &self.notes, &self.limits)?;
+            }
         }
         Ok(value)
     }

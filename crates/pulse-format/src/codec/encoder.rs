@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::decoder::Session;
 use super::depth::{Depth, free_values};
 use super::dynamic::{read_value, write_value};
+use super::hidden::Census;
 use super::shaped::{self, Sink};
 use super::tagged;
 use super::tracer::Tracer;
@@ -83,23 +84,28 @@ impl<T: SaveData> Encoder<T> {
         let depth = Depth::new(&self.limits);
         value.serialize(shaped::Writer { sink: &mut self.sink, node: 0, depth }).is_ok()
             && self.sink.free_values <= free_values(self.sink.out.len() - start)
-            && (!(self.sink.tracer.grew | self.buffered) || self.check_shaped(start))
+            && (!(self.sink.tracer.grew | self.buffered) || self.check_shaped(value, start))
     }
 
     #[cold]
-    fn check_shaped(&mut self, start: usize) -> bool {
+    fn check_shaped(&mut self, value: &T, start: usize) -> bool {
         if !self.sink.tracer.grew {
-            return self.read_back(start).is_ok();
+            return self.read_back(value, start).is_ok();
         }
         let Some(shape) = self.sink.tracer.shape() else { return false };
         self.check_against(&shape);
         let before = std::mem::replace(&mut self.shape, shape);
-        self.read_back(start).inspect_err(|_| self.shape = before).is_ok()
+        self.read_back(value, start).inspect_err(|_| self.shape = before).is_ok()
     }
 
-    fn read_back(&mut self, start: usize) -> Result<(), DataError> {
+    fn read_back(&mut self, value: &T, start: usize) -> Result<(), DataError> {
         self.check.read::<T>(&self.shape, &self.sink.out[start..])?;
-        self.buffered |= std::mem::take(&mut self.check.buffered);
+        if std::mem::take(&mut self.check.buffered) {
+            self.buffered = true;
+            let counts = Census::of(value, &|_| true, &self.limits)?.counts.into_iter();
+            let met = self.check.notes.met.get_or_insert_default();
+            met.extend(counts.map(|(class, _)| (class.name(), class.version())));
+        }
         Ok(())
     }
 
@@ -117,7 +123,7 @@ impl<T: SaveData> Encoder<T> {
         let start = self.end();
         value.serialize(tagged::Writer::new(&mut self.sink.out, Depth::new(&self.limits)))?;
         // With no shape to say when a value is of a new sort, every one is read back.
-        self.read_back(start).map_err(DataError::on_reading_back)
+        self.read_back(value, start).map_err(DataError::on_reading_back)
     }
 
     fn rewrite_as_tagged(&mut self) -> Result<(), DataError> {

@@ -11,6 +11,7 @@ mod depth;
 mod dynamic;
 mod encoder;
 mod floats;
+mod hidden;
 mod notes;
 pub(crate) mod number;
 pub(crate) mod probe;

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::shape::{Field, Leaf, Node, NodeId};
 use crate::{Class, LinkedClass, Shape};
@@ -25,10 +25,14 @@ pub(super) struct Notes {
     newtypes: [u64; NEWTYPE_SLOTS],
     /// Types whose class was stored as something else, and the version that was stored.
     stale: HashMap<TypeId, (Class, u32)>,
+    /// The stale classes that are refused where serde's buffer hides them.
+    pub(super) guarded: Vec<Class>,
     /// The type that is read as a whole, whose version has been dealt with.
     pub(super) root_type: Option<TypeId>,
     /// The classes met so far, when a value is read back in order to find them.
     pub(super) met: Option<BTreeSet<(&'static str, u32)>>,
+    /// Each value of a class so far, by the bytes left at its start, when they are counted.
+    counted: Option<HashSet<(TypeId, usize)>>,
 }
 
 impl Notes {
@@ -45,7 +49,9 @@ impl Notes {
             newtypes: [0; NEWTYPE_SLOTS],
             stale: HashMap::default(),
             root_type: None,
+            guarded: Vec::new(),
             met: None,
+            counted: None,
         }
     }
 
@@ -60,6 +66,26 @@ impl Notes {
                 self.stale.insert(type_id, (linked.class(), stored));
             }
         }
+    }
+
+    /// Guards the stale classes that are `listed`. One that is not may have been hidden from the
+    /// writer too, and so be of any version.
+    pub(super) fn guard(&mut self, listed: &dyn Fn(Class) -> bool) {
+        let stale = self.stale.iter().filter(|(type_id, (class, _))| **type_id == class.type_id());
+        self.guarded = stale.map(|(_, (class, _))| *class).filter(|class| listed(*class)).collect();
+    }
+
+    pub(super) fn stale_version(&self, class: Class) -> Option<u32> {
+        self.stale.get(&class.type_id()).map(|(_, stored)| *stored)
+    }
+
+    pub(super) fn count_classes(&mut self) {
+        self.counted = Some(HashSet::default());
+        self.filter = [u64::MAX; FILTER_WORDS];
+    }
+
+    pub(super) fn count_of(&self, class: Class) -> usize {
+        self.counted.iter().flatten().filter(|(type_id, _)| *type_id == class.type_id()).count()
     }
 
     pub(super) fn collect_classes(&mut self, so_far: BTreeSet<(&'static str, u32)>) {
@@ -91,8 +117,12 @@ impl Notes {
         }
     }
 
-    /// Called with the type of a value that is about to be read. Gives its class, if that is stale.
-    pub(super) fn meet(&mut self, type_id: TypeId) -> Option<(Class, u32)> {
+    /// Called with the type of a value that is about to be read, and the number of bytes `left`.
+    /// Gives its class, if that is stale.
+    pub(super) fn meet(&mut self, type_id: TypeId, left: usize) -> Option<(Class, u32)> {
+        if let Some(counted) = &mut self.counted {
+            counted.extend(LinkedClass::find(type_id).map(|class| (class.type_id(), left)));
+        }
         if let Some(met) = &mut self.met {
             met.extend(LinkedClass::find(type_id).map(|class| (class.name(), class.version())));
         }

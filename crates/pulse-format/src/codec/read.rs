@@ -126,7 +126,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn meet(&mut self, type_id: TypeId) -> Option<(Class, u32)> {
         let Source { notes, cursor, start: (len, depth), .. } = self.source;
         let at_start = cursor.input.0.len() == *len && self.depth.is_level_with(*depth);
-        let stale = notes.meet(type_id)?;
+        let stale = notes.meet(type_id, cursor.input.0.len())?;
         (!at_start || notes.root_type != Some(stale.0.type_id())).then_some(stale)
     }
 

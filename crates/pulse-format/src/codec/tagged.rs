@@ -4,21 +4,35 @@ use serde::ser::{self, Serialize};
 
 use super::depth::Depth;
 use super::wire::{Count, put, put_bytes};
-use crate::DataError;
 use crate::shape::{Leaf, code};
+use crate::{Class, DataError, LinkedClass};
+
+/// Is told of each value of a class, and says whether to be told of those inside it.
+type Listener<'a> = &'a dyn Fn(Class) -> bool;
 
 pub(super) struct Writer<'a> {
     out: &'a mut Vec<u8>,
     depth: Depth,
     /// The leaf that raw bytes stand for here.
     bytes: Leaf,
+    listener: Option<Listener<'a>>,
 }
 
 type Written = Result<(), DataError>;
 
 impl<'a> Writer<'a> {
     pub(super) fn new(out: &'a mut Vec<u8>, depth: Depth) -> Self {
-        Self { out, depth, bytes: Leaf::Bytes }
+        Self { out, depth, bytes: Leaf::Bytes, listener: None }
+    }
+
+    pub(super) fn telling(self, listener: Listener<'a>) -> Self {
+        Self { listener: Some(listener), ..self }
+    }
+
+    fn value<T: Serialize + ?Sized>(self, value: &T) -> Written {
+        let listener = (self.listener)
+            .filter(|listener| LinkedClass::held(typeid::of::<T>()).is_none_or(listener));
+        value.serialize(Self { listener, ..self })
     }
 
     fn leaf<T: Serialize + ?Sized>(self, leaf: Leaf, value: &T) -> Written {
@@ -28,12 +42,12 @@ impl<'a> Writer<'a> {
 
     pub(super) fn variant(self, name: &str) -> Result<Self, DataError> {
         put(self.out, &(code::ENUM, name));
-        Ok(Self::new(self.out, self.depth.enter()?))
+        Ok(Self { depth: self.depth.enter()?, bytes: Leaf::Bytes, ..self })
     }
 
     pub(super) fn some(self) -> Result<Self, DataError> {
         self.out.extend([code::OPTION, 1]);
-        Ok(Self::new(self.out, self.depth.enter_option()?))
+        Ok(Self { depth: self.depth.enter_option()?, bytes: Leaf::Bytes, ..self })
     }
 
     pub(super) fn compound(self, code: u8, len: Option<usize>) -> Result<Compound<'a>, DataError> {
@@ -42,6 +56,7 @@ impl<'a> Writer<'a> {
             count: Count::begin(self.out, len),
             depth: self.depth.enter()?,
             out: self.out,
+            listener: self.listener,
         })
     }
 }
@@ -115,7 +130,7 @@ impl<'a> ser::Serializer for Writer<'a> {
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        value.serialize(self.some()?)
+        self.some()?.value(value)
     }
 
     fn serialize_unit(self) -> Written {
@@ -132,7 +147,7 @@ impl<'a> ser::Serializer for Writer<'a> {
         value: &T,
     ) -> Written {
         let bytes = if name == crate::id::SERDE_NAME { Leaf::Id } else { Leaf::Bytes };
-        value.serialize(Self { bytes, ..self })
+        Self { bytes, ..self }.value(value)
     }
 
     fn serialize_unit_variant(self, _: &'static str, _: u32, name: &'static str) -> Written {
@@ -146,7 +161,7 @@ impl<'a> ser::Serializer for Writer<'a> {
         name: &'static str,
         value: &T,
     ) -> Written {
-        value.serialize(self.variant(name)?).map_err(|error| error.in_field(name))
+        self.variant(name)?.value(value).map_err(|error| error.in_field(name))
     }
 
     fn serialize_seq(self, len: Option<usize>) -> Result<Compound<'a>, DataError> {
@@ -203,12 +218,13 @@ pub(super) struct Compound<'a> {
     out: &'a mut Vec<u8>,
     depth: Depth,
     count: Count,
+    listener: Option<Listener<'a>>,
 }
 
 impl Compound<'_> {
     /// The writer for a map's key, which does not count as an item.
     pub(super) fn key(&mut self) -> Writer<'_> {
-        Writer::new(self.out, self.depth)
+        Writer { listener: self.listener, ..Writer::new(self.out, self.depth) }
     }
 
     pub(super) fn item(&mut self) -> Writer<'_> {
@@ -237,7 +253,7 @@ macro_rules! items {
 
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
                 let index = self.count.actual;
-                value.serialize(self.item()).map_err(|error| error.in_item(index))
+                self.item().value(value).map_err(|error| error.in_item(index))
             }
 
             fn end(self) -> Written {
@@ -254,7 +270,7 @@ items! {
     SerializeTupleVariant serialize_field {}
     SerializeMap serialize_value {
         fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Written {
-            key.serialize(self.key())
+            self.key().value(key)
         }
     }
 }
@@ -269,7 +285,7 @@ macro_rules! structs {
             where
                 T: Serialize + ?Sized,
             {
-                value.serialize(self.field(name)).map_err(|error| error.in_field(name))
+                self.field(name).value(value).map_err(|error| error.in_field(name))
             }
 
             fn end(self) -> Written {

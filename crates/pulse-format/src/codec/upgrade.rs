@@ -106,6 +106,11 @@ impl Reading {
         Self { excerpt, session }
     }
 
+    /// Refuses a stale class that is `listed` where serde hides it from the [`Upgrade`].
+    pub fn guard(&mut self, listed: &dyn Fn(Class) -> bool) {
+        self.session.notes.guard(listed);
+    }
+
     /// Reads one value, and drops nothing.
     #[inline]
     pub fn read<T: SaveData>(&mut self, bytes: &[u8], upgrade: &mut dyn Upgrade) -> Read<T> {

@@ -266,3 +266,68 @@ fn a_transparent_class_over_an_option_is_converted() {
     check(builder().migration(fill()), new.clone(), new.clone(), "");
     check(lenient().migration(fill()), old, Later(new.0, new.1, new.2, new.3), "1>2 ~");
 }
+
+plain! {
+    struct Part<T> { item: T }
+    #[serde(tag = "t")]
+    enum Held<T> { Empty, Many { items: Vec<T> } }
+}
+class! { "c" 1 struct OldFlat { #[serde(flatten)] part: Part<Kilos> } }
+class! { "c" 1 struct Flat { #[serde(flatten)] part: Part<Grams> } }
+
+#[test]
+fn a_class_that_moves_out_of_flatten_or_a_tag_keeps_its_version() {
+    class! { "c" 1 struct Plain { item: Grams } }
+    class! { "c" 1 struct Tagged(Held<Grams>); }
+    class! { "c" 1 struct Untagged { t: String, items: Vec<Grams> } }
+    let (all, item) = (builder().migration(typed()), Grams { weight: 2000 });
+    let plain = Plain { item: item.clone() };
+    check(all.clone(), Flat { part: Part { item } }, plain.clone(), "");
+    check(all.clone(), OldFlat { part: Part { item: Kilos { weight: 2 } } }, plain, "1>2");
+    let untagged = Untagged { t: "Many".into(), items: grams() };
+    check(all, Tagged(Held::Many { items: grams() }), untagged, "");
+}
+
+#[test]
+fn an_old_class_that_serde_hides_is_refused_until_its_holder_is_migrated() {
+    let old = OldFlat { part: Part { item: Kilos { weight: 2 } } };
+    let part = Part { item: Grams { weight: 2000 } };
+    let error = reload::<_, Flat>(builder().migration(typed()), &old).unwrap_err();
+    assert_eq!(error.kind(), DataErrorKind::OlderVersion);
+    assert!(error.to_string().contains("`nested.Item` version 1"), "{error}");
+    assert!(error.to_string().contains("`flatten`"), "{error}");
+    assert_eq!(saved(&old).get::<Flat>("key").unwrap_err().kind(), DataErrorKind::OlderVersion);
+    let newer = saved(&Flat { part: part.clone() }).get::<OldFlat>("key");
+    assert_eq!(newer.unwrap_err().kind(), DataErrorKind::TooNew);
+
+    class! { "c" 2 struct Raised { #[serde(flatten)] part: Part<Grams> } }
+    class! { "outer" 1 struct OldOuter(OldFlat, Held<u8>); }
+    class! { "outer" 1 struct Outer(Raised, Held<u8>); }
+    let by_type = Migration::new(|old: OldFlat| Raised {
+        part: Part { item: Grams { weight: old.part.item.weight * 1000 } },
+    });
+    let by_value = Migration::over_value(("c", 1), ("c", 2), |flat| {
+        *flat.get_mut("item").ok_or("no item")? = Value::of(&Grams { weight: 2000 })?;
+        Ok(())
+    });
+    for migration in [by_type, by_value] {
+        let (all, new) = (builder().migration(typed()).migration(migration), part.clone());
+        let new = Raised { part: new };
+        check(all.clone(), old.clone(), new.clone(), "1>2");
+        check(all, OldOuter(old.clone(), Held::Empty), Outer(new, Held::Empty), "1>2");
+    }
+}
+
+#[test]
+fn only_the_values_that_serde_hides_are_refused() {
+    fn spare() -> Grams {
+        Grams { weight: 5 }
+    }
+    class! { "c" 1 struct Old { item: Kilos, held: Held<Kilos> } }
+    class! { "c" 1 struct New { item: Grams, held: Held<Grams>, #[serde(default = "spare")] spare: Grams } }
+    let (all, old) = (builder().migration(typed()), |held| Old { item: Kilos { weight: 1 }, held });
+    let new = New { item: Grams { weight: 1000 }, held: Held::Empty, spare: spare() };
+    check(all.clone(), old(Held::Empty), new, "1>2");
+    let error = reload::<_, New>(all, &old(Held::Many { items: old_bag().items })).unwrap_err();
+    assert_eq!(error.kind(), DataErrorKind::OlderVersion);
+}
