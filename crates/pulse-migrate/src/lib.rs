@@ -39,6 +39,7 @@ mod lock;
 mod mend;
 mod migration;
 mod migrator;
+mod passage;
 mod plan;
 mod reinterpret;
 mod rule;

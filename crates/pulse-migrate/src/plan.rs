@@ -15,8 +15,8 @@ use crate::change::{Log, join};
 use crate::graph::Key;
 use crate::migration::Body;
 use crate::migrator::Shared;
-use crate::rule::Rule;
-use crate::{Change, Migration, advice, reinterpret};
+use crate::rule::{Edits, Rule};
+use crate::{Change, Migration, advice, passage, reinterpret};
 
 pub(crate) type Read<T> = Result<T, DataError>;
 
@@ -93,6 +93,8 @@ pub(crate) struct Step {
     pub(crate) intake: Option<Intake>,
     /// The classes that its new type shows, if only a value can show the rest.
     partly_listed: Option<Arc<[Key]>>,
+    /// For a rule, what it does.
+    edits: Edits,
 }
 
 impl Plan {
@@ -141,6 +143,7 @@ impl Plan {
                 to: (to.clone(), *to_version),
             });
             let (form, mut intake, mut partly_listed) = (nested.form.clone(), None, None);
+            let mut edits = Edits::default();
             match &mut migration.body {
                 Body::Typed { old, new, .. } => {
                     let after_gap = std::mem::take(&mut after_gap);
@@ -157,12 +160,12 @@ impl Plan {
                     changes.extend(
                         rule.sets.iter().map(|(path, _)| Change::FilledField(join(&label, path))),
                     );
-                    type_literals(rule, &way[place + 1..], class, cx);
+                    edits = prepare(rule, &way[place + 1..], class, cx);
                 }
                 Body::OverValue(_) => {}
             }
             nested.form = Excerpt::DESCRIBED;
-            steps.push(Step { migration, form, intake, partly_listed });
+            steps.push(Step { migration, form, intake, partly_listed, edits });
         }
         let mut end = Intake::new(class, nested, after_gap, &label, cx);
         // Any step of the holder's own may have converted what serde hides in it.
@@ -226,7 +229,9 @@ impl Step {
     pub(crate) fn edit(&self, value: &mut Value) -> Read<()> {
         match &self.migration.body {
             Body::OverValue(edit) => edit(value).map_err(|error| self.migration.failure(&error)),
-            Body::Rule(rule) => rule.apply(value).map_err(|error| self.migration.failure(&error)),
+            Body::Rule(_) => {
+                self.edits.apply(value).map_err(|error| self.migration.failure(&error))
+            }
             Body::Typed { .. } => Ok(()),
         }
     }
@@ -251,22 +256,25 @@ fn classes_after(
     cx.shared.trace(new).classes().map(Key::from).chain([new.into()]).collect()
 }
 
-/// Gives the values that a rule sets the types of the fields that they end up in.
-fn type_literals(rule: &mut Rule, rest: &[Option<&Migration>], end: Class, cx: &Context<'_>) {
-    for (path, literal) in &mut rule.sets {
-        let (mut path, mut class) = (path.clone(), end);
-        for migration in rest.iter().flatten() {
-            match &migration.body {
-                Body::Rule(later) => path = later.follow(&path),
-                Body::OverValue(_) => {}
-                Body::Typed { old, .. } => {
-                    class = *old;
-                    break;
-                }
+/// Fits a rule's paths and values to the next type that the record becomes.
+fn prepare(rule: &mut Rule, rest: &[Option<&Migration>], end: Class, cx: &Context<'_>) -> Edits {
+    let (mut later, mut class) = (Vec::new(), end);
+    for migration in rest.iter().flatten() {
+        match &migration.body {
+            Body::Rule(rule) => later.push(rule),
+            Body::OverValue(_) => {}
+            Body::Typed { old, .. } => {
+                class = *old;
+                break;
             }
         }
-        cx.shared.trace(class).type_literal(&path, literal);
     }
+    let follow = |path: &str| later.iter().fold(path.to_owned(), |path, rule| rule.follow(&path));
+    let trace = cx.shared.trace(class);
+    for (path, literal) in &mut rule.sets {
+        trace.type_literal(&follow(path), literal);
+    }
+    rule.prepare(&|holder, next, is_last| passage::find(&trace, &follow(holder), next, is_last))
 }
 
 /// Where a record becomes a typed value.

@@ -4,6 +4,7 @@ use pulse_format::{ClassName, Fields, Value};
 
 use crate::Migration;
 use crate::migration::Body;
+use crate::passage::Passage;
 
 /// The edits of a rule in the settings. A path passes through options, and through every item of a
 /// list or map on its way. Dropping or renaming a field that a record lacks does nothing.
@@ -35,6 +36,51 @@ impl Rule {
         moved.unwrap_or_else(|| path.to_owned())
     }
 
+    /// `passage` takes the path of a field after this rule, the next name, and if that is the last.
+    pub(crate) fn prepare(&self, passage: &dyn Fn(&str, &str, bool) -> Passage) -> Edits {
+        let path = |text: &str, is_old: bool| {
+            let names = Vec::from_iter(text.split('.'));
+            let steps = names.iter().enumerate().map(|(at, name)| {
+                let holder = names[..at].join(".");
+                let holder = if is_old { self.follow(&holder) } else { holder };
+                ((*name).to_owned(), passage(&holder, name, at + 1 == names.len()))
+            });
+            Path { text: text.to_owned(), steps: steps.collect() }
+        };
+        let renames = self.renames.iter().map(|(old, new)| (path(old, true), path(new, false)));
+        Edits {
+            drops: self.drops.iter().map(|old| path(old, true)).collect(),
+            renames: renames.collect(),
+            sets: self.sets.iter().map(|(new, value)| (path(new, false), value.clone())).collect(),
+        }
+    }
+}
+
+/// A rule as it applies on the way to one type.
+#[derive(Default)]
+pub(crate) struct Edits {
+    drops: Vec<Path>,
+    renames: Vec<(Path, Path)>,
+    sets: Vec<(Path, Value)>,
+}
+
+struct Path {
+    text: String,
+    steps: Vec<PathStep>,
+}
+
+/// A name, and the passage that leads to it.
+type PathStep = (String, Passage);
+
+/// Which of the structs on a path to make where a record lacks them.
+#[derive(Clone, Copy, PartialEq)]
+enum Create {
+    Nothing,
+    Required,
+    All,
+}
+
+impl Edits {
     pub(crate) fn apply(&self, value: &mut Value) -> Result<(), String> {
         for path in &self.drops {
             take(value, path);
@@ -42,12 +88,15 @@ impl Rule {
         let mut moved =
             Vec::from_iter(self.renames.iter().map(|(old, new)| (old, new, take(value, old))));
         moved.retain(|(.., taken)| taken.iter().any(Option::is_some));
-        moved.sort_by_key(|(_, new, _)| depth(new));
+        moved.sort_by_key(|(_, new, _)| new.steps.len());
         for (old, ..) in &moved {
             prune(value, old);
         }
-        for (old, new, taken) in moved {
-            let (holders, name) = holders(value, new, true);
+        for (Path { text: old, .. }, Path { text: new, steps }, taken) in moved {
+            // An option is made only for a value that has nowhere else to go.
+            let has_room = holders(value, steps, Create::Required).0.len() == taken.len();
+            let create = if has_room { Create::Nothing } else { Create::All };
+            let (holders, name) = holders(value, steps, create);
             if holders.len() != taken.len() {
                 return Err(format!(
                     "`{old}` cannot move into or out of a list or option to `{new}`"
@@ -62,7 +111,7 @@ impl Rule {
             }
         }
         for (path, literal) in &self.sets {
-            let (holders, name) = holders(value, path, true);
+            let (holders, name) = holders(value, &path.steps, Create::Required);
             holders.into_iter().for_each(|holder| drop(put(holder, name, literal.clone())));
         }
         Ok(())
@@ -73,77 +122,81 @@ fn depth(path: &str) -> usize {
     path.matches('.').count()
 }
 
-fn take(value: &mut Value, path: &str) -> Vec<Option<Value>> {
-    let (holders, name) = holders(value, path, false);
+fn take(value: &mut Value, path: &Path) -> Vec<Option<Value>> {
+    let (holders, name) = holders(value, &path.steps, Create::Nothing);
     holders.into_iter().map(|holder| remove(holder, name)).collect()
 }
 
 /// Removes the structs on the way to `path` that a rename has emptied.
-fn prune(value: &mut Value, mut path: &str) {
-    while let Some((outer, _)) = path.rsplit_once('.') {
-        let (holders, name) = holders(value, outer, false);
+fn prune(value: &mut Value, path: &Path) {
+    for len in (1..path.steps.len()).rev() {
+        let (holders, name) = holders(value, &path.steps[..len], Create::Nothing);
         for holder in holders {
             if holder.get(name) == Some(&Fields::new().into()) {
                 remove(holder, name);
             }
         }
-        path = outer;
     }
 }
 
-/// The structs that hold the last name of `path`, and that name.
+/// The structs that hold the last name of a path, and that name.
 fn holders<'v, 'p>(
     value: &'v mut Value,
-    path: &'p str,
-    create: bool,
+    steps: &'p [PathStep],
+    create: Create,
 ) -> (Vec<&'v mut Value>, &'p str) {
-    let mut names = Vec::from_iter(path.split('.'));
-    let (last, mut found) = (names.pop().unwrap_or_default(), Vec::new());
-    find(value, &names, last, create, &mut found);
-    (found, last)
+    let mut found = Vec::new();
+    find(value, steps, 0, create, &mut found);
+    (found, steps.last().map_or("", |(name, _)| name))
 }
 
+/// `passed` counts the lists and maps since the last name.
 fn find<'v>(
     value: &'v mut Value,
-    names: &[&str],
-    last: &str,
-    create: bool,
+    steps: &[PathStep],
+    passed: usize,
+    create: Create,
     found: &mut Vec<&'v mut Value>,
 ) {
-    if *value == Value::Unit && create {
+    let [(next, passage), rest @ ..] = steps else { return };
+    if *value == Value::Unit && create != Create::Nothing {
         *value = Fields::new().into();
     }
-    let next = names.first().copied().unwrap_or(last);
-    // A struct with `flatten` is stored as a map, and only its keys tell it from a real one.
-    let is_collection = matches!(value, Value::Map(entries) if entries.iter().all(|(key, item)| {
-        key.as_str() != Some(next) && matches!(item, Value::Struct(_))
-    }));
-    if is_collection {
+    if matches!(value, Value::Map(entries) if is_collection(entries, next, *passage, passed)) {
         let Value::Map(entries) = value else { return };
-        return entries.iter_mut().for_each(|(_, item)| find(item, names, last, create, found));
+        let items = entries.iter_mut();
+        return items.for_each(|(_, item)| find(item, steps, passed + 1, create, found));
     }
     if matches!(value, Value::Struct(_) | Value::Map(_)) {
-        if names.is_empty() {
-            return found.push(value);
-        }
-        if create && value.get(next).is_none() {
+        let Some((_, beyond)) = rest.first() else { return found.push(value) };
+        let makes = create == Create::All || (create == Create::Required && !beyond.may_be_empty);
+        if makes && value.get(next).is_none() {
             put(value, next, Fields::new().into());
         }
         if let Some(field) = value.get_mut(next) {
-            find(field, &names[1..], last, create, found);
+            find(field, rest, 0, create, found);
         }
         return;
     }
     match value {
-        Value::Option(Some(inner)) => find(inner, names, last, create, found),
+        Value::Option(Some(inner)) => find(inner, steps, passed, create, found),
         Value::List(items) => {
-            items.iter_mut().for_each(|item| find(item, names, last, create, found))
+            items.iter_mut().for_each(|item| find(item, steps, passed + 1, create, found))
         }
-        Value::Variant(name, content) if names.first() == Some(&&**name) => {
-            find(content, &names[1..], last, create, found);
-        }
+        Value::Variant(name, content) if **name == **next => find(content, rest, 0, create, found),
         _ => {}
     }
+}
+
+/// Whether a map is a real one, and not a struct with `flatten`.
+fn is_collection(entries: &[(Value, Value)], next: &str, passage: Passage, passed: usize) -> bool {
+    if passed < passage.collections || passage.ends_in_names {
+        return passed < passage.collections;
+    }
+    // The type hides this place or no longer has it, so only the entries can tell.
+    entries.iter().any(|(key, _)| key.as_str().is_none())
+        || (entries.iter())
+            .all(|(key, item)| key.as_str() != Some(next) && matches!(item, Value::Struct(_)))
 }
 
 /// Sets a field of a struct or of a map with text keys, and returns what it held.

@@ -33,6 +33,8 @@ pub(crate) struct Place {
     /// What is inside: a struct's fields and an enum's variants in the order of their names, a
     /// tuple's items, or a map's key and value. Places of one type share these.
     pub(crate) inside: Arc<[PlaceId]>,
+    /// Whether it is a struct with `flatten`, whose request is `Any`.
+    pub(crate) flattens: bool,
     pub(crate) classes: Vec<Class>,
     /// The `Default` of its class.
     pub(crate) default: Option<Value>,
@@ -193,7 +195,7 @@ impl Trace {
             && __codec::look(self.class, &route)
                 .is_some_and(|key| key.request == Request::Identifier)
         {
-            sight.request = Request::Any;
+            (sight.request, self.places[id].flattens) = (Request::Any, true);
         }
         let count = match sight.request {
             Request::Leaf(_) | Request::Any | Request::Identifier => 0,

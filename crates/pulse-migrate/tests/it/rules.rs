@@ -72,3 +72,96 @@ fn a_rule_never_overwrites_by_renaming_and_a_typo_is_a_mismatch() {
     assert_eq!((typo.kind(), &*typo.path()), (DataErrorKind::UnknownField, "a"));
     assert!(typo.to_string().contains("the migration from `c` version 1"), "{typo}");
 }
+
+#[test]
+fn a_path_goes_through_a_map_whatever_its_keys_and_items() {
+    plain! {
+        struct Was { w: u8, rust: u8 }
+        struct Is { weight: u8, price: u8 }
+        enum Slot<T> { Full(T) }
+        struct Maps<T> {
+            plain: BTreeMap<String, T>,
+            lists: BTreeMap<String, Vec<T>>,
+            options: BTreeMap<u8, Option<T>>,
+            enums: BTreeMap<String, Slot<T>>,
+            maps: BTreeMap<String, BTreeMap<String, T>>,
+        }
+    }
+    fn maps<T: Clone>(item: T) -> Maps<T> {
+        let plain = BTreeMap::from(["w", "rust", "price"].map(|key| (key.into(), item.clone())));
+        Maps {
+            lists: [("a".into(), vec![item.clone()])].into(),
+            options: [(1, None), (2, Some(item.clone()))].into(),
+            enums: [("a".into(), Slot::Full(item))].into(),
+            maps: [("a".into(), plain.clone())].into(),
+            plain,
+        }
+    }
+    class! { "c" 1 struct Old { all: Maps<Was>, #[serde(flatten)] rest: BTreeMap<String, u8> } }
+    class! { "c" 3 struct New { every: Maps<Is>, #[serde(flatten)] rest: BTreeMap<String, u8> } }
+    let [rust, w, weight, price] = ["rust", "w", "weight", "price"].map(|field| {
+        ["plain", "lists", "options", "enums.Full", "maps"].map(|map| format!("all.{map}.{field}"))
+    });
+    let drops = rust.each_ref().map(String::as_str);
+    let renames = Vec::from_iter(w.iter().zip(&weight).map(|(old, new)| (&**old, &**new)));
+    let sets = price.each_ref().map(|path| (&**path, Value::from(7)));
+    let later = rule(2, &[], &[("all", "every")], &[]);
+    let both = builder().migration(rule(1, &drops, &renames, &sets)).migration(later);
+    let old = Old { all: maps(Was { w: 1, rust: 2 }), rest: [].into() };
+    let new = New { every: maps(Is { weight: 1, price: 7 }), rest: [].into() };
+    assert_eq!(reload::<_, New>(both, &old).unwrap().0, new);
+}
+
+#[test]
+fn a_path_names_the_fields_of_a_flattened_struct_and_the_keys_of_a_map_of_plain_values() {
+    plain! {
+        struct Video { gamma: u8 }
+        struct Rest { video: Video }
+    }
+    class! { "c" 1 struct Old { #[serde(flatten)] rest: Rest } }
+    class! { "c" 2 struct New { volume: u8, #[serde(flatten)] rest: Rest } }
+    let rest = Rest { video: Video { gamma: 1 } };
+    let set = builder().migration(rule(1, &[], &[], &[("volume", 3.into())]));
+    check(set, Old { rest: rest.clone() }, New { volume: 3, rest }, "1>2 +volume");
+
+    class! { "c" 1 struct OldPurse { coins: BTreeMap<String, u8> } }
+    class! { "c" 2 struct Purse { coins: BTreeMap<String, u8> } }
+    let set = builder().migration(rule(1, &[], &[], &[("coins.gold", 3.into())]));
+    let new = Purse { coins: [("gold".into(), 3)].into() };
+    check(set, OldPurse { coins: [].into() }, new, "1>2 +coins.gold");
+}
+
+#[test]
+fn a_path_stops_at_an_option_or_list_that_was_skipped() {
+    plain! {
+        struct Was { nick: Option<String> }
+        struct Is { name: Option<String>, age: u8 }
+        #[serde(bound(deserialize = "T: serde::Deserialize<'de>"))]
+        struct Owner<T> {
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pet: Option<T>,
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            herd: Vec<T>,
+        }
+    }
+    fn owners<T: Clone>(pet: T) -> Vec<Owner<T>> {
+        vec![Owner { pet: None, herd: vec![] }, Owner { pet: Some(pet.clone()), herd: vec![pet] }]
+    }
+    class! { "c" 1 struct Old(Vec<Owner<Was>>); }
+    class! { "c" 2 struct New(Vec<Owner<Is>>); }
+    let renames = [("pet.nick", "pet.name"), ("herd.nick", "herd.name")];
+    let rule = rule(1, &[], &renames, &[("pet.age", 4.into()), ("herd.age", 4.into())]);
+    let old = Old(owners(Was { nick: Some("Rex".into()) }));
+    let new = New(owners(Is { name: Some("Rex".into()), age: 4 }));
+    check(builder().migration(rule), old, new, "1>2 +herd.age +pet.age");
+}
+
+#[test]
+fn a_rename_fills_a_new_option() {
+    plain! { struct Audio { music: u8, effects: u8 } }
+    class! { "c" 1 struct Old { volume: u8 } }
+    class! { "c" 2 struct New { audio: Option<Audio> } }
+    let rule = rule(1, &[], &[("volume", "audio.music")], &[("audio.effects", 2.into())]);
+    let new = New { audio: Some(Audio { music: 1, effects: 2 }) };
+    check(builder().migration(rule), Old { volume: 1 }, new, "1>2 +audio.effects");
+}
