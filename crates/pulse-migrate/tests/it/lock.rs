@@ -304,3 +304,11 @@ fn a_transparent_class_is_seen_inside_a_newtype_and_over_an_option() {
     let fields = "a: class lock.Size v1\n  b: class lock.Maybe v1\n  c: option class lock.Maybe v1";
     assert!(text.contains(fields), "{text}");
 }
+
+#[test]
+fn a_sample_guards_a_field_that_saves_may_skip() {
+    class! { "c" 1 struct Old { #[serde(default, skip_serializing_if = "Vec::is_empty")] keys: Vec<u8> } }
+    class! { "c" 1 struct New { keys: Vec<u8> } }
+    let shipped = of::<Old>().sample(&Old { keys: vec![] });
+    breaks(shipped, of::<New>(), &["At `keys`: a sample fails"]);
+}
