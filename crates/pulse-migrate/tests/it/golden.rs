@@ -1,11 +1,11 @@
-//! The schema lock in `tests/golden`, which has every word. A check passes only if the file lists
+//! The files in `tests/golden`. The schema lock has every word, and a check passes only if it lists
 //! exactly the shapes and samples written out here.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use pulse_format::SaveId;
-use pulse_migrate::{Migration, MigratorBuilder, SchemaLock};
+use pulse_migrate::{Migration, MigratorBuilder, SaveGame, SchemaLock};
 use uuid::Uuid;
 
 use crate::{builder, class, plain};
@@ -65,4 +65,15 @@ fn the_lock_still_describes_the_same_types() {
 fn the_lock_still_guards_the_version_before() {
     let error = check(lock(builder())).unwrap_err();
     assert!(error.contains("breaks old saves") && error.contains("golden.Item"), "{error}");
+}
+
+class! { "golden.Size" 2 #[serde(transparent)] struct Size(u8); }
+class! { "golden.Shelf" 1 struct Shelf { item: Item, size: Size } }
+
+/// In the save, `item` is in a flattened struct and `size` in a newtype.
+#[test]
+fn a_save_still_gives_the_versions_of_classes_that_have_since_come_into_view() {
+    let game = SaveGame::from_bytes(include_bytes!("../golden/hidden.pulse")).unwrap();
+    let shelf = builder().migration(to_grams()).build().unwrap().get(&game, "key").unwrap();
+    assert_eq!(shelf, Some(Shelf { item: Item { grams: 2000 }, size: Size(3) }));
 }
