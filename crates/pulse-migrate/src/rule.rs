@@ -111,8 +111,16 @@ impl Edits {
             }
         }
         for (path, literal) in &self.sets {
-            let (holders, name) = holders(value, &path.steps, Create::Required);
-            holders.into_iter().for_each(|holder| drop(put(holder, name, literal.clone())));
+            let (mut found, text) = (Found::default(), &path.text);
+            find(value, &path.steps, 0, Create::Required, &mut found);
+            if found.holders.is_empty() && found.dead_end {
+                return Err(format!(
+                    "`{text}` cannot be set, because what holds it has no fields by name; set that \
+                     as a whole, or write a migration"
+                ));
+            }
+            let name = path.steps.last().map_or("", |(name, _)| name);
+            found.holders.into_iter().for_each(|holder| drop(put(holder, name, literal.clone())));
         }
         Ok(())
     }
@@ -145,9 +153,16 @@ fn holders<'v, 'p>(
     steps: &'p [PathStep],
     create: Create,
 ) -> (Vec<&'v mut Value>, &'p str) {
-    let mut found = Vec::new();
+    let mut found = Found::default();
     find(value, steps, 0, create, &mut found);
-    (found, steps.last().map_or("", |(name, _)| name))
+    (found.holders, steps.last().map_or("", |(name, _)| name))
+}
+
+#[derive(Default)]
+struct Found<'v> {
+    holders: Vec<&'v mut Value>,
+    /// Whether the path met a value that cannot have its next name, such as a number.
+    dead_end: bool,
 }
 
 /// `passed` counts the lists and maps since the last name.
@@ -156,7 +171,7 @@ fn find<'v>(
     steps: &[PathStep],
     passed: usize,
     create: Create,
-    found: &mut Vec<&'v mut Value>,
+    found: &mut Found<'v>,
 ) {
     let [(next, passage), rest @ ..] = steps else { return };
     if *value == Value::Unit && create != Create::Nothing {
@@ -168,7 +183,7 @@ fn find<'v>(
         return items.for_each(|(_, item)| find(item, steps, passed + 1, create, found));
     }
     if matches!(value, Value::Struct(_) | Value::Map(_)) {
-        let Some((_, beyond)) = rest.first() else { return found.push(value) };
+        let Some((_, beyond)) = rest.first() else { return found.holders.push(value) };
         let makes = create == Create::All || (create == Create::Required && !beyond.may_be_empty);
         if makes && value.get(next).is_none() {
             put(value, next, Fields::new().into());
@@ -183,8 +198,10 @@ fn find<'v>(
         Value::List(items) => {
             items.iter_mut().for_each(|item| find(item, steps, passed + 1, create, found))
         }
+        Value::Variant(..) if rest.is_empty() => found.dead_end = true,
         Value::Variant(name, content) if **name == **next => find(content, rest, 0, create, found),
-        _ => {}
+        Value::Variant(..) | Value::Option(None) => {}
+        _ => found.dead_end = true,
     }
 }
 

@@ -165,3 +165,18 @@ fn a_rename_fills_a_new_option() {
     let new = New { audio: Some(Audio { music: 1, effects: 2 }) };
     check(builder().migration(rule), Old { volume: 1 }, new, "1>2 +audio.effects");
 }
+
+#[test]
+fn a_set_that_could_do_nothing_is_an_error() {
+    plain! { enum Lock { Open, Pins(u8) } }
+    class! { "c" 1 struct Old { lock: Lock, place: [f32; 3] } }
+    class! { "c" 2 struct New { lock: Lock, place: [f32; 3] } }
+    for lock in [Lock::Open, Lock::Pins(1)] {
+        let old = Old { lock, place: [0.0; 3] };
+        for path in ["lock.Pins", "place.y"] {
+            let set = builder().migration(rule(1, &[], &[], &[(path, 4.into())]));
+            let error = reload::<_, New>(set, &old).unwrap_err().to_string();
+            assert!(error.contains(&format!("`{path}` cannot be set")), "{error}");
+        }
+    }
+}
