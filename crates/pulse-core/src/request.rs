@@ -58,7 +58,7 @@ impl Save {
         self
     }
 
-    /// Makes a save that holds this one object and nothing else, whatever the collectors say.
+    /// Makes a save that holds only this object and its inner ones, whatever the collectors say.
     #[must_use]
     pub fn only(self, object: SaveId) -> Self {
         Self { only: Some(object), ..self }
@@ -119,7 +119,7 @@ impl Load {
         Self { mode: Mode::Merge, ..self }
     }
 
-    /// Loads this one object and nothing else, whatever the collectors say.
+    /// Loads only this object and its inner ones, whatever the collectors say.
     #[must_use]
     pub fn only(self, object: SaveId) -> Self {
         Self { only: Some(object), ..self.merge() }

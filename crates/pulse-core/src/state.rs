@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use pulse_format::{Limits, Records};
 use pulse_report::{Problem, ReportBuilder};
 
@@ -16,7 +17,8 @@ use crate::registry::{Factory, Registry};
 use crate::statics::Static;
 use crate::world::{Ledger, Links};
 use crate::{
-    Collector, FactoryContext, Hook, Host, SaveContext, SaveError, SaveGame, Saveable, Settings,
+    Collector, FactoryContext, Hook, Host, SaveContext, SaveError, SaveGame, SaveId, Saveable,
+    Settings,
 };
 
 pub(crate) struct State<H: Host> {
@@ -37,6 +39,10 @@ pub(crate) struct State<H: Host> {
     /// Records that were applied with the game running in between, until a scan has seen what it
     /// did. If it has replaced one of their objects, the new one gets the record too.
     pub(crate) interrupted: Vec<Arc<Records>>,
+    /// Whether the next scan will see a world that the engine has built again because of a load.
+    pub(crate) rebuilt: bool,
+    /// The objects whose newest record is in a capture that still waits for a hook.
+    pub(crate) in_capture: HashSet<SaveId>,
     /// Problems met between operations, which go into the next report.
     pub(crate) notes: Vec<Problem>,
 }

@@ -158,34 +158,37 @@ fn a_load_enters_the_saved_state_once_and_its_level_gets_its_records() {
 }
 
 #[test]
-fn a_player_that_the_saved_state_spawns_again_has_its_record() {
+fn a_player_that_the_saved_state_spawns_again_has_its_record_and_what_it_held() {
     let slots = Slots::in_memory();
-    let start = || {
+    let start = |budget| {
         let mut app = game(&slots);
+        app.configure_saves(|it| it.frame_budget(budget));
         app.init_state::<Place>().save_state::<Place>();
         for place in [Place::Town, Place::Cave] {
             app.add_systems(OnEnter(place.clone()), move |mut commands: Commands| {
-                commands.spawn((
-                    Saveable::named("player"),
-                    Health(10),
-                    DespawnOnExit(place.clone()),
-                ));
+                let player = (Saveable::named("player"), Transform::IDENTITY, Health(10));
+                commands.spawn((player, DespawnOnExit(place.clone())));
             });
         }
         app.update();
         app
     };
-    let mut first = start();
+    let mut first = start(None);
     first.insert_resource(NextState::Pending(Place::Cave)).update();
-    first.edit("player").insert(Health(2));
+    let player = first.edit("player").insert(Health(2)).id();
+    first.spawn((Saveable::spawned(id("pet"), "rat"), Transform::IDENTITY, ChildOf(player)));
     first.save("Slot");
 
-    let mut second = start();
-    second.load("Slot");
-    second.update();
-    assert_eq!(second.get("player"), Some(Health(2)));
-    second.insert_resource(NextState::Pending(Place::Town)).update();
-    assert_eq!(second.get("player"), Some(Health(10)), "the game itself has started over");
+    for budget in [None, Some(Duration::ZERO)] {
+        let mut second = start(budget);
+        second.load("Slot");
+        second.update();
+        assert_eq!(second.get("player"), Some(Health(2)));
+        assert_eq!(second.get("pet"), Some(ChildOf(second.the("player"))));
+        second.insert_resource(NextState::Pending(Place::Town)).update();
+        let now = (second.get("player"), second.has("pet"));
+        assert_eq!(now, (Some(Health(10)), false), "the game itself has started over");
+    }
 }
 
 #[test]

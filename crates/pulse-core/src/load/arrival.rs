@@ -20,11 +20,13 @@ impl Apply {
         report: &mut ReportBuilder,
     ) -> Result<Option<Self>, SaveError> {
         state.despawn_home_copies(world);
+        state.despawn_ownerless(world, report);
         let arrived = |standing| standing == Standing::Arrived;
         let mut statics = Vec::from_iter(0..state.statics.len());
         statics.retain(|index| arrived(state.statics[*index].standing));
         if state.ledger.arrived.is_empty()
             && state.ledger.scopes.entered.is_empty()
+            && state.ledger.swept_away.is_empty()
             && statics.is_empty()
         {
             return Ok(None);
@@ -34,6 +36,8 @@ impl Apply {
         statics.retain(|index| collected.has_static(&state.statics[*index].key));
         let mut ids = take_arrived(state, &collected);
         ids.extend(take_entered(state));
+        let swept_away = std::mem::take(&mut state.ledger.swept_away);
+        ids.extend(swept_away.into_iter().filter(|id| state.ledger.find_live(*id).is_none()));
         if ids.is_empty() && statics.is_empty() {
             return Ok(None);
         }
@@ -66,7 +70,9 @@ fn take_arrived<H: Host>(state: &mut State<H>, collected: &Collected<H>) -> Vec<
             continue;
         }
         let entry = &mut state.ledger[handle.index];
-        if state.memory.latest(entry.id()).is_none() {
+        if state.in_capture.contains(&entry.id()) {
+            state.ledger.arrived.push(handle);
+        } else if state.memory.latest(entry.id()).is_none() {
             (entry.standing, entry.recorded) = (Standing::Settled, entry.incomplete);
         } else if collected.has(entry.object_or_nobody()) {
             // Until it is known to have worked, so that nothing is captured over its record.

@@ -6,7 +6,7 @@ use super::plan::{Target, Verdict, judge};
 use super::{Apply, Mode};
 use crate::collector::Collected;
 use crate::state::State;
-use crate::world::{Fate, Handle, Standing};
+use crate::world::{Fate, Handle, Presence, Standing};
 use crate::{Host, SaveError, Saveable, Scope};
 
 impl<H: Host> State<H> {
@@ -67,8 +67,15 @@ impl Apply {
             }
         }
         let levels = std::mem::take(&mut self.plan.rebuild);
+        if !levels.is_empty() {
+            self.meet_newcomers(state, world, report);
+        }
         for level in &levels {
+            // Between two ticks the game may have left the level, or built it itself.
+            let presence = level.as_ref().and_then(|scope| state.ledger.scopes.presence(scope));
+            let is_due = state.ledger.unbuilt.contains(level) && presence != Some(Presence::Rooted);
             match (level, &state.registry.rebuild_scope, &state.registry.rebuild_unscoped) {
+                _ if !is_due => {}
                 (Some(scope), Some(rebuild), _) => rebuild(world, scope).map_err(|it| {
                     it.into_failure(&format!("cannot rebuild the scope {scope:?}"))
                 })?,

@@ -129,8 +129,9 @@ impl Reading {
 
     fn decode(&mut self, mut game: SaveGame) -> Result<Loaded, SaveError> {
         if let Some(id) = self.only {
-            let records = Memory::of(game.objects().clone()).select(vec![id])?;
-            if records.is_empty() {
+            let all = Memory::of(game.objects().clone());
+            let records = all.select(all.family(id))?;
+            if records.get(id).is_none() {
                 let message = "the save holds no record of the object to load";
                 return Err(SaveError::new(SaveErrorKind::NoSave, message).on(id));
             }

@@ -357,6 +357,8 @@ impl<H: Host> ManagerBuilder<H> {
             values: SaveGame::with_limits(limits),
             baseline: None,
             interrupted: Vec::new(),
+            rebuilt: false,
+            in_capture: Default::default(),
             notes: Vec::new(),
         };
         if self.linked {

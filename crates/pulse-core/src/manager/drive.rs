@@ -174,6 +174,7 @@ impl<H: Host> SaveManager<H> {
     fn end_running(&mut self, result: Result<SaveGame, SaveError>, blocking: bool) {
         let Some(running) = self.running.take() else { return };
         let stopped_halfway = result.is_err() && running.is_applying();
+        self.state.in_capture = Default::default();
         self.end(running, result, blocking);
         self.state.memory.compact();
         if stopped_halfway {
@@ -230,6 +231,7 @@ impl<H: Host> SaveManager<H> {
             for _ in 0..ARRIVAL_ROUNDS {
                 self.state.scan_if_changed(world);
                 self.state.interrupted.clear();
+                self.state.rebuilt = false;
                 let Some(mut arrival) = Apply::of_arrivals(&mut self.state, world, report)? else {
                     break;
                 };

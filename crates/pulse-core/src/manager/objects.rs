@@ -7,7 +7,7 @@ use pulse_report::{ObjectCount, Operation, Problem, ProblemKind, Report, ReportB
 
 use super::SaveManager;
 use crate::error::contain;
-use crate::memory::Memory;
+use crate::memory::{Memory, rows};
 use crate::save::{Capture, Selection};
 use crate::state::State;
 use crate::world::{Fate, Presence, Standing};
@@ -98,6 +98,7 @@ impl<H: Host> SaveManager<H> {
 
             let state = &mut self.state;
             state.ledger.scopes.leave(&scope);
+            state.ledger.unbuilt.remove(&Some(scope.clone()));
             state.forget_missing(Some(&scope));
             let doomed =
                 Vec::from_iter(inside.into_iter().map(|index| state.doom(index, Fate::Away)));
@@ -157,10 +158,10 @@ impl<H: Host> SaveManager<H> {
     }
 
     /// Says that the engine is about to build the world again because of the last load. What is
-    /// replaced before the next tick then gets its record.
+    /// replaced before the next tick then gets its record, and what a spawner made is made again.
     #[doc(hidden)]
     pub fn expect_rebuild(&mut self) {
-        self.state.interrupted.extend(self.state.memory.tables().cloned());
+        self.state.rebuilt = true;
     }
 
     /// The number of records that wait for their object to appear. Counting takes a pass over all
@@ -196,6 +197,9 @@ impl<H: Host> SaveManager<H> {
             if !loading {
                 let records = capture_at_once(state, world, scope, is_vanishing, report)?;
                 report.add_objects(ObjectCount::Captured, records.len() as u64);
+                if !state.in_capture.is_empty() {
+                    rows(&records).for_each(|record| _ = state.in_capture.remove(&record.id()));
+                }
                 state.memory.push(Arc::new(records));
             }
             state.ledger.scopes.captured.insert(scope.clone());

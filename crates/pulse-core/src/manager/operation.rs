@@ -100,6 +100,9 @@ impl Running {
                 };
                 report.add_time(Phase::Collect, watch.lap());
                 let capture = Box::new(Capture::begin(state, world, selection, report)?);
+                if capture.pending().next().is_some() {
+                    state.in_capture = capture.ids(state).collect();
+                }
                 self.stage = Stage::Capturing { capture, layer: state.memory.push(Arc::default()) };
             }
             Stage::Capturing { capture, .. } => capture.poll(state, world, report)?,
@@ -130,6 +133,7 @@ impl Running {
         else {
             return Ok(());
         };
+        state.in_capture = Default::default();
         let captured = capture.count();
         let mut layers = state.memory.fill(layer, capture.finish(state, &mut self.report)?);
         let with_nested = |game: &mut SaveGame| {
@@ -137,7 +141,7 @@ impl Running {
         };
         let mut game = SaveGame::with_limits(state.limits);
         if let Some(id) = save.only {
-            layers = vec![Layer::of(Arc::new(state.memory.select(vec![id])?))];
+            layers = vec![Layer::of(Arc::new(state.memory.select(state.memory.family(id))?))];
             with_nested(&mut game);
         } else {
             // A later save that brings none carries these on, and not those of the last load.

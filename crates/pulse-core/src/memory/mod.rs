@@ -8,7 +8,7 @@ mod merge;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use pulse_format::{DataError, Placement, Record, Records};
+use pulse_format::{DataError, Origin, Placement, Record, Records};
 
 use crate::SaveId;
 pub(crate) use merge::flatten;
@@ -108,8 +108,14 @@ impl Memory {
         None
     }
 
-    pub(crate) fn tables(&self) -> impl Iterator<Item = &Arc<Records>> {
-        self.layers.iter().map(|layer| &layer.records)
+    /// An id, and those of its inner objects, destroyed ones included.
+    pub(crate) fn family(&self, id: SaveId) -> Vec<SaveId> {
+        let records = self.layers.iter().flat_map(|layer| rows(&layer.records));
+        let removals = self.layers.iter().map(|layer| &*layer.removed).chain([&self.removed]);
+        let destroyed = removals.flatten().filter_map(|(id, it)| Some((*id, it.as_ref()?)));
+        let all = records.map(|it| (it.id(), it.placement())).chain(destroyed);
+        let inner = all.filter(|(_, placement)| placement.origin == Origin::Inner(id));
+        inner.map(|(id, _)| id).chain([id]).collect()
     }
 
     /// The ids that are alive and whose newest record is `wanted`.

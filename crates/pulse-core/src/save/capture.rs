@@ -115,6 +115,11 @@ impl Capture {
         self.count
     }
 
+    /// The objects that it has a record for. It must be asked before the next scan.
+    pub(crate) fn ids<H: Host>(&self, state: &State<H>) -> impl Iterator<Item = SaveId> {
+        self.entries.iter().map(|index| state.ledger[*index].id())
+    }
+
     pub(crate) fn pending(&self) -> impl Iterator<Item = Pending> {
         self.pending.iter().map(|(pending, ..)| *pending)
     }

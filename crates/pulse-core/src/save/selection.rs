@@ -145,7 +145,7 @@ impl Selection {
         Self { objects: objects.map(|(index, ..)| index).collect(), ..Self::default() }
     }
 
-    /// For one object. If it is away, the save holds its last record.
+    /// For one object and its inner ones. If it is away, the save holds its last record.
     pub(crate) fn object<H: Host>(state: &State<H>, id: SaveId) -> Result<Self, SaveError> {
         let live = state.ledger.find_live(id);
         if let Some((object, twin)) = state.ledger.surplus.iter().find(|(_, it)| it.id() == id) {
@@ -155,7 +155,9 @@ impl Selection {
             let message = "the object to save is not in the world, and nothing is known of it";
             return Err(SaveError::new(SaveErrorKind::Misuse, message).on(id));
         }
-        let objects = Vec::from_iter(live.filter(|it| may_capture(state.ledger[*it].standing)));
+        let inner = state.ledger.iter_live().filter(|(_, it, _)| it.saveable.owner() == Some(id));
+        let family = live.into_iter().chain(inner.map(|(index, ..)| index));
+        let objects = family.filter(|it| may_capture(state.ledger[*it].standing)).collect();
         Ok(Self { objects, ..Self::default() })
     }
 

@@ -1,8 +1,10 @@
 //! What becomes of an object that leaves the world.
 
 use pulse_format::Origin;
+use pulse_report::{ObjectCount, ReportBuilder};
 
 use super::{Handle, Missing, Presence, Standing};
+use crate::memory::Known;
 use crate::state::State;
 use crate::{Attachment, Host, Scope};
 
@@ -39,6 +41,9 @@ impl<H: Host> State<H> {
             self.cache.remove(entry.model.take());
             self.links.is_gone(id);
         }
+        if matches!(fate, Fate::Destroyed | Fate::Gone) && saveable.owner().is_none() {
+            self.ledger.ended.insert(id);
+        }
         self.ledger.tidy(index);
         self.links.orphans.remove(&id);
 
@@ -69,6 +74,26 @@ impl<H: Host> State<H> {
         if level_lacks_it {
             self.ledger.missing.insert(id, Missing { saveable, for_good: true });
         }
+    }
+
+    /// Despawns the inner objects that an owner has left behind, since they were not its children.
+    pub(crate) fn despawn_ownerless(&mut self, world: &mut H::World, report: &mut ReportBuilder) {
+        let ended = std::mem::take(&mut self.ledger.ended);
+        if ended.is_empty() {
+            return;
+        }
+        let ownerless = self.ledger.iter_live().filter_map(|(index, entry, _)| {
+            let owner = entry.saveable.owner().filter(|owner| ended.contains(owner))?;
+            match (self.ledger.find_live(owner), self.memory.latest(owner)) {
+                (None, Some(Known::Destroyed)) => Some((index, Fate::Destroyed)),
+                (None, None) => Some((index, Fate::Gone)),
+                _ => None,
+            }
+        });
+        let ownerless = Vec::from_iter(ownerless);
+        report.add_objects(ObjectCount::Despawned, ownerless.len() as u64);
+        let doomed = Vec::from_iter(ownerless.into_iter().map(|(it, fate)| self.doom(it, fate)));
+        doomed.into_iter().for_each(|doomed| self.despawn(world, doomed));
     }
 
     /// Forgets what a level had lost, now that it has gone or been built again.

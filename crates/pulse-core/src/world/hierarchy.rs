@@ -123,7 +123,12 @@ impl<H: Host> State<H> {
     fn join_family(&mut self, world: &mut H::World, family: &[Joint<H>]) {
         let parent = family[0].parent;
         if !H::contains(world, parent) {
-            return;
+            // The game has despawned it between two ticks, and may make it again.
+            let id_of = |object| Some(self.ledger[self.ledger.find_object(object)?].id());
+            let orphans = family.iter().filter_map(|it| {
+                Some((id_of(it.child)?, Attachment::child(id_of(parent)?, it.place)))
+            });
+            return self.links.orphans.extend(orphans);
         }
         let ancestors = std::iter::successors(Some(parent), |it| H::parent(world, *it));
         let ancestors: Vec<_> = ancestors.collect();

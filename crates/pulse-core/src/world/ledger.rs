@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::hint::black_box;
 use std::ops::{Index, IndexMut};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::id_table::IdTable;
 use super::scan::digest;
@@ -95,6 +95,10 @@ pub(crate) struct Ledger<H: Host> {
     pub(crate) missing: HashMap<SaveId, Missing>,
     /// The levels that a load has set out to despawn and has not built again yet.
     pub(crate) unbuilt: BTreeSet<Option<Scope>>,
+    /// The objects that have gone for good since their inner objects were last looked for.
+    pub(super) ended: HashSet<SaveId>,
+    /// What a load had made and the engine's rebuild has taken along, to be made again.
+    pub(crate) swept_away: Vec<SaveId>,
     pub(crate) scopes: Scopes,
     /// Whether any object has come or gone since a save last cleared this.
     pub(crate) turnover: bool,
@@ -118,6 +122,8 @@ impl<H: Host> Ledger<H> {
             surplus: Vec::new(),
             missing: HashMap::default(),
             unbuilt: BTreeSet::new(),
+            ended: HashSet::default(),
+            swept_away: Vec::new(),
             scopes: Scopes::default(),
             turnover: false,
             any_touched: false,

@@ -50,22 +50,25 @@ impl<H: Host> State<H> {
             let saveable = &entry.saveable;
             let returns =
                 returning.get(&entry.id()).is_some_and(|scope| scope.as_ref() == saveable.scope());
+            let is_swept_away = self.rebuilt && !returns && self.is_made_by_load(saveable);
             let fate = match entry.standing {
                 Standing::Doomed => Fate::Away,
+                _ if is_swept_away => Fate::Away,
                 _ => self.fate_of(saveable, returns, &replaced),
             };
-            let is_loaded = || self.interrupted.iter().any(|it| it.get(entry.id()).is_some());
+            let is_loaded =
+                || self.rebuilt || self.interrupted.iter().any(|it| it.get(entry.id()).is_some());
             if fate == Fate::Replaced && entry.standing == Standing::Settled && !is_loaded() {
                 replaced.insert(entry.id());
             }
-            let placement = saveable.placement();
-            if placement.origin == Origin::Placed && placement.home.is_none() {
+            let (id, placement) = (entry.id(), saveable.placement());
+            let is_unscoped = placement.origin == Origin::Placed && placement.home.is_none();
+            if is_unscoped && fate == Fate::Away && !all {
                 level_went |= !level_stays;
-                if level_stays && fate == Fate::Away {
-                    let missing = Missing { saveable: saveable.snapshot(), for_good: false };
-                    self.ledger.missing.insert(missing.saveable.id(), missing);
-                }
+                let missing = Missing { saveable: saveable.snapshot(), for_good: false };
+                self.ledger.missing.insert(id, missing);
             }
+            self.ledger.swept_away.extend(is_swept_away.then_some(id));
             self.report_if_uncaptured(index);
             self.depart(index, fate, !all);
         }
@@ -75,9 +78,19 @@ impl<H: Host> State<H> {
             self.ledger.scopes.leave_rootless();
             self.links.forget_handles();
         } else if level_went {
-            self.forget_missing(None);
+            // The game may be about to build that level again, with what was destroyed in it.
+            let is_unscoped = |it: &Saveable| it.owner().is_none() && it.placement().home.is_none();
+            let missing = self.ledger.missing.values_mut().filter(|it| is_unscoped(&it.saveable));
+            missing.for_each(|missing| missing.for_good = false);
         }
         replaced
+    }
+
+    /// Whether a load has a spawner make this object, whichever scopes are there.
+    fn is_made_by_load(&self, saveable: &Saveable) -> bool {
+        (saveable.is_spawned() || saveable.placement().has_moved())
+            && saveable.scope().is_none()
+            && matches!(self.memory.latest(saveable.id()), Some(Known::Alive(_)))
     }
 
     fn fate_of(&self, saveable: &Saveable, returns: bool, replaced: &HashSet<SaveId>) -> Fate {

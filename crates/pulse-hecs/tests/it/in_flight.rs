@@ -111,6 +111,24 @@ fn objects_come_and_go_as_ever_while_a_save_hook_waits() {
 }
 
 #[test]
+fn an_object_that_goes_and_returns_while_a_save_hook_waits_gets_what_that_save_captured() {
+    let mut game = Game::new();
+    let (cat, hero) = (game.chest("cat", 1), game.chest("hero", 0));
+    game.save("a");
+    game.set_gold(cat, 9);
+    game.cue(hero, Hook::Save, Act::Wait);
+    let ticket = game.manager.start(Save::slot("a"));
+    game.tick();
+    game.world.despawn(cat).unwrap();
+    game.tick();
+    let cat = game.chest("cat", 0);
+    game.tick();
+    game.release(hero);
+    game.end_of(ticket).unwrap();
+    assert_eq!(game.gold(cat), 9);
+}
+
+#[test]
 fn an_object_that_is_destroyed_while_its_save_hook_waits_fails_that_save_alone() {
     let mut game = Game::new();
     let hoard = game.cave(1);
@@ -281,20 +299,51 @@ fn a_world_that_is_cleared_at_any_frame_of_a_load_loses_nothing_of_its_scopes() 
     });
 }
 
+fn build_cave(world: &mut World) {
+    world.spawn((Saveable::scope_root("cave"),));
+    world.spawn((Saveable::named("key").in_scope("cave"), Purse(0)));
+}
+
+/// A game that is in the cave, and can have it built again.
+fn in_the_cave() -> Game {
+    let mut game = Game::with(|it| {
+        step_by_step(it).rebuild_scopes(|world, _| {
+            build_cave(world);
+            Ok(())
+        })
+    });
+    build_cave(&mut game.world);
+    game
+}
+
+#[test]
+fn a_load_does_not_rebuild_a_scope_that_the_game_has_left_or_built_at_any_frame() {
+    let setup = || {
+        let mut game = in_the_cave();
+        let key = find(&game.world, "key").unwrap();
+        game.set_gold(key, 1);
+        game.save("a");
+        game.world.despawn(key).unwrap();
+        (game, Load::slot("a"))
+    };
+    for (leaves, builds) in [(true, false), (true, true), (false, true)] {
+        at_each_frame(setup, |game, ticket| {
+            match leaves {
+                true => _ = game.manager.leave_scope(&mut game.world, "cave").unwrap(),
+                false => despawn_cave(game),
+            }
+            builds.then(|| build_cave(&mut game.world));
+            game.end_of(ticket).unwrap();
+            let gold = find(&game.world, "key").map(|key| game.gold(key));
+            assert_eq!((game.world.len(), gold), if builds { (2, Some(1)) } else { (0, None) });
+        });
+    }
+}
+
 #[test]
 fn a_load_that_is_aborted_at_any_frame_leaves_no_trace_in_the_next() {
-    fn build(world: &mut World) {
-        world.spawn((Saveable::scope_root("cave"),));
-        world.spawn((Saveable::named("key").in_scope("cave"), Purse(0)));
-    }
     let setup = || {
-        let mut game = Game::with(|it| {
-            step_by_step(it).rebuild_scopes(|world, _| {
-                build(world);
-                Ok(())
-            })
-        });
-        build(&mut game.world);
+        let mut game = in_the_cave();
         let [cart, rider] =
             ["cart", "rider"].map(|name| game.world.spawn((Saveable::named(name), Pose::IDENTITY)));
         game.set_gold(find(&game.world, "key").unwrap(), 1);
