@@ -1,5 +1,6 @@
 //! Making and removing objects, until the world holds those that the records say.
 
+use pulse_format::Origin;
 use pulse_report::{ObjectCount, ReportBuilder};
 
 use super::plan::{Target, Verdict, judge};
@@ -39,6 +40,21 @@ impl<H: Host> State<H> {
         }
     }
 
+    /// Despawns what the game has placed since a load was planned, in a level that is to be rebuilt.
+    fn despawn_newcomers_of(&mut self, world: &mut H::World, level: Option<&Scope>) {
+        let ledger = &self.ledger;
+        let is_of_level = |handle: &&Handle| {
+            let own = ledger.get(**handle).map(|entry| &entry.saveable);
+            let owner = own.and_then(|it| ledger.find_live(it.owner().unwrap_or(it.id())));
+            owner.map(|index| ledger[index].saveable.placement()).is_some_and(|it| {
+                it.origin == Origin::Placed && !it.has_moved() && it.home.as_ref() == level
+            })
+        };
+        let newcomers = Vec::from_iter(ledger.arrived.iter().filter(is_of_level).copied());
+        let doomed = Vec::from_iter(newcomers.iter().map(|it| self.doom(it.index, Fate::Away)));
+        doomed.into_iter().for_each(|doomed| self.despawn(world, doomed));
+    }
+
     pub(super) fn relocate(&mut self, world: &mut H::World, handle: Handle, scope: Option<Scope>) {
         if let Some(entry) = self.ledger.get(handle) {
             let (object, moved) = (entry.object_or_nobody(), entry.saveable.relocated(scope));
@@ -57,7 +73,19 @@ impl Apply {
         world: &mut H::World,
         report: &mut ReportBuilder,
     ) -> Result<(), SaveError> {
-        self.moves.drain(..).for_each(|(handle, scope)| state.relocate(world, handle, scope));
+        if !self.moves.is_empty() || !self.plan.rebuild.is_empty() {
+            // A copy that its level has made is known for one only while the object is abroad.
+            self.meet_newcomers(state, world, report);
+        }
+        for (handle, scope) in self.moves.drain(..) {
+            if state.ledger.scopes.is_present(scope.as_ref()) {
+                state.relocate(world, handle, scope);
+            } else if state.ledger.get(handle).is_some() {
+                // The game has left that scope since the plan was made.
+                let doomed = state.doom(handle.index, Fate::Away);
+                state.despawn(world, doomed);
+            }
+        }
         state.ledger.reserve(self.decoded.records.len());
         for saveable in std::mem::take(&mut self.plan.recreate) {
             if state.ledger.find_live(saveable.id()).is_none() {
@@ -67,13 +95,13 @@ impl Apply {
             }
         }
         let levels = std::mem::take(&mut self.plan.rebuild);
-        if !levels.is_empty() {
-            self.meet_newcomers(state, world, report);
-        }
         for level in &levels {
             // Between two ticks the game may have left the level, or built it itself.
             let presence = level.as_ref().and_then(|scope| state.ledger.scopes.presence(scope));
             let is_due = state.ledger.unbuilt.contains(level) && presence != Some(Presence::Rooted);
+            if is_due {
+                state.despawn_newcomers_of(world, level.as_ref());
+            }
             match (level, &state.registry.rebuild_scope, &state.registry.rebuild_unscoped) {
                 _ if !is_due => {}
                 (Some(scope), Some(rebuild), _) => rebuild(world, scope).map_err(|it| {

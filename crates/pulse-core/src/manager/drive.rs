@@ -101,6 +101,10 @@ impl<H: Host> SaveManager<H> {
         self.state.time.tick();
         let mut report = self.report(Operation::Arrival);
         self.receive_arrivals(world, &mut report);
+        if !self.is_taking_arrivals() {
+            // They get their records later, but one that is despawned before then must be missed.
+            self.state.scan_for_newcomers(world);
+        }
         self.close(report, None, true)
     }
 
@@ -202,14 +206,16 @@ impl<H: Host> SaveManager<H> {
         self.finished.push(Finished { ticket, report, result });
     }
 
-    /// [`settle`](Self::settle), unless the memory is not, or will soon not be, the truth about
-    /// this world.
-    pub(super) fn receive_arrivals(&mut self, world: &mut H::World, report: &mut ReportBuilder) {
+    /// Not while the memory is not, or will soon not be, the truth about this world.
+    fn is_taking_arrivals(&self) -> bool {
         let load_is_queued = self.queue.iter().any(|(_, it)| matches!(it, Request::Load(_)));
-        if !self.half_loaded
+        !self.half_loaded
             && !load_is_queued
             && self.running.as_ref().is_none_or(|it| it.operation() == Operation::Save)
-        {
+    }
+
+    pub(super) fn receive_arrivals(&mut self, world: &mut H::World, report: &mut ReportBuilder) {
+        if self.is_taking_arrivals() {
             self.settle(world, report);
         } else {
             self.step_arrivals(world, report);

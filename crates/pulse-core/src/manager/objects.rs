@@ -95,6 +95,8 @@ impl<H: Host> SaveManager<H> {
             let mut inside = Vec::from_iter(inside.map(|(index, ..)| index));
             inside.sort_by_key(|index| state.ledger[*index].saveable.owner().is_some());
             report.add_objects(ObjectCount::Despawned, inside.len() as u64);
+            let twins = ledger.surplus.iter().filter(|(_, it)| ledger.scope_of(it) == Some(&scope));
+            let twins = Vec::from_iter(twins.map(|(object, _)| *object));
 
             let state = &mut self.state;
             state.ledger.scopes.leave(&scope);
@@ -103,6 +105,7 @@ impl<H: Host> SaveManager<H> {
             let doomed =
                 Vec::from_iter(inside.into_iter().map(|index| state.doom(index, Fate::Away)));
             doomed.into_iter().for_each(|doomed| state.despawn(world, doomed));
+            twins.into_iter().for_each(|twin| H::despawn(world, twin));
             state.ledger.scopes.captured.clear();
         }
         self.close_capture(report, result)

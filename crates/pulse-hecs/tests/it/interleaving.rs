@@ -52,11 +52,7 @@ fn act(game: &mut Game, rng: &mut Rng) -> String {
         2 => _ = manager.start(Load::slot("other").merge()),
         3 => _ = manager.progress().map(|running| manager.abort(running.ticket)),
         4 => reports.extend(manager.leave_scope(world, scope).ok()),
-        5 | 6
-            if !is_built(world, scope)
-                && manager.can_save().is_ok()
-                && manager.status() != Status::Loading =>
-        {
+        5 | 6 if !is_built(world, scope) && manager.can_save().is_ok() => {
             build(world, scope);
             reports.push(manager.enter_scope(world, scope));
         }
@@ -68,6 +64,13 @@ fn act(game: &mut Game, rng: &mut Rng) -> String {
         12 => _ = manager.reset_cached_models(),
         13 => _ = world.get::<&mut Purse>(object).map(|mut purse| purse.0 += 1),
         14 => _ = world.insert_one(object, Health(rng.u32(..))),
+        15 if id == SaveId::from_name(&format!("{scope}/sack")) => {
+            let home = Saveable::named(&format!("{scope}/sack")).in_scope(scope).with_kind("sack");
+            if world.get::<&Saveable>(object).unwrap().scope() == home.scope() {
+                world.despawn(object).unwrap();
+                world.spawn((home, Purse(0)));
+            }
+        }
         _ => reports
             .extend((0..rng.u8(1..9)).flat_map(|_| game.frame()).map(|it| it.report().clone())),
     }
@@ -79,7 +82,7 @@ fn act(game: &mut Game, rng: &mut Rng) -> String {
 
 #[test]
 fn whatever_happens_in_between_nothing_panics_and_a_load_restores_the_save() {
-    for seed in 0..200 {
+    for seed in 0..std::env::var("PULSE_SEEDS").map_or(200, |it| it.parse().unwrap()) {
         let (mut rng, mut last_id) = (Rng::with_seed(seed), 0);
         let mut game = Game::with(|builder| {
             let ids = move || {
