@@ -73,6 +73,8 @@ impl Apply {
         world: &mut H::World,
         report: &mut ReportBuilder,
     ) -> Result<(), SaveError> {
+        // Between two ticks the game may have left a level, or built it itself.
+        self.plan.rebuild.retain(|level| state.ledger.unbuilt.contains(level));
         if !self.moves.is_empty() || !self.plan.rebuild.is_empty() {
             // A copy that its level has made is known for one only while the object is abroad.
             self.meet_newcomers(state, world, report);
@@ -96,9 +98,8 @@ impl Apply {
         }
         let levels = std::mem::take(&mut self.plan.rebuild);
         for level in &levels {
-            // Between two ticks the game may have left the level, or built it itself.
             let presence = level.as_ref().and_then(|scope| state.ledger.scopes.presence(scope));
-            let is_due = state.ledger.unbuilt.contains(level) && presence != Some(Presence::Rooted);
+            let is_due = presence != Some(Presence::Rooted);
             if is_due {
                 state.despawn_newcomers_of(world, level.as_ref());
             }

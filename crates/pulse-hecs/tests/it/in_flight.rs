@@ -341,6 +341,24 @@ fn a_load_does_not_rebuild_a_scope_that_the_game_has_left_or_built_at_any_frame(
 }
 
 #[test]
+fn a_load_rebuilds_a_scope_although_all_else_is_despawned_at_any_frame() {
+    let setup = || {
+        let mut game = in_the_cave();
+        game.manager.spawn(&mut game.world, "sack", None).unwrap();
+        game.save("a");
+        game.world.despawn(find(&game.world, "key").unwrap()).unwrap();
+        (game, Load::slot("a"))
+    };
+    at_each_frame(setup, |game, ticket| {
+        let mut all = game.world.query_mut::<(Entity, &Saveable)>().into_iter();
+        let sack = all.find(|(_, it)| it.is_spawned()).unwrap().0;
+        game.world.despawn(sack).unwrap();
+        game.end_of(ticket).unwrap();
+        assert!(find(&game.world, "key").is_some());
+    });
+}
+
+#[test]
 fn a_load_that_is_aborted_at_any_frame_leaves_no_trace_in_the_next() {
     let setup = || {
         let mut game = in_the_cave();
