@@ -3,6 +3,8 @@
 use std::fmt;
 use std::iter::once;
 
+use pulse_format::{Origin, Placement};
+
 use crate::{Host, ModelError, SaveError, SaveErrorKind, Saveable};
 
 /// The [`Saveable`]s of the objects that a [batch spawner](crate::ManagerBuilder::batch_spawner)
@@ -87,4 +89,10 @@ impl<H: Host> BatchSpawner<H> {
 #[cold]
 fn failure(kind: &str, error: ModelError) -> SaveError {
     error.into_failure(&format!("the spawner for {kind:?} failed"))
+}
+
+/// Whether a spawner has to make an object, since no level does.
+#[inline]
+pub(crate) fn needs_spawner(placement: &Placement) -> bool {
+    placement.origin == Origin::Spawned || placement.has_moved()
 }

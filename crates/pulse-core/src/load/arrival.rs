@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use pulse_format::Origin;
 use pulse_report::ReportBuilder;
 
 use super::plan::{Survey, Target};
 use super::{Apply, Mode};
 use crate::collector::Collected;
+use crate::spawner::needs_spawner;
 use crate::state::State;
 use crate::world::Standing;
 use crate::{Host, SaveError, SaveId};
@@ -93,7 +93,7 @@ fn take_entered<H: Host>(state: &mut State<H>) -> Vec<SaveId> {
     }
     let ids = state.memory.alive(|record| {
         let placement = record.placement();
-        (placement.origin == Origin::Spawned || placement.has_moved())
+        needs_spawner(placement)
             && placement.scope.as_ref().is_some_and(|scope| entered.contains(scope))
     });
     ids.into_iter().filter(|id| state.ledger.find_live(*id).is_none()).collect()

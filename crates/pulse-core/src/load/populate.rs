@@ -40,6 +40,23 @@ impl<H: Host> State<H> {
         }
     }
 
+    /// Has the game build a level whose old objects are gone.
+    fn rebuild_level(
+        &mut self,
+        world: &mut H::World,
+        level: Option<&Scope>,
+    ) -> Result<(), SaveError> {
+        self.despawn_newcomers_of(world, level);
+        match (level, &self.registry.rebuild_scope, &self.registry.rebuild_unscoped) {
+            (Some(scope), Some(rebuild), _) => rebuild(world, scope)
+                .map_err(|it| it.into_failure(&format!("cannot rebuild the scope {scope:?}"))),
+            (None, _, Some(rebuild)) => {
+                rebuild(world).map_err(|it| it.into_failure("cannot rebuild what is in no scope"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Despawns what the game has placed since a load was planned, in a level that is to be rebuilt.
     fn despawn_newcomers_of(&mut self, world: &mut H::World, level: Option<&Scope>) {
         let ledger = &self.ledger;
@@ -99,18 +116,8 @@ impl Apply {
         let levels = std::mem::take(&mut self.plan.rebuild);
         for level in &levels {
             let presence = level.as_ref().and_then(|scope| state.ledger.scopes.presence(scope));
-            let is_due = presence != Some(Presence::Rooted);
-            if is_due {
-                state.despawn_newcomers_of(world, level.as_ref());
-            }
-            match (level, &state.registry.rebuild_scope, &state.registry.rebuild_unscoped) {
-                _ if !is_due => {}
-                (Some(scope), Some(rebuild), _) => rebuild(world, scope).map_err(|it| {
-                    it.into_failure(&format!("cannot rebuild the scope {scope:?}"))
-                })?,
-                (None, _, Some(rebuild)) => rebuild(world)
-                    .map_err(|it| it.into_failure("cannot rebuild what is in no scope"))?,
-                _ => {}
+            if presence != Some(Presence::Rooted) {
+                state.rebuild_level(world, level.as_ref())?;
             }
             state.forget_missing(level.as_ref());
             state.ledger.unbuilt.remove(level);
@@ -124,16 +131,17 @@ impl Apply {
             // The spawning that follows covers every scope that is there, also one that the game
             // has taken down and built again since the plan was made.
             state.ledger.scopes.entered.clear();
-            let has_left = |row| {
-                let record = self.decoded.records.at(row);
-                record.is_some_and(|it| state.ledger.find_live(it.id()).is_none())
-            };
-            let rows = self.plan.targets.live().map(|(row, _)| row).filter(|row| has_left(*row));
-            Vec::from_iter(rows)
-                .into_iter()
-                .for_each(|it| self.plan.targets.set(it, Target::Absent));
+            self.drop_departed_targets(state);
         }
         Ok(())
+    }
+
+    /// Leaves to the spawners each row whose object has gone since the plan was made.
+    fn drop_departed_targets<H: Host>(&mut self, state: &State<H>) {
+        let rows = self.plan.targets.live().filter_map(|(row, _)| self.decoded.records.at(row));
+        for record in Vec::from_iter(rows.filter(|it| state.ledger.find_live(it.id()).is_none())) {
+            self.plan.targets.set(record.row(), Target::Absent);
+        }
     }
 
     /// Takes in what levels and spawners have made on their own.

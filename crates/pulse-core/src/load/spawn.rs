@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use pulse_format::{Origin, Placement, Record};
+use pulse_format::{Placement, Record};
 use pulse_report::{Problem, ProblemKind, ReportBuilder};
 
 use super::plan::Target;
 use super::{Apply, Mode};
 use crate::clock::Budget;
 use crate::error::contain;
-use crate::spawner::{BatchSpawner, Spawner};
+use crate::spawner::{BatchSpawner, Spawner, needs_spawner};
 use crate::state::State;
 use crate::world::{BATCH, Standing};
 use crate::{Host, Kind, SaveError, SaveErrorKind, SaveId, Saveable};
@@ -222,12 +222,9 @@ impl Apply {
 
     #[inline]
     fn needs_making(&self, record: Record<'_>) -> bool {
-        let placement = record.placement();
         self.plan.targets.of(record.row()) == Target::Absent
             && !record.is_destroyed()
-            && (placement.origin == Origin::Spawned
-                || placement.has_moved()
-                || self.plan.revive.contains(&record.id()))
+            && (needs_spawner(record.placement()) || self.plan.revive.contains(&record.id()))
     }
 }
 

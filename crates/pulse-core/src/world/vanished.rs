@@ -7,8 +7,15 @@ use pulse_report::{Problem, ProblemKind};
 use super::scan::Roll;
 use super::{Fate, Missing, Presence, Standing};
 use crate::memory::Known;
+use crate::spawner::needs_spawner;
 use crate::state::State;
 use crate::{Host, SaveId, Saveable};
+
+/// Whether it is placed by the level that is in no scope.
+fn is_of_unscoped_level(saveable: &Saveable) -> bool {
+    let placement = saveable.placement();
+    placement.origin == Origin::Placed && placement.home.is_none()
+}
 
 impl<H: Host> State<H> {
     /// Settles the fate of each object that the scan did not see. Returns the ids of those that
@@ -17,10 +24,9 @@ impl<H: Host> State<H> {
         let all = roll.stayed == 0;
         let (mut vanished, mut level_stays) = (Vec::new(), false);
         for (index, entry, _) in self.ledger.iter_live() {
-            let placement = entry.saveable.placement();
             if entry.seen != self.ledger.scans {
                 vanished.push(index);
-            } else if placement.origin == Origin::Placed && placement.home.is_none() {
+            } else if is_of_unscoped_level(&entry.saveable) {
                 level_stays = true;
             }
         }
@@ -61,9 +67,8 @@ impl<H: Host> State<H> {
             if fate == Fate::Replaced && entry.standing == Standing::Settled && !is_loaded() {
                 replaced.insert(entry.id());
             }
-            let (id, placement) = (entry.id(), saveable.placement());
-            let is_unscoped = placement.origin == Origin::Placed && placement.home.is_none();
-            if is_unscoped && fate == Fate::Away && !all {
+            let id = entry.id();
+            if is_of_unscoped_level(saveable) && fate == Fate::Away && !all {
                 level_went |= !level_stays;
                 let missing = Missing { saveable: saveable.snapshot(), for_good: false };
                 self.ledger.missing.insert(id, missing);
@@ -79,8 +84,8 @@ impl<H: Host> State<H> {
             self.links.forget_handles();
         } else if level_went {
             // The game may be about to build that level again, with what was destroyed in it.
-            let is_unscoped = |it: &Saveable| it.owner().is_none() && it.placement().home.is_none();
-            let missing = self.ledger.missing.values_mut().filter(|it| is_unscoped(&it.saveable));
+            let missing =
+                self.ledger.missing.values_mut().filter(|it| is_of_unscoped_level(&it.saveable));
             missing.for_each(|missing| missing.for_good = false);
         }
         replaced
@@ -88,7 +93,7 @@ impl<H: Host> State<H> {
 
     /// Whether a load has a spawner make this object, whichever scopes are there.
     fn is_made_by_load(&self, saveable: &Saveable) -> bool {
-        (saveable.is_spawned() || saveable.placement().has_moved())
+        needs_spawner(saveable.placement())
             && saveable.scope().is_none()
             && matches!(self.memory.latest(saveable.id()), Some(Known::Alive(_)))
     }
