@@ -8,7 +8,6 @@
 #![allow(missing_docs)]
 
 mod game;
-mod reference;
 
 #[doc(hidden)]
 pub mod actors;
@@ -17,7 +16,7 @@ pub mod contract;
 #[doc(hidden)]
 pub mod objects;
 #[doc(hidden)]
-pub mod play;
+pub mod oracle;
 #[doc(hidden)]
 pub mod quickload;
 #[doc(hidden)]
@@ -157,7 +156,7 @@ macro_rules! conformance_tests {
                 a_reference_is_linked_again_when_its_object_streams_back_in
                 a_handle_that_was_not_declared_fails_the_save
             }
-            play {
+            oracle {
                 random_play_never_differs_from_a_simple_reference
             }
         }
