@@ -2,7 +2,7 @@
 
 use bevy_camera::visibility::Visibility;
 use bevy_ecs::prelude::*;
-use bevy_math::Quat;
+use bevy_math::{Quat, Vec3};
 use bevy_transform::components::Transform;
 use pulse_core::{__private::Sweep, Access, Attachment, prelude::*};
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use crate::{Bevy, Saveable};
 
 /// The `Transform`, `Visibility`, parent and place among its siblings of an entity.
 ///
-/// A model of the game's own takes its place, and keeps all that by holding it as a field:
+/// It is saved beside a model of the game's own, unless that holds it as a field:
 ///
 /// ```
 /// # use {bevy_ecs::prelude::*, pulse_bevy::prelude::*, serde::{Deserialize, Serialize}};
@@ -141,6 +141,20 @@ impl SaveModel for ActorModel {
         query.iter_manual(world).for_each(|(entity, transform, visibility, has_parent)| {
             sweep.offer(entity, has_parent, |parent| Self::new(transform, visibility, parent));
         });
+    }
+}
+
+/// Marks a root whose parent is not in the world just now, and that goes back under it when it is.
+///
+/// To end that wait, move the entity, give it another parent, or remove this component.
+#[derive(Component, Debug, PartialEq)]
+pub struct AwaitsParent {
+    translation: Option<Vec3>,
+}
+
+impl AwaitsParent {
+    pub(crate) fn new(world: &World, entity: Entity) -> Self {
+        Self { translation: world.get::<Transform>(entity).map(|transform| transform.translation) }
     }
 }
 

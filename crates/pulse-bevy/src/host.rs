@@ -1,6 +1,6 @@
 //! A Bevy world as a host.
 
-use std::ops::Deref;
+use std::{any::TypeId, ops::Deref};
 
 use bevy_ecs::{
     component::Mutable,
@@ -8,9 +8,9 @@ use bevy_ecs::{
     entity_disabling::DefaultQueryFilters,
     prelude::*,
 };
-use pulse_core::{Access, AccessMut, Host, ModelFactory};
+use pulse_core::{Access, AccessMut, BuiltInFactory, Host, Journal};
 
-use crate::{Saveable, actor::ActorFactory, changes, lifecycle::Traffic};
+use crate::{AwaitsParent, Saveable, actor::ActorFactory, changes, lifecycle::Traffic};
 
 /// The [`Host`] for a Bevy [`World`], as in `SaveContext<Bevy>`.
 ///
@@ -34,6 +34,8 @@ impl Host for Bevy {
     const HOW_TO_DECLARE_HANDLES: &'static str = "mark the field with `#[entities]`, or map it in \
         `map_entities`; on a builder of your own, also call `references` with `visit_entities`";
 
+    const PART_CALL: &'static str = "save_component";
+
     // Shifted by one, so that Pulse's "nothing" is Bevy's own `Entity::PLACEHOLDER`.
     #[inline]
     fn index(object: Entity) -> u32 {
@@ -46,6 +48,10 @@ impl Host for Bevy {
         let never = EntityGeneration::from_bits(u32::MAX);
         let index = index.checked_sub(1).and_then(EntityIndex::from_raw_u32);
         index.map_or(Entity::PLACEHOLDER, |it| Entity::from_index_and_generation(it, never))
+    }
+
+    fn handle_from_bits(bits: u64) -> Option<Entity> {
+        Entity::try_from_bits(bits)
     }
 
     #[inline]
@@ -74,8 +80,8 @@ impl Host for Bevy {
         let _ = world.try_despawn(object);
     }
 
-    fn built_in_factory() -> Option<Box<dyn ModelFactory<Host = Self>>> {
-        Some(Box::new(ActorFactory))
+    fn built_in_factory() -> Option<BuiltInFactory<Self>> {
+        Some(ActorFactory.into())
     }
 
     #[inline]
@@ -88,6 +94,9 @@ impl Host for Bevy {
     }
 
     fn set_parent(world: &mut World, child: Entity, parent: Option<Entity>) {
+        if world.get::<AwaitsParent>(child).is_some() {
+            Self::set_awaits_parent(world, child, false);
+        }
         match parent {
             Some(parent) => Self::insert(world, child, ChildOf(parent)),
             None => <Self as Access<ChildOf>>::remove(world, child),
@@ -100,8 +109,36 @@ impl Host for Bevy {
         }
     }
 
-    fn census(world: &World) -> Option<u64> {
-        world.get_resource().map(Traffic::census)
+    fn each_parent(world: &World, mut visit: impl FnMut(Entity, &[Entity])) {
+        Self::each(world, |parent, children: &Children| visit(parent, children));
+    }
+
+    fn set_awaits_parent(world: &mut World, child: Entity, awaits: bool) {
+        if awaits {
+            Self::insert(world, child, AwaitsParent::new(world, child));
+        } else {
+            <Self as Access<AwaitsParent>>::remove(world, child);
+        }
+    }
+
+    fn awaits_parent(world: &World, child: Entity) -> bool {
+        world.get(child) == Some(&AwaitsParent::new(world, child))
+    }
+
+    fn journal(world: &World) -> Option<impl Deref<Target = Journal<Entity>>> {
+        world.get_resource().map(Traffic::journal)
+    }
+
+    fn saveable_count(world: &World) -> Option<usize> {
+        let Some(saveable) = world.component_id::<Saveable>() else { return Some(0) };
+        let archetypes = world.archetypes().iter().filter(|it| it.contains(saveable));
+        Some(archetypes.map(|archetype| archetype.len() as usize).sum())
+    }
+
+    fn each_component_type(world: &World, object: Entity, visit: impl FnMut(TypeId)) {
+        if let Ok(components) = world.inspect_entity(object) {
+            components.filter_map(|(_, component)| component.type_id()).for_each(visit);
+        }
     }
 
     fn change_mark(world: &mut World) -> Option<u64> {

@@ -50,7 +50,7 @@ mod sealed;
 mod spawner;
 mod stand_in;
 
-pub use actor::ActorModel;
+pub use actor::{ActorModel, AwaitsParent};
 pub use app::SaveAppExt;
 pub use asset::SavedHandle;
 pub use autosave::Autosave;

@@ -1,37 +1,25 @@
 //! Telling the manager about entities that come and go, while there is still time.
 
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
-use pulse_core::{Host, SaveId, SaveManager, Scope};
+use pulse_core::{Host, Journal, SaveManager, Scope};
 
 use crate::{Bevy, SavePool, Saveable, Saves, sealed::Sealed};
 
 /// What the hooks of [`Saveable`] keep track of.
-#[derive(Resource)]
+#[derive(Resource, Default)]
 pub(crate) struct Traffic {
-    census: u64,
-    /// During a change of state, the scopes that were captured in it.
-    transition: Option<Vec<Scope>>,
+    journal: Journal<Entity>,
+    /// During a change of state, the levels that were captured in it.
+    transition: Option<Vec<Option<Scope>>>,
     /// Whether the manager is out of the world for the `destroy` command.
     destroying: bool,
     /// Whether a load has asked for the next change of state.
     pub(crate) load_changes_state: bool,
 }
 
-impl Default for Traffic {
-    fn default() -> Self {
-        // A random start keeps two worlds from having the same count.
-        Self {
-            census: SaveId::random().as_u128() as u64,
-            transition: None,
-            destroying: false,
-            load_changes_state: false,
-        }
-    }
-}
-
 impl Traffic {
-    pub(crate) fn census(&self) -> u64 {
-        self.census
+    pub(crate) fn journal(&self) -> &Journal<Entity> {
+        &self.journal
     }
 }
 
@@ -41,9 +29,9 @@ pub(crate) fn is_unloading(world: &World) -> bool {
         && world.get_resource::<Traffic>().is_some_and(|traffic| !traffic.destroying)
 }
 
-pub(crate) fn count(mut world: DeferredWorld, _: HookContext) {
+pub(crate) fn note(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut traffic) = world.get_resource_mut::<Traffic>() {
-        traffic.census = traffic.census.wrapping_add(1);
+        traffic.journal.note(context.entity);
     }
 }
 
@@ -60,44 +48,57 @@ pub(crate) fn end_transition(mut traffic: ResMut<Traffic>) {
 
 /// Runs while the entity and its children are still whole.
 pub(crate) fn before_despawn(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    // While the manager is at work it is out of the world, and the despawn is its own doing.
-    let saveable = world.get::<Saveable>(entity).filter(|_| world.contains_resource::<Saves>());
-    let Some(saveable) = saveable else { return };
-    let (is_root, is_placed) = (saveable.is_scope_root(), !saveable.is_spawned());
-    let scope = saveable.scope().cloned();
-
-    if let Some(scope) = scope.as_ref().filter(|it| is_last_chance(&mut world, it, is_root)) {
-        each_manager(&mut world, |manager, world| {
-            manager.capture_vanishing_scope(world, scope.clone());
-        });
-    } else if is_placed {
-        each_manager(&mut world, |manager, world| manager.notice(world, entity));
+    let Some(saveable) = world.get::<Saveable>(entity) else { return };
+    if saveable.is_spawned() && saveable.scope().is_none() {
+        return;
     }
+    let is_root = saveable.is_scope_root();
+    let scope = saveable.scope().cloned();
+    let is_first = !saveable.is_inner() && is_first_in_transition(&mut world, &scope);
 
-    if let Some(scope) = scope.filter(|_| is_root) {
-        let mut inside = Vec::new();
-        Bevy::each_saveable(&world, |it, saveable| {
-            inside.extend((saveable.scope() == Some(&scope)).then_some(it));
-        });
+    // While a manager is at work it is out of the world, and the despawn is its own doing.
+    each_manager(&mut world, |manager, world| {
+        if is_first && !is_root {
+            for other in manager.objects_in_scope(world, scope.as_ref()) {
+                if world.get::<Saveable>(other).is_some_and(|it| !it.is_scope_root()) {
+                    manager.before_despawn(world, other);
+                }
+            }
+        }
+        manager.before_despawn(world, entity);
+    });
+
+    if is_root && let Some(mut manager) = take_manager(&mut world) {
+        let inside = manager.objects_in_scope(&world, scope.as_ref());
+        world.resource_mut::<Saves>().0 = Some(manager);
         world.commands().queue(move |world: &mut World| {
-            inside.into_iter().for_each(|it| Bevy::despawn(world, it));
+            for entity in inside {
+                Bevy::despawn(world, entity);
+            }
         });
     }
 }
 
-/// Whether a scope must be captured now that one of its entities goes. `DespawnOnExit` and
-/// `OnExit` systems take a level apart in any order, so there the first to go may be any of them.
-fn is_last_chance(world: &mut DeferredWorld, scope: &Scope, is_root: bool) -> bool {
+/// Whether this is the first entity of its level to go in a change of state. `DespawnOnExit` and
+/// `OnExit` systems take a level apart in any order, and its entities refer to each other, so all
+/// of it is captured then.
+fn is_first_in_transition(world: &mut DeferredWorld, level: &Option<Scope>) -> bool {
     let traffic = world.get_resource_mut::<Traffic>().map(Mut::into_inner);
-    let Some(captured) = traffic.and_then(|it| it.transition.as_mut()) else { return is_root };
-    let is_first = !captured.contains(scope);
-    captured.extend(is_first.then(|| scope.clone()));
+    let Some(captured) = traffic.and_then(|it| it.transition.as_mut()) else { return false };
+    let is_first = !captured.contains(level);
+    if is_first {
+        captured.push(level.clone());
+    }
     is_first
+}
+
+fn take_manager(world: &mut DeferredWorld) -> Option<Box<SaveManager<Bevy>>> {
+    world.get_resource_mut::<Saves>()?.0.take()
 }
 
 /// A hook cannot take a resource out of the world, so it borrows what is inside.
 fn each_manager(world: &mut DeferredWorld, mut call: impl FnMut(&mut SaveManager<Bevy>, &World)) {
-    if let Some(mut manager) = world.get_resource_mut::<Saves>().and_then(|mut it| it.0.take()) {
+    if let Some(mut manager) = take_manager(world) {
         call(&mut manager, world);
         world.resource_mut::<Saves>().0 = Some(manager);
     }
@@ -120,7 +121,7 @@ pub trait SaveEntityCommandsExt: Sealed {
     /// Despawns it and its descendants for good: the level may place it again, but Pulse removes it.
     ///
     /// In a scope that stays, a plain `despawn` does the same. A placed entity in no scope that is
-    /// merely despawned counts as away.
+    /// merely despawned keeps its record, in case the game brings it back.
     fn destroy(&mut self);
 
     /// Moves it to another scope, or with `None` out of every scope, as into the player's hands. A

@@ -117,6 +117,10 @@ impl<R: Relationship + SaveData + Clone> PartAdapter for SourcePart<R> {
         });
     }
 
+    fn is_holder(&self, world: &World, entity: Entity) -> Option<bool> {
+        Some(world.get::<R>(entity).is_some() || world.get::<Waiting<R>>(entity).is_some())
+    }
+
     fn save(&self, cx: &mut SaveContext<Bevy>) -> Result<Option<R>, ModelError> {
         // A target that was destroyed has ended the relationship, which is no fault.
         let waiting = cx.find::<Waiting<R>>().filter(|it| cx.find_id(it.0.get()).is_some());
@@ -162,6 +166,7 @@ type Visit<'a> = &'a mut dyn FnMut(Entity);
 #[derive(Clone, Copy)]
 struct Targets {
     each: fn(&World, Visit),
+    is_one: fn(&World, Entity) -> bool,
     each_changed: fn(&World, u64, Visit),
     sources: fn(&World, Entity) -> Vec<Entity>,
     refill: fn(&mut DeferredWorld, Entity, Vec<Entity>),
@@ -171,6 +176,7 @@ impl Targets {
     fn of<T: RelationshipTarget>() -> Self {
         Self {
             each: |world, visit| Bevy::each(world, |target, _: &T| visit(target)),
+            is_one: |world, entity| world.get::<T>(entity).is_some(),
             each_changed: |world, since, visit| {
                 <Bevy as Access<T>>::each_changed(world, since, visit);
             },
@@ -202,6 +208,10 @@ impl PartAdapter for OrderPart {
         let mut holders = EntityIndexSet::new();
         Targets::all(world).for_each(|(_, it)| (it.each)(world, &mut |it| _ = holders.insert(it)));
         holders.into_iter().for_each(visit);
+    }
+
+    fn is_holder(&self, world: &World, entity: Entity) -> Option<bool> {
+        Some(Targets::all(world).any(|(_, targets)| (targets.is_one)(world, entity)))
     }
 
     fn save(&self, cx: &mut SaveContext<Bevy>) -> Result<Option<Sources>, ModelError> {

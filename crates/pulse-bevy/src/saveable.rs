@@ -23,8 +23,8 @@ use crate::lifecycle;
 #[derive(Component, Clone, Debug)]
 #[component(
     immutable,
-    on_insert = lifecycle::count,
-    on_remove = lifecycle::count,
+    on_insert = lifecycle::note,
+    on_remove = lifecycle::note,
     on_despawn = lifecycle::before_despawn
 )]
 pub struct Saveable(pub(crate) pulse_core::Saveable);

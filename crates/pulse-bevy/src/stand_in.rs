@@ -65,6 +65,10 @@ impl<S: StandIn> PartAdapter for StandInPart<S> {
         Bevy::each(world, |entity, _: &S::For| visit(entity));
     }
 
+    fn is_holder(&self, world: &World, entity: Entity) -> Option<bool> {
+        Some(world.get::<S::For>(entity).is_some())
+    }
+
     fn save(&self, cx: &mut SaveContext<Bevy>) -> Result<Option<S>, ModelError> {
         cx.find::<S::For>().map(S::save).transpose()
     }

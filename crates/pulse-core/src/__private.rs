@@ -7,13 +7,12 @@ pub use pulse_format::__private::{
 };
 pub use pulse_migrate::__private::register_migration;
 
-pub use crate::linked::{LinkedFactory, LinkedModel};
-pub use crate::save::Sweep;
+pub use crate::classes::{LinkedFactory, LinkedModel, Sweep, erase_factory};
 pub use crate::{
     __component_factory as component_factory, __register_factory as register_factory,
     __register_model as register_class,
 };
-use crate::{ModelClass, ModelFactory, SaveModel};
+use crate::{ModelClass, SaveModel};
 
 #[doc(hidden)]
 #[macro_export]
@@ -72,10 +71,6 @@ macro_rules! __component_factory {
             }
         }
     };
-}
-
-pub fn erase_factory<F: ModelFactory>(factory: F) -> Box<dyn Any> {
-    Box::new(Box::new(factory) as Box<dyn ModelFactory<Host = F::Host>>)
 }
 
 /// With [`IsNoModel`], lets method lookup tell whether a class is a model.

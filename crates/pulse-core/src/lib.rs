@@ -30,34 +30,26 @@
 
 extern crate self as pulse_core;
 
-mod cache;
-mod choice;
-mod clock;
-mod collector;
-mod context;
-mod error;
-mod factory;
-mod hooks;
-mod host;
-mod linked;
-mod load;
-mod manager;
-mod memory;
-mod model;
-mod part;
-mod reads;
-mod registry;
-mod request;
-mod save;
-mod saveable;
+// Each of these uses only those before it. `docs/architecture.md` says what each is for.
+mod base;
+
 mod settings;
-mod shelf;
-mod spawner;
-mod state;
-mod static_adapter;
-mod statics;
-mod worker;
-mod world;
+
+mod records;
+
+mod live;
+
+mod rules;
+
+mod classes;
+
+mod pipeline;
+
+mod capture;
+
+mod restore;
+
+mod manager;
 
 #[doc(hidden)]
 pub mod __private;
@@ -65,20 +57,23 @@ pub mod __private;
 pub mod conformance;
 pub mod prelude;
 
-pub use choice::{Chooser, Explanation};
-pub use clock::{Clock, ManualClock};
-pub use collector::{Collection, Collector, DEFAULT_COLLECTOR};
-pub use context::{LoadContext, SaveContext};
-pub use error::{SaveError, SaveErrorKind};
-pub use factory::{FactoryContext, ModelClass, ModelFactory};
-pub use host::{Access, AccessMut, Host};
-pub use manager::{Forgotten, ManagerBuilder, ManagerPool, Plugin, SaveManager, Status};
-pub use model::{Hook, ModelError, ModelResult, SaveModel, Step, Timeout};
-pub use part::PartAdapter;
+pub use base::{
+    Access, AccessMut, BuiltInFactory, Clock, Hook, Host, Journal, ManualClock, ModelError,
+    ModelResult, SaveError, SaveErrorKind, Saveable, Step, Task, Timeout, VisitHandles, Worker,
+};
+pub use classes::{
+    Attachment, Chooser, Collection, Collector, DEFAULT_COLLECTOR, Explanation, FactoryContext,
+    LoadContext, ModelClass, ModelFactory, PartAdapter, Reads, SaveContext, SaveModel, SpawnBatch,
+    StaticAdapter,
+};
+pub use manager::{
+    Finished, Forgotten, Load, ManagerBuilder, ManagerPool, Plugin, Progress, Request, Save,
+    SaveManager, Status, Ticket,
+};
 pub use pulse_factory_macros::save_model_factory;
 pub use pulse_format::{
-    Class, ClassName, Compression, DataError, DataErrorKind, Fields, FileError, Kind, Limits,
-    Metadata, SaveData, SaveGame, SaveId, Scope, Tag, Value,
+    Class, ClassName, Compression, DataError, DataErrorKind, Fields, FileError, HandleType, Kind,
+    Limits, Metadata, SaveData, SaveGame, SaveId, Scope, Tag, Value,
 };
 pub use pulse_migrate::{
     Migration, Migrator, MigratorBuilder, MigratorError, SchemaCheck, SchemaError, SchemaLock,
@@ -88,17 +83,10 @@ pub use pulse_report::{
     Change, ObjectCount, Operation, Outcome, Phase, Problem, ProblemKind, Report, ReportMode,
 };
 pub use pulse_store::{SlotInfo, SlotName, Slots, StoreError, StoreErrorKind};
-pub use reads::Reads;
-pub use request::{Finished, Load, Progress, Request, Save, Ticket};
-pub use saveable::Saveable;
 pub use settings::{
     ClassRedirect, DataFactory, DataRule, MigrationFallback, MigrationRule, STOCK_CLASS, Settings,
     SettingsError, SettingsFile, SettingsLocation, StartupSettings, check_classes,
 };
-pub use spawner::SpawnBatch;
-pub use static_adapter::StaticAdapter;
-pub use worker::{Task, Worker};
-pub use world::{Attachment, VisitHandles};
 // The crates underneath, whole, for what a game seldom needs.
 pub use {
     pulse_format as format, pulse_migrate as migrate, pulse_report as report, pulse_store as store,

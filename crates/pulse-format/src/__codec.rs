@@ -1,8 +1,9 @@
-//! The parts of the codec on which `pulse-migrate` builds. Not a public API.
+//! The parts of the codec on which `pulse-migrate` and `pulse-core` build. Not a public API.
 
 use std::fmt::Display;
 
 pub use crate::codec::audit::{Loss, child_mut};
+pub use crate::codec::handles::{HandleRisk, NumberProbe, count_handles};
 pub use crate::codec::number::leaf_takes;
 pub use crate::codec::probe::{Request, Sight, Turn, look, offer};
 pub use crate::codec::upgrade::{

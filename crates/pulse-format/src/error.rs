@@ -207,8 +207,9 @@ impl DataError {
             }
             DataErrorKind::DoesNotFit => "Raise the class's version and add a migration",
             DataErrorKind::Unwritable => {
-                "Check the type's serde attributes: under `flatten`, `untagged` and `tag`, serde \
-                 cannot read 128-bit numbers or types with a separate compact form"
+                "If the type checks its values as it loads, keep them valid where the game changes \
+                 them. Otherwise check its serde attributes: under `flatten`, `untagged` and `tag`, \
+                 serde cannot read 128-bit numbers or types with a separate compact form"
             }
             DataErrorKind::TooDeep => "Flatten the data, or raise `Limits::with_max_depth`",
             DataErrorKind::Malformed => "The save is damaged",

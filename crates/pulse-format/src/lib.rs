@@ -42,6 +42,7 @@ mod payload;
 mod records;
 mod shape;
 mod shape_node;
+mod subsystem;
 mod value;
 
 #[doc(hidden)]
@@ -50,6 +51,7 @@ pub mod __codec;
 pub mod __private;
 
 pub use class::{Class, SaveData};
+pub use codec::handles::HandleType;
 pub use error::{DataError, DataErrorKind};
 pub use file::{Compression, FORMAT_VERSION, FileError, FileOptions, Header, Metadata};
 pub use game::SaveGame;
@@ -69,4 +71,5 @@ pub use {
     class::LinkedClass,
     codec::Decoder,
     records::{Column, ColumnWriter, RecordsBuilder},
+    subsystem::{Subsystem, SubsystemUse},
 };

@@ -11,7 +11,7 @@ use crate::Hecs;
 
 /// The pose, visibility, parent and place among its siblings of an entity.
 ///
-/// A model of the game's own takes its place, and keeps all that by holding it as a field:
+/// It is saved beside a model of the game's own, unless that holds it as a field:
 ///
 /// ```
 /// use pulse_hecs::prelude::*;

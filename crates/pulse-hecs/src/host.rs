@@ -1,12 +1,14 @@
 //! A hecs world as a host.
 
+use std::any::TypeId;
 use std::ops::Deref;
 
 use hecs::{Component, Entity, World};
-use pulse_core::{Access, AccessMut, Host, ModelFactory, Saveable};
-use pulse_scene::{Children, Parent};
+use pulse_core::{Access, AccessMut, BuiltInFactory, Host, Journal, Saveable};
+use pulse_scene::{AwaitsParent, Children, Parent};
 
 use crate::actor::ActorFactory;
+use crate::journal;
 
 /// The [`Host`] for a [`hecs::World`], as in `SaveManager<Hecs>`.
 #[derive(Debug)]
@@ -27,6 +29,15 @@ impl Host for Hecs {
     fn placeholder(index: u32) -> Entity {
         // An entity would have to be despawned four billion times to reach this generation.
         Entity::from_bits(u64::from(u32::MAX) << 32 | u64::from(index)).unwrap_or(Entity::DANGLING)
+    }
+
+    #[inline]
+    fn is_nothing(object: Entity) -> bool {
+        object == Self::placeholder(0) || object == Entity::DANGLING
+    }
+
+    fn handle_from_bits(bits: u64) -> Option<Entity> {
+        Entity::from_bits(bits)
     }
 
     #[inline]
@@ -59,8 +70,27 @@ impl Host for Hecs {
         }
     }
 
-    fn built_in_factory() -> Option<Box<dyn ModelFactory<Host = Self>>> {
-        Some(Box::new(ActorFactory))
+    fn built_in_factory() -> Option<BuiltInFactory<Self>> {
+        Some(ActorFactory.into())
+    }
+
+    fn journal(world: &World) -> Option<impl Deref<Target = Journal<Entity>>> {
+        journal::of(world)
+    }
+
+    fn note(world: &mut World, object: Entity) {
+        journal::note(world, object);
+    }
+
+    fn saveable_count(world: &World) -> Option<usize> {
+        let archetypes = world.archetypes().filter(|archetype| archetype.has::<Saveable>());
+        Some(archetypes.map(|archetype| archetype.len() as usize).sum())
+    }
+
+    fn each_component_type(world: &World, object: Entity, visit: impl FnMut(TypeId)) {
+        if let Ok(entity) = world.entity(object) {
+            entity.component_types().for_each(visit);
+        }
     }
 
     #[inline]
@@ -80,6 +110,22 @@ impl Host for Hecs {
 
     fn sort_children(world: &mut World, parent: Entity, place: impl Fn(Entity) -> usize) {
         pulse_scene::sort_children_by_key(world, parent, |_, child| place(child));
+    }
+
+    fn each_parent(world: &World, mut visit: impl FnMut(Entity, &[Entity])) {
+        Self::each(world, |parent, children: &Children| visit(parent, children));
+    }
+
+    fn set_awaits_parent(world: &mut World, child: Entity, awaits: bool) {
+        if awaits {
+            Self::insert(world, child, AwaitsParent::new(world, child));
+        } else {
+            <Self as Access<AwaitsParent>>::remove(world, child);
+        }
+    }
+
+    fn awaits_parent(world: &World, child: Entity) -> bool {
+        AwaitsParent::holds_for(world, child)
     }
 }
 

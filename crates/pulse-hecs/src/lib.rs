@@ -29,9 +29,11 @@ extern crate self as pulse_hecs;
 
 mod actor;
 mod host;
+mod journal;
 
 pub use actor::ActorModel;
 pub use host::Hecs;
+pub use journal::{keep_journal, note};
 pub use pulse_core;
 #[doc(hidden)]
 pub use pulse_core::__private;

@@ -2,6 +2,8 @@ use std::{fmt, iter, mem, ops::Deref};
 
 use hecs::{Entity, World};
 
+use crate::Pose;
+
 /// The entity that this one hangs under. Only [`set_parent`] makes one.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Parent(Entity);
@@ -15,8 +17,7 @@ impl Parent {
 
 /// The entities that hang under this one, in order. Only [`set_parent`] makes one.
 ///
-/// A child removed with a plain [`World::despawn`] stays listed until the list is next sorted or
-/// loses a child.
+/// A child removed with a plain [`World::despawn`] may stay listed until the list is next sorted.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Children(Vec<Entity>);
 
@@ -25,6 +26,26 @@ impl Deref for Children {
 
     fn deref(&self) -> &[Entity] {
         &self.0
+    }
+}
+
+/// Marks a root whose parent is not in the world just now, and that goes back under it when it is.
+///
+/// To end that wait, move the entity or call [`set_parent`] on it, with a parent or with `None`.
+#[derive(Debug, PartialEq)]
+pub struct AwaitsParent {
+    translation: Option<[f32; 3]>,
+}
+
+impl AwaitsParent {
+    /// The mark for an entity that begins to wait where it is now.
+    pub fn new(world: &World, entity: Entity) -> Self {
+        Self { translation: world.get::<&Pose>(entity).ok().map(|pose| pose.translation) }
+    }
+
+    /// Whether an entity has this mark, and has not been moved since it got it.
+    pub fn holds_for(world: &World, entity: Entity) -> bool {
+        world.get::<&Self>(entity).is_ok_and(|mark| *mark == Self::new(world, entity))
     }
 }
 
@@ -62,7 +83,7 @@ impl std::error::Error for HierarchyError {}
 
 /// Makes `child` the last child of `parent`, or a root if `parent` is `None`.
 ///
-/// The child's [`Pose`](crate::Pose) is left alone, so it is now relative to the new parent.
+/// The child's [`Pose`] is left alone, so it is now relative to the new parent.
 /// Adopting a root takes the same time however many children the parent has.
 ///
 /// # Errors
@@ -77,12 +98,16 @@ pub fn set_parent(
         return Err(HierarchyError::NoSuchEntity(missing));
     }
     if let Some(parent) = parent
+        && (parent == child || world.satisfies::<&Children>(child))
         && lineage(world, parent).any(|ancestor| ancestor == child)
     {
         return Err(HierarchyError::Cycle { child, parent });
     }
 
     leave_parent(world, child);
+    if world.satisfies::<&AwaitsParent>(child) {
+        let _ = world.remove_one::<AwaitsParent>(child);
+    }
     let Some(parent) = parent else {
         // Failing means that it was a root already.
         let _ = world.remove_one::<Parent>(child);
@@ -139,9 +164,17 @@ fn parent_of(world: &World, entity: Entity) -> Option<Entity> {
 }
 
 fn leave_parent(world: &mut World, child: Entity) {
-    if let Some(parent) = parent_of(world, child) {
-        edit_children(world, parent, |_, list| list.retain(|&sibling| sibling != child));
+    let Some(parent) = parent_of(world, child) else { return };
+    // Taking the children off from the last on must not cost a pass over the list for each.
+    if let Ok(mut children) = world.get::<&mut Children>(parent)
+        && let [.., before, last] = children.0[..]
+        && last == child
+        && world.contains(before)
+    {
+        children.0.pop();
+        return;
     }
+    edit_children(world, parent, |_, list| list.retain(|&sibling| sibling != child));
 }
 
 /// Lends out the children that `parent` still has, and drops the component if none remain.

@@ -19,6 +19,7 @@ mod hierarchy;
 mod pose;
 
 pub use hierarchy::{
-    Children, HierarchyError, Parent, despawn_recursive, set_parent, sort_children_by_key,
+    AwaitsParent, Children, HierarchyError, Parent, despawn_recursive, set_parent,
+    sort_children_by_key,
 };
 pub use pose::{Pose, Visibility, world_pose};

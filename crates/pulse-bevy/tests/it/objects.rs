@@ -204,23 +204,24 @@ fn a_change_of_state_may_take_a_level_apart_in_any_order() {
 }
 
 #[test]
-fn clearing_the_world_destroys_nothing_and_says_what_it_could_not_capture() {
+fn clearing_the_world_in_any_order_loses_nothing() {
     let mut app = game(&Slots::in_memory());
     let roots = [app.level("cave", &["orc", "bat"]), app.level("pit", &["worm"])];
     app.edit("orc").insert(Health(2));
     app.save("Slot");
     app.edit("bat").insert(Health(3));
+    app.edit("worm").insert(Health(4));
     app.edit("orc").despawn();
     app.edit("worm").despawn();
     roots.into_iter().for_each(|root| _ = app.world_mut().despawn(root));
     app.update();
-    assert!(app.journal().problems.contains(&ProblemKind::ScopeVanished));
+    assert_eq!(app.journal().problems, []);
 
     app.level("cave", &["orc", "bat"]);
     app.level("pit", &["worm"]);
     app.update();
     let health = ["orc", "bat", "worm"].map(|name| app.get::<Health>(name).unwrap().0);
-    assert_eq!(health, [2, 3, 10]);
+    assert_eq!(health, [2, 3, 4]);
 }
 
 #[test]

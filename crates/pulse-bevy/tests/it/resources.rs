@@ -187,7 +187,7 @@ fn a_player_that_the_saved_state_spawns_again_has_its_record_and_what_it_held() 
         assert_eq!(second.get("pet"), Some(ChildOf(second.the("player"))));
         second.insert_resource(NextState::Pending(Place::Town)).update();
         let now = (second.get("player"), second.has("pet"));
-        assert_eq!(now, (Some(Health(10)), false), "the game itself has started over");
+        assert_eq!(now, (Some(Health(2)), false), "he keeps his state from one level to the next");
     }
 }
 

@@ -118,7 +118,7 @@ macro_rules! conformance_tests {
                 a_spawned_object_is_made_if_absent_and_never_twice
                 an_object_spawned_after_the_save_is_despawned
                 an_object_that_vanishes_while_its_root_remains_is_destroyed
-                with_no_scope_only_the_game_can_destroy_a_placed_object
+                with_no_scope_a_despawned_object_stays_away_and_keeps_its_record
                 replacing_the_world_destroys_nothing
                 what_is_spawned_and_gone_leaves_the_save_and_the_cache
                 two_objects_with_one_id_fail_the_save_and_are_both_named
@@ -129,7 +129,7 @@ macro_rules! conformance_tests {
                 the_data_of_a_removed_mod_is_there_when_it_returns
                 objects_that_appear_after_the_load_get_their_state
                 a_late_object_of_another_class_keeps_its_record_and_harms_no_other
-                an_object_of_another_class_fails_the_load_before_anything_changes
+                an_object_that_has_lost_what_its_factory_matches_on_gets_its_record
                 nothing_of_one_save_reaches_the_next_after_an_older_one_is_loaded
             }
             scopes {

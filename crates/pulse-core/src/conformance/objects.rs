@@ -53,7 +53,7 @@ pub fn an_object_that_vanishes_while_its_root_remains_is_destroyed<R: Rig>() {
     assert!(!fresh.has("key") && fresh.has("sack"));
 }
 
-pub fn with_no_scope_only_the_game_can_destroy_a_placed_object<R: Rig>() {
+pub fn with_no_scope_a_despawned_object_stays_away_and_keeps_its_record<R: Rig>() {
     let level = || {
         let mut game = Game::<R>::new();
         ["key", "cat", "well"].into_iter().for_each(|name| _ = game.add(Saveable::named(name)));
@@ -69,6 +69,12 @@ pub fn with_no_scope_only_the_game_can_destroy_a_placed_object<R: Rig>() {
 
     let mut fresh = level();
     fresh.load(&save);
+    assert!(!fresh.has("key") && !fresh.has("cat"));
+
+    fresh.tick();
+    fresh.add(Saveable::named("key"));
+    fresh.add(Saveable::named("cat"));
+    fresh.tick();
     assert!(!fresh.has("key"));
     assert_eq!(fresh.count("cat"), Some(9));
 }
@@ -255,19 +261,18 @@ pub fn a_late_object_of_another_class_keeps_its_record_and_harms_no_other<R: Rig
     assert_eq!(mended.number::<R::Gold>(chest), Some(30));
 }
 
-pub fn an_object_of_another_class_fails_the_load_before_anything_changes<R: Rig>() {
+pub fn an_object_that_has_lost_what_its_factory_matches_on_gets_its_record<R: Rig>() {
     let mut game = Game::<R>::new();
     game.build("mill", &["sack"]).set_count("sack", 7);
     let chest = game.add(placed("chest", "mill").with_kind("chest"));
+    R::Host::insert(&mut game.world, chest, R::Gold::from(30));
     let save = game.save();
     game.set_count("sack", 8);
     <R::Host as Access<R::Gold>>::remove(&mut game.world, chest);
 
-    let error = game.manager.load_game(&mut game.world, &save).unwrap_err();
-    assert_eq!((error.kind(), error.object()), (SaveErrorKind::Mismatch, Some(id("chest"))));
-    assert!(error.to_string().contains("not on state that changes in play"), "{error}");
-    assert_eq!(game.count("sack"), Some(8));
-    assert!(game.manager.can_save().is_ok());
+    assert_eq!(game.load(&save).problems(), []);
+    assert_eq!(game.count("sack"), Some(7));
+    assert_eq!(game.number::<R::Gold>(game.get("chest")), Some(30));
 }
 
 pub fn nothing_of_one_save_reaches_the_next_after_an_older_one_is_loaded<R: Rig>() {

@@ -1,41 +1,41 @@
 //! Telling a manager about a game.
 
 use std::any::{Any, TypeId};
-use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
-use std::marker::PhantomData;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use pulse_format::{ClassName, Kind, Limits, SaveData, SaveId, Scope};
+use pulse_migrate::{Migration, MigratorBuilder};
 use pulse_report::ReportFolder;
+use pulse_store::Slots;
 
-use super::SaveManager;
+use super::drive::Activity;
 use super::reporting::Reporter;
 use super::setup::{check_collector, check_settings};
-use crate::cache::Cache;
-use crate::clock::{SystemClock, Time};
-use crate::memory::Memory;
-use crate::part::{Adapted, Component, Handles};
-use crate::registry::{Factory, Registry};
-use crate::spawner::{BatchSpawner, Spawner};
-use crate::state::State;
-use crate::world::{Ledger, Links, Relinker};
-use crate::{
-    Access, ClassName, Clock, Collector, DEFAULT_COLLECTOR, Host, Kind, Limits, Migration,
-    MigratorBuilder, ModelClass, ModelError, ModelFactory, PartAdapter, SaveData, SaveError,
-    SaveErrorKind, SaveGame, SaveId, SaveModel, Saveable, Scope, Settings, SettingsFile, Slots,
-    SpawnBatch, StartupSettings, StaticAdapter, VisitHandles, Worker, linked, worker,
+use super::{SaveManager, Tables};
+use crate::base::{
+    Access, Clock, Host, ModelError, SaveError, Saveable, SharedThreads, SystemClock, Time, Worker,
 };
+use crate::classes::{
+    AdaptedPart, Cache, Collector, ComponentPart, DEFAULT_COLLECTOR, Factory, Handles, ModelClass,
+    ModelFactory, PartAdapter, Registry, Relinker, SaveModel, Setup, SpawnBatch, Spawner,
+    StaticAdapter, Statics, register_linked,
+};
+use crate::live::Live;
+use crate::records::RecordStore;
+use crate::restore::Lookout;
+use crate::settings::{Settings, SettingsFile, StartupSettings};
 
 /// The [`Handles`] of each component type that has some.
 type HandlesByType = HashMap<TypeId, Box<dyn Any + Send + Sync>>;
 
 /// A registration, which is checked when the manager is built.
 type Step<H> =
-    Box<dyn FnOnce(&mut State<H>, &HandlesByType) -> Result<(), SaveError> + Send + Sync>;
+    Box<dyn FnOnce(&mut Tables<H>, &HandlesByType) -> Result<(), SaveError> + Send + Sync>;
 
 /// Registers several things at once, such as all that one crate saves. A function that takes a
 /// builder and returns it is one.
@@ -84,6 +84,7 @@ pub struct ManagerBuilder<H: Host> {
     /// These come after the settings' factories, which may name the classes of any step.
     factories: Vec<Factory<H>>,
     handles: HandlesByType,
+    unsaved: HashSet<TypeId>,
 }
 
 impl<H: Host> ManagerBuilder<H> {
@@ -92,7 +93,7 @@ impl<H: Host> ManagerBuilder<H> {
             slots: None,
             settings: Ok(Default::default()),
             report_folder: None,
-            clock: Arc::new(SystemClock(Instant::now())),
+            clock: Arc::new(SystemClock::new()),
             worker: None,
             ids: Box::new(SaveId::random),
             frame_budget: Some(Duration::from_millis(2)),
@@ -102,6 +103,7 @@ impl<H: Host> ManagerBuilder<H> {
             steps: Vec::new(),
             factories: Vec::new(),
             handles: HashMap::default(),
+            unsaved: HashSet::default(),
         }
     }
 
@@ -179,31 +181,42 @@ impl<H: Host> ManagerBuilder<H> {
     where
         H: Access<T>,
     {
-        self.steps.push(Box::new(|state, handles| {
+        self.steps.push(Box::new(|tables, handles| {
             let handles = handles.get(&TypeId::of::<T>()).and_then(|it| it.downcast_ref());
-            let handles = handles.map(|&Handles::<H, T> { visit, clone }| Handles { visit, clone });
-            state.registry.add_part(Box::new(Component { handles, marker: PhantomData }))
+            let handles =
+                handles.map(|it: &Handles<H, T>| Handles { visit: it.visit.clone(), ..*it });
+            tables.setup.registry.add_part(Box::new(ComponentPart::new(handles)))
         }));
+        self
+    }
+
+    /// Says that a component which derives `SaveData` is not meant to be saved as a part. Saves
+    /// report any other that they find on an object and that nothing saves.
+    pub fn unsaved<T: SaveData>(mut self) -> Self {
+        self.unsaved.insert(TypeId::of::<T>());
         self
     }
 
     /// Saves a part by way of an adapter.
     pub fn part_adapter(self, adapter: impl PartAdapter<Host = H>) -> Self {
-        self.step(|state| state.registry.add_part(Box::new(Adapted(adapter))))
+        self.step(|tables| tables.setup.registry.add_part(Box::new(AdaptedPart(adapter))))
     }
 
     /// Says where a component holds the handles of other objects.
     ///
     /// If it is a part, they are stored as ids. In any case, one whose object is away is replaced
     /// when that object appears.
-    pub fn references<T: Clone + 'static>(mut self, each: VisitHandles<H, T>) -> Self
+    pub fn references<T: Clone + 'static>(
+        mut self,
+        each: impl Fn(&mut T, &mut dyn FnMut(&mut H::Object)) + Copy + Send + Sync + 'static,
+    ) -> Self
     where
         H: Access<T>,
     {
-        let handles = Handles::<H, T> { visit: each, clone: T::clone };
+        let handles = Handles::<H, T> { visit: Arc::new(each), clone: T::clone };
         self.handles.insert(TypeId::of::<T>(), Box::new(handles));
-        self.step(move |state| {
-            state.registry.relinkers.push(Box::new(Relinker::<H, T>(each)));
+        self.step(move |tables| {
+            tables.setup.registry.add_relinker(Relinker::<T, _>::new(each));
             Ok(())
         })
     }
@@ -212,7 +225,9 @@ impl<H: Host> ManagerBuilder<H> {
     #[track_caller]
     pub fn model<M: SaveModel<Host = H>>(self) -> Self {
         let location = Location::caller().to_string();
-        self.step(move |state| state.registry.add_model(ModelClass::of::<M>(), &location).map(drop))
+        self.step(move |tables| {
+            tables.setup.registry.add_model(ModelClass::of::<M>(), &location).map(drop)
+        })
     }
 
     /// Adds a model that belongs to no object, such as a quest log, under a key of its own.
@@ -229,10 +244,12 @@ impl<H: Host> ManagerBuilder<H> {
 
     #[track_caller]
     fn static_class(self, key: &str, of: ModelClass<H>) -> Self {
-        let (key, location) = (key.to_owned(), Location::caller().to_string());
-        self.step(move |state| {
-            let class = state.registry.add_model(of, &location)?;
-            state.add_static(&key, class).map(drop)
+        let key = key.to_owned();
+        let location = Location::caller().to_string();
+        self.step(move |tables| {
+            let class = tables.setup.registry.add_model(of, &location)?;
+            tables.cache.add_pools(&tables.setup.registry);
+            tables.statics.add(&key, class, &mut tables.cache).map(drop)
         })
     }
 
@@ -248,7 +265,7 @@ impl<H: Host> ManagerBuilder<H> {
     #[track_caller]
     pub fn default_factory(self, factory: impl ModelFactory<Host = H>) -> Self {
         let factory = Factory::from_call(factory);
-        self.step(|state| state.registry.set_default_code_factory(factory))
+        self.step(|tables| tables.setup.registry.set_default_code_factory(factory))
     }
 
     /// Says how to make an object of a kind. `spawn` gives it the `Saveable`, and whatever is not
@@ -281,17 +298,11 @@ impl<H: Host> ManagerBuilder<H> {
         + Sync
         + 'static,
     ) -> Self {
-        self.add_spawner(kind.into(), Spawner::Batch(BatchSpawner(Box::new(spawn))))
+        self.add_spawner(kind.into(), Spawner::Batch(Box::new(spawn)))
     }
 
     fn add_spawner(self, kind: Kind, spawner: Spawner<H>) -> Self {
-        self.step(move |state| match state.registry.spawners.insert(kind.clone(), spawner) {
-            None => Ok(()),
-            Some(_) => {
-                let message = format!("the kind {kind:?} has two spawners; keep one");
-                Err(SaveError::new(SaveErrorKind::Setup, message))
-            }
-        })
+        self.step(move |tables| tables.setup.registry.add_spawner(kind, spawner))
     }
 
     /// Says how to build a scope as a fresh level has it, root included. A load uses this when the
@@ -301,8 +312,8 @@ impl<H: Host> ManagerBuilder<H> {
         self,
         build: impl Fn(&mut H::World, &Scope) -> Result<(), ModelError> + Send + Sync + 'static,
     ) -> Self {
-        self.step(|state| {
-            state.registry.rebuild_scope = Some(Box::new(build));
+        self.step(|tables| {
+            tables.setup.registry.set_rebuild_scope(Box::new(build));
             Ok(())
         })
     }
@@ -312,100 +323,93 @@ impl<H: Host> ManagerBuilder<H> {
         self,
         build: impl Fn(&mut H::World) -> Result<(), ModelError> + Send + Sync + 'static,
     ) -> Self {
-        self.step(|state| {
-            state.registry.rebuild_unscoped = Some(Box::new(build));
+        self.step(|tables| {
+            tables.setup.registry.set_rebuild_unscoped(Box::new(build));
             Ok(())
         })
     }
 
     /// Adds a collector.
     pub fn collector(self, collector: Collector<H>) -> Self {
-        self.step(|state| {
-            check_collector(&state.collectors, &collector)?;
-            state.collectors.push(collector);
+        self.step(|tables| {
+            check_collector(&tables.setup.collectors, &collector)?;
+            tables.setup.collectors.push(collector);
             Ok(())
         })
     }
 
     /// Leaves out the collector that returns everything.
     pub fn without_default_collector(self) -> Self {
-        self.step(|state| {
-            state.collectors.retain(|collector| collector.name != DEFAULT_COLLECTOR);
+        self.step(|tables| {
+            tables.setup.collectors.retain(|collector| collector.name() != DEFAULT_COLLECTOR);
             Ok(())
         })
     }
 
     /// Checks the settings and registrations, and makes the manager.
     pub fn build(self) -> Result<SaveManager<H>, SaveError> {
-        let (settings, startup) = self.settings?;
-        let startup = self
-            .redirects
-            .into_iter()
-            .fold(startup, |it, (old, new)| it.with_class_redirect(old, new));
+        let (settings, mut startup) = self.settings?;
+        for (old, new) in self.redirects {
+            startup = startup.with_class_redirect(old, new);
+        }
         let limits = self.slots.as_ref().map(|slots| *slots.limits()).unwrap_or_default();
-        let mut state = State {
-            registry: Registry::new()?,
-            settings,
-            limits,
+        let collectors = vec![Collector::everything()];
+        let mut tables = Tables {
+            setup: Setup { registry: Registry::new()?, collectors, settings, limits },
             time: Time::new(self.clock),
-            collectors: vec![Collector::everything()],
-            ledger: Ledger::new(),
-            links: Links::new(),
+            live: Live::new(),
+            records: RecordStore::new(limits),
             cache: Cache::new(),
-            memory: Memory::default(),
-            statics: Vec::new(),
-            values: SaveGame::with_limits(limits),
-            baseline: None,
-            interrupted: Vec::new(),
-            rebuilt: false,
-            in_capture: Default::default(),
-            notes: Vec::new(),
+            statics: Statics::default(),
         };
         if self.linked {
-            linked::register(&mut state.registry)?;
+            register_linked(&mut tables.setup.registry)?;
         }
-        self.steps.into_iter().try_for_each(|step| step(&mut state, &self.handles))?;
-        let registry = &mut state.registry;
+        self.steps.into_iter().try_for_each(|step| step(&mut tables, &self.handles))?;
+
+        let registry = &mut tables.setup.registry;
         let from_settings = startup.save_model_factories().iter().cloned().map(Factory::Data);
-        from_settings
-            .chain(self.factories)
-            .try_for_each(|factory| registry.add_factory(factory))?;
-        if let Some(factory) = startup.default_model_factory().cloned().map(Factory::Data) {
-            registry.admit(&factory)?;
-            registry.default_data_factory = Some(factory);
+        for factory in from_settings.chain(self.factories) {
+            registry.add_factory(factory)?;
         }
-        check_settings(registry, &state.settings, &startup)?;
+        if let Some(factory) = startup.default_model_factory() {
+            registry.set_default_data_factory(factory.clone())?;
+        }
+        check_settings(registry, &tables.setup.settings, &startup)?;
         super::migration::install(registry, self.migrations, &startup)?;
-        state.cache.follow(&state.registry);
+        if self.linked {
+            registry.watch_for_unregistered(&self.unsaved);
+        }
+        tables.follow_setup();
 
         let beside_slots = || Some(self.slots.as_ref()?.folder()?.join("reports"));
+        let report_folder = self.report_folder.or_else(beside_slots).map(ReportFolder::new);
         Ok(SaveManager {
-            state,
-            reporter: Reporter::new(
-                self.report_folder.or_else(beside_slots).map(ReportFolder::new),
-            ),
+            tables,
+            lookout: Lookout::new(),
+            reporter: Reporter::new(report_folder),
             slots: self.slots,
             // Values that nest more deeply may not fit the stack of a thread that Pulse starts.
             second_thread: self.worker.is_none()
                 && limits.max_depth() <= Limits::default().max_depth(),
-            worker: self.worker.unwrap_or_else(|| Box::new(worker::on_new_thread)),
+            worker: self.worker.unwrap_or_else(|| Box::new(SharedThreads)),
             ids: self.ids,
             frame_budget: self.frame_budget,
             tickets: 0,
-            queue: VecDeque::new(),
-            running: None,
+            queue: Default::default(),
+            activity: Activity::Idle,
             arrivals: Vec::new(),
             finished: Vec::new(),
-            blockers: BTreeSet::new(),
-            half_loaded: false,
+            blockers: Default::default(),
+            is_half_loaded: false,
         })
     }
 
     fn step(
         mut self,
-        step: impl FnOnce(&mut State<H>) -> Result<(), SaveError> + Send + Sync + 'static,
+        step: impl FnOnce(&mut Tables<H>) -> Result<(), SaveError> + Send + Sync + 'static,
     ) -> Self {
-        self.steps.push(Box::new(|state, _| step(state)));
+        self.steps.push(Box::new(|tables, _| step(tables)));
         self
     }
 }

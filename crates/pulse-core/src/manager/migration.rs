@@ -1,19 +1,17 @@
 //! The manager's side of migration: its migrator and its schema lock.
 
-use pulse_format::{Class, LinkedClass};
+use pulse_format::LinkedClass;
+use pulse_migrate::{Migrator, MigratorBuilder, SchemaLock};
 
 use super::SaveManager;
-use crate::registry::{Factory, Registry};
-use crate::settings::check_targets;
-use crate::{
-    DataRule, Host, Migrator, MigratorBuilder, STOCK_CLASS, SaveError, SaveErrorKind, SchemaLock,
-    StartupSettings,
-};
+use crate::base::{Host, SaveError};
+use crate::classes::{Factory, Registry};
+use crate::settings::{DataRule, STOCK_CLASS, StartupSettings, check_targets};
 
 impl<H: Host> SaveManager<H> {
     /// Its redirects, migrations and fallback, to read values from a save yourself.
     pub fn migrator(&self) -> Migrator {
-        self.state.registry.catalog.migrator.with_fallback(self.state.settings.migration_fallback())
+        self.tables.setup.decoder().migrator().clone()
     }
 
     /// The schema lock of its classes and factories, for a test to check.
@@ -26,7 +24,7 @@ impl<H: Host> SaveManager<H> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn schema_lock(&self) -> SchemaLock {
-        let registry = &self.state.registry;
+        let registry = &self.tables.setup.registry;
         let mut gives = Vec::new();
         for factory in registry.askable() {
             match factory {
@@ -40,16 +38,16 @@ impl<H: Host> SaveManager<H> {
                 ),
             }
         }
-        let default = self.state.settings.default_model_class();
+        let default = self.tables.setup.settings.default_model_class();
         gives.push(("default_model_class".into(), default.map_or(STOCK_CLASS, |it| it.as_str())));
         // A record of a built-in class loads into any object, so it needs no way.
         gives.retain(|(_, class)| {
-            registry.model_named(class).is_none_or(|it| !registry[it].built_in)
+            registry.model_named(class).is_none_or(|it| !registry[it].is_built_in())
         });
-        let lock = SchemaLock::new(&registry.catalog.migrator).classes(classes(registry));
+        let lock = SchemaLock::new(registry.catalog().migrator()).classes(registry.classes());
         let lock = gives.into_iter().fold(lock, |lock, (name, class)| lock.factory(&name, class));
-        let statics = self.state.statics.iter();
-        statics.fold(lock, |lock, it| lock.static_model(&it.key, registry[it.class].name()))
+        let statics = self.tables.statics.iter();
+        statics.fold(lock, |lock, it| lock.static_model(it.key(), registry[it.class()].name()))
     }
 }
 
@@ -58,28 +56,17 @@ fn rule_name(factory: &str, rule: &DataRule) -> String {
     format!("{factory} ({})", rule.conditions())
 }
 
-fn classes<H: Host>(registry: &Registry<H>) -> impl Iterator<Item = Class> {
-    let models = registry.models.iter().map(|model| model.class());
-    models.chain(registry.parts.iter().map(|part| part.class()))
-}
-
 /// Builds the migrator once all classes are registered, and checks that the settings lead to some.
 pub(super) fn install<H: Host>(
     registry: &mut Registry<H>,
     builder: MigratorBuilder,
     startup: &StartupSettings,
 ) -> Result<(), SaveError> {
-    let migrator = startup.add_migrations_to(builder).classes(classes(registry)).build()?;
-    let known = classes(registry).chain(LinkedClass::all().map(LinkedClass::class));
+    let migrator = startup.add_migrations_to(builder).classes(registry.classes()).build()?;
+    let known = registry.classes().chain(LinkedClass::all().map(LinkedClass::class));
     check_targets(startup, &migrator, &Vec::from_iter(known.map(|class| class.name())))?;
     registry.set_migrator(migrator);
     Ok(())
-}
-
-impl From<pulse_migrate::MigratorError> for SaveError {
-    fn from(error: pulse_migrate::MigratorError) -> Self {
-        Self::new(SaveErrorKind::Setup, error.to_string()).caused_by(error)
-    }
 }
 
 #[cfg(doctest)]

@@ -1,38 +1,51 @@
-//! The manager, and the calls that save and load.
+//! The public calls, the queue of requests, and the reports.
+//!
+//! | File | Holds |
+//! | --- | --- |
+//! | `builder`, `setup`, `migration` | telling a manager about a game, before and while it runs |
+//! | `request` | what to save or load, and what comes of it |
+//! | `drive` | a tick, the blocking calls, and what is going on |
+//! | `saving`, `loading`, `arrivals` | the stages of each |
+//! | `objects`, `scopes`, `models` | the calls about those |
+//! | `reporting`, `pool` | ending and writing reports; named managers |
 
+mod arrivals;
 mod builder;
 mod drive;
+mod loading;
 mod migration;
 mod models;
 mod objects;
-mod operation;
 mod pool;
 mod reporting;
+mod request;
+mod saving;
+mod scopes;
 mod setup;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
 use std::time::Duration;
 
-use pulse_report::{Operation, Report};
-
 pub use builder::{ManagerBuilder, Plugin};
+use drive::Activity;
 pub use models::Forgotten;
-use operation::Running;
 pub use pool::ManagerPool;
+use pulse_format::{SaveGame, SaveId};
+use pulse_report::{Report, ReportBuilder};
+use pulse_store::Slots;
 use reporting::Reporter;
+pub use request::{Finished, Load, Progress, Request, Save, Ticket};
 
-use crate::load::Apply;
-use crate::state::State;
-use crate::world::saveable_of;
-use crate::{
-    Finished, Host, Load, Progress, Request, Save, SaveError, SaveErrorKind, SaveGame, SaveId,
-    Slots, Ticket, Worker,
-};
+use crate::base::{Host, SaveError, SaveErrorKind, Time, Worker, saveable_of};
+use crate::classes::{Cache, Env, Setup, Statics};
+use crate::live::Live;
+use crate::records::RecordStore;
+use crate::restore::{Lookout, Reconciler};
 
 /// Saves and loads one world, and remembers the objects that are not in it.
 ///
-/// Requests run one at a time, in the order in which they were made. [`start`](Self::start) queues
+/// Requests end in the order in which they were made. [`start`](Self::start) queues
 /// one, and [`tick`](Self::tick), called once a frame, works on it. [`run`](Self::run) and the
 /// calls like [`save_slot`](Self::save_slot) take the same steps without a pause.
 ///
@@ -53,10 +66,11 @@ use crate::{
 /// # Ok::<(), SaveError>(())
 /// ```
 ///
-/// Dropping it waits for a write that is in flight. [`finish`](Self::finish) runs the queued
+/// Dropping it writes every save that a tick has captured. [`finish`](Self::finish) runs the queued
 /// requests as well.
 pub struct SaveManager<H: Host> {
-    state: State<H>,
+    tables: Tables<H>,
+    lookout: Lookout<H>,
     slots: Option<Slots>,
     worker: Box<dyn Worker>,
     /// Whether a blocking call may use the core that the waiting game leaves idle.
@@ -65,14 +79,40 @@ pub struct SaveManager<H: Host> {
     frame_budget: Option<Duration>,
     reporter: Reporter,
     tickets: u64,
+    /// The requests that have not begun.
     queue: VecDeque<(Ticket, Request)>,
-    running: Option<Running>,
+    activity: Activity<H>,
     /// The arrivals that wait for a pending model.
-    arrivals: Vec<Apply>,
+    arrivals: Vec<Reconciler<H>>,
     /// What the next tick returns.
     finished: Vec<Finished>,
     blockers: BTreeSet<String>,
-    half_loaded: bool,
+    is_half_loaded: bool,
+}
+
+/// What the manager owns and lends to `capture` and `restore`.
+struct Tables<H: Host> {
+    setup: Setup<H>,
+    time: Time,
+    live: Live<H>,
+    records: RecordStore,
+    cache: Cache<H>,
+    statics: Statics,
+}
+
+impl<H: Host> Tables<H> {
+    fn lend<'a>(&'a mut self, report: &'a mut ReportBuilder) -> Env<'a, H> {
+        let Self { setup, time, live, records, cache, statics } = self;
+        Env { setup, time, live, records, cache, statics, report }
+    }
+
+    /// Catches up with a change to the classes, factories or settings.
+    fn follow_setup(&mut self) {
+        self.setup.registry.refresh(&self.setup.settings);
+        self.cache.add_pools(&self.setup.registry);
+        // An object that has not changed may resolve to another class now.
+        self.live.objects.stamps_mut().mark_all_dirty();
+    }
 }
 
 /// What a manager is doing, or will begin at its next tick.
@@ -160,17 +200,22 @@ impl<H: Host> SaveManager<H> {
 
     /// Whether it is idle, saving or loading.
     pub fn status(&self) -> Status {
-        let next = || self.queue.front().map(|(_, request)| request.operation());
-        match self.running.as_ref().map(Running::operation).or_else(next) {
-            None => Status::Idle,
-            Some(Operation::Save) => Status::Saving,
-            Some(_) => Status::Loading,
+        match (&self.activity, self.queue.front()) {
+            (Activity::Saving(_), _) | (Activity::Idle, Some((_, Request::Save(_)))) => {
+                Status::Saving
+            }
+            (Activity::Loading(_), _) | (Activity::Idle, Some(_)) => Status::Loading,
+            (Activity::Idle, None) => Status::Idle,
         }
     }
 
-    /// How far the running operation has got.
+    /// How far the running operation has got. Of several saves, that is the earliest.
     pub fn progress(&self) -> Option<Progress> {
-        self.running.as_ref().map(Running::progress)
+        match &self.activity {
+            Activity::Idle => None,
+            Activity::Saving(saves) => saves.front().map(|save| save.progress()),
+            Activity::Loading(load) => Some(load.progress()),
+        }
     }
 
     /// Refuses saves until the same reason is given to [`unblock_saving`](Self::unblock_saving). A
@@ -186,7 +231,7 @@ impl<H: Host> SaveManager<H> {
 
     /// The error that a save would be refused with now, for a menu to grey out its button.
     pub fn can_save(&self) -> Result<(), SaveError> {
-        if self.half_loaded {
+        if self.is_half_loaded {
             let message = "cannot save: a load stopped halfway, so the world is a mix of two \
                            games; load again or start a new game";
             return Err(SaveError::new(SaveErrorKind::HalfLoaded, message));
@@ -205,7 +250,7 @@ impl<H: Host> SaveManager<H> {
     }
 
     fn require_idle(&self, action: &str) -> Result<(), SaveError> {
-        if self.running.is_none() && self.arrivals.is_empty() {
+        if matches!(self.activity, Activity::Idle) && self.arrivals.is_empty() {
             return Ok(());
         }
         let message = format!("cannot {action} while a save or load is running; wait for its end");
@@ -215,15 +260,10 @@ impl<H: Host> SaveManager<H> {
 
 impl<H: Host> Drop for SaveManager<H> {
     fn drop(&mut self) {
-        let unwritten = self.running.iter().filter(|it| !it.is_writing()).map(Running::request);
-        for request in unwritten.chain(self.queue.iter().map(|(_, request)| request)) {
-            if let Request::Save(_) = request {
-                tracing::warn!(slot = request.slot(), "a save was dropped; call `finish` to quit");
-            }
+        for (_, request) in self.queue.iter().filter(|(_, it)| matches!(it, Request::Save(_))) {
+            tracing::warn!(slot = request.slot(), "a save was dropped; call `finish` to quit");
         }
-        if let Some(Err(error)) = self.running.take().and_then(Running::wait_for_write) {
-            tracing::error!(%error, "the save that was in flight at shutdown has failed");
-        }
+        self.wind_up();
     }
 }
 

@@ -1,15 +1,13 @@
 //! The calls for model classes, cached models and static models.
 
-use pulse_format::Class;
-use pulse_report::Operation;
+use pulse_format::{Class, SaveId};
+use pulse_migrate::MigrationFallback;
 
-use super::SaveManager;
-use crate::load::Decoder;
-use crate::memory::{Known, Memory};
-use crate::world::{Standing, saveable_of};
-use crate::{
-    Explanation, Host, MigrationFallback, SaveError, SaveErrorKind, SaveGame, SaveId, SaveModel,
-};
+use super::objects::unused_report;
+use super::{SaveManager, Tables};
+use crate::base::{Host, SaveError, SaveErrorKind, saveable_of};
+use crate::classes::{Decoder, Explanation, LastChoice, SaveModel};
+use crate::live::{Mark, Standing};
 
 /// What [`SaveManager::reset_cached_models`] has forgotten.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,7 +32,8 @@ impl<H: Host> SaveManager<H> {
     /// Who was asked for this object's model class, and who answered.
     pub fn explain(&self, world: &H::World, object: H::Object) -> Result<Explanation, SaveError> {
         let saveable = saveable_of::<H>(world, object)?;
-        self.state.registry.explain(&self.state.for_factories(world, object, &saveable))
+        let Tables { setup, live, cache, .. } = &self.tables;
+        setup.registry.explain(&setup.for_factories(live, cache, world, (object, &saveable)))
     }
 
     /// The model that is cached under this object's id, or a new one. It fails if that is no `M`.
@@ -45,32 +44,44 @@ impl<H: Host> SaveManager<H> {
         world: &H::World,
         object: H::Object,
     ) -> Result<&mut M, SaveError> {
-        let (mut report, state) = (self.report(Operation::Capture), &mut self.state);
-        let index = state.adopt(world, object)?;
-        let (id, cached) = (state.ledger[index].id(), state.ledger[index].model);
-        let slot = state.model_for(world, index, &mut report)?;
-        let class = &state.registry[slot.class];
-
-        // A new model starts from the record, which it would otherwise replace with defaults.
+        let report = &mut unused_report();
+        let env = &mut self.tables.lend(report);
+        let Some(key) = self.lookout.entry_of(env, world, object)? else {
+            self.lookout.refuse_twins(env, |twin, _| twin == object)?;
+            return Err(SaveError::new(SaveErrorKind::Misuse, "the object has left the world"));
+        };
+        let id = env.live.objects[key].id();
+        let choice = env.class_for_capture(world, key, &mut LastChoice::default())?;
+        let registry = &env.setup.registry;
         let mut stands_for_record = true;
-        if cached != Some(slot)
-            && let Some(Known::Alive(record)) = state.memory.latest(id)
-            && let Some(stored) = record.model()
-        {
-            // The fallback is left to the record's own load, which reports what it loses.
-            let decoder =
-                Decoder::new(&state.registry.catalog, MigrationFallback::Fail, state.limits);
-            match decoder.values(state.registry.taker(slot.class), stored) {
-                Some(mut values) => state.cache.pool(slot.class).fill(slot.index(), &mut values, 0),
-                None => stands_for_record = false,
+        let model = match env.cache.of(key).filter(|model| model.class() == choice.class) {
+            Some(model) => model,
+            None => {
+                let model = env.create_model(world, key, choice)?;
+                // It starts from the record, which it would otherwise replace with defaults. The
+                // fallback is left to the record's own load, which reports what it loses.
+                if let Some(stored) = env.records.alive(id).and_then(|record| record.model()) {
+                    let decoder =
+                        Decoder::new(registry.catalog(), MigrationFallback::Fail, env.setup.limits);
+                    match decoder.values(registry.reader(choice.class), stored) {
+                        Some(mut values) => {
+                            env.cache.pool(choice.class).fill(model.index(), &mut values, 0, &[])
+                        }
+                        None => stands_for_record = false,
+                    }
+                }
+                model
             }
+        };
+        if stands_for_record {
+            env.cache.lend(env.live.objects[key].saveable());
         }
-        (state.ledger[index].touched, state.ledger.any_touched) = (stands_for_record, true);
-        state.ledger.mark_changed(index);
-        state.cache.get_mut(slot).and_then(|model| model.downcast_mut()).ok_or_else(|| {
-            let (actual, wanted) = (class.name(), M::CLASS);
+        env.live.objects.mark_dirty(key);
+
+        let actual = registry[choice.class].name();
+        self.tables.cache.get_mut(model).and_then(|model| model.downcast_mut()).ok_or_else(|| {
             let message =
-                format!("the object's model is a `{actual}`, not a `{wanted}`; see `explain`");
+                format!("the object's model is a `{actual}`, not a `{}`; see `explain`", M::CLASS);
             SaveError::new(SaveErrorKind::Misuse, message).on(id).of_class(actual)
         })
     }
@@ -78,60 +89,55 @@ impl<H: Host> SaveManager<H> {
     /// The model that is cached under an id, if it is an `M`. Its object may be away. A built-in
     /// model is cached only by [`get_or_create_model`](Self::get_or_create_model).
     pub fn cached_model<M: SaveModel<Host = H>>(&self, id: SaveId) -> Option<&M> {
-        let ledger = &self.state.ledger;
-        self.state.cache.get(ledger[ledger.find(id)?].model?)?.downcast_ref()
+        let cache = &self.tables.cache;
+        cache.get(cache.of_id(&self.tables.live.objects, id)?)?.downcast_ref()
     }
 
     /// The number of cached models. Static models are not among them.
     pub fn cached_model_count(&self) -> usize {
-        self.state.ledger.iter().filter(|(_, entry)| entry.model.is_some()).count()
+        self.tables.cache.count()
     }
 
     /// Forgets the cached models, and all that is remembered of objects that are away, destroyed
     /// or unknown. The next save holds the live world and the static models, and nothing else.
     pub fn reset_cached_models(&mut self) -> Result<Forgotten, SaveError> {
         self.require_idle("reset the cached models")?;
-        let state = &mut self.state;
-        let is_settled = |id| {
-            state
-                .ledger
-                .find_live(id)
-                .is_some_and(|it| state.ledger[it].standing == Standing::Settled)
-        };
-        let records = state.memory.ids().into_iter().filter(|id| !is_settled(*id)).count();
-        let mut forgotten =
-            Forgotten { models: 0, records: records + state.values.nested_keys().len() };
-        let mut values = SaveGame::with_limits(state.limits);
-        for (key, value) in
-            state.values.keys().filter_map(|key| Some((key, state.values.payload(key)?)))
-        {
-            match state.find_static(key) {
-                Some(_) => values.insert_encoded(key, value.to_encoded()),
-                None => forgotten.records += 1,
+        let report = &mut unused_report();
+        let env = &mut self.tables.lend(report);
+        self.lookout.flush(env);
+        let objects = &env.live.objects;
+        let is_in_step =
+            |id| objects.find(id).is_some_and(|key| objects[key].standing() == Standing::InStep);
+        let values = env.records.values().clone();
+        let mut records = env.records.all().into_iter().filter(|(id, _)| !is_in_step(*id)).count();
+        records += values.nested_keys().len();
+        let models = env.cache.count();
+
+        env.records.clear();
+        env.cache.clear();
+        for key in values.keys() {
+            match values.payload(key).filter(|_| env.statics.find(key).is_some()) {
+                Some(value) => env.records.set_value(key, value.to_encoded()),
+                None => records += 1,
             }
         }
-        (state.memory, state.values, state.baseline) = (Memory::default(), values, None);
-        for index in 0..state.ledger.end() {
-            if state.ledger.at(index).is_some() {
-                let entry = &mut state.ledger[index];
-                forgotten.models += usize::from(entry.model.is_some());
-                (entry.standing, entry.recorded, entry.touched) = (Standing::Settled, false, false);
-                state.cache.remove(entry.model.take());
-                state.ledger.tidy(index);
-            }
+        for key in Vec::from_iter(env.live.objects.iter().map(|(key, _)| key)) {
+            env.adopt(key);
+            env.live.objects[key].set(Mark::Clashes, false);
         }
-        Ok(forgotten)
+        env.live.objects.stamps_mut().mark_all_dirty();
+        Ok(Forgotten { models, records })
     }
 
     /// The static model with this key, if it is an `M`.
     pub fn static_model<M: SaveModel<Host = H>>(&self, key: &str) -> Option<&M> {
-        let slot = self.state.statics[self.state.find_static(key)?].slot;
-        self.state.cache.get(slot)?.downcast_ref()
+        let model = self.tables.statics[self.tables.statics.find(key)?].model();
+        self.tables.cache.get(model)?.downcast_ref()
     }
 
     /// The static model with this key, if it is an `M`, to change it.
     pub fn static_model_mut<M: SaveModel<Host = H>>(&mut self, key: &str) -> Option<&mut M> {
-        let slot = self.state.statics[self.state.find_static(key)?].slot;
-        self.state.cache.get_mut(slot)?.downcast_mut()
+        let model = self.tables.statics[self.tables.statics.find(key)?].model();
+        self.tables.cache.get_mut(model)?.downcast_mut()
     }
 }

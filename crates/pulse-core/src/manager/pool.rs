@@ -3,7 +3,9 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fmt;
 
-use crate::{Finished, Host, ManagerBuilder, SaveError, SaveErrorKind, SaveManager, Settings};
+use super::{Finished, ManagerBuilder, SaveManager};
+use crate::base::{Host, SaveError, SaveErrorKind};
+use crate::settings::Settings;
 
 type Configure<H> = Box<dyn Fn(&str, ManagerBuilder<H>) -> ManagerBuilder<H> + Send + Sync>;
 

@@ -1,19 +1,29 @@
 //! Ending reports, logging them, and writing their files.
 
-use pulse_report::{Operation, Outcome, Report, ReportBuilder, ReportFolder};
+use pulse_report::{Operation, Outcome, Problem, Report, ReportBuilder, ReportFolder};
 
 use super::SaveManager;
-use crate::worker::Job;
-use crate::{Host, SaveError, SaveErrorKind};
+use crate::base::{Budget, Host, Job, SaveError, SaveErrorKind};
 
 pub(super) struct Reporter {
     folder: Option<ReportFolder>,
     writing: Option<Job<()>>,
+    /// The losses that a tick has reported, and that the next save reports again.
+    for_next_save: Vec<Problem>,
 }
 
 impl Reporter {
     pub(super) fn new(folder: Option<ReportFolder>) -> Self {
-        Self { folder, writing: None }
+        Self { folder, writing: None, for_next_save: Vec::new() }
+    }
+
+    pub(super) fn take_for_next_save(&mut self) -> Vec<Problem> {
+        std::mem::take(&mut self.for_next_save)
+    }
+
+    /// Writes the last report now if the worker has dropped that task.
+    pub(super) fn poll(&mut self, budget: &mut Budget) {
+        self.writing.take_if(|job| job.poll(budget).is_some());
     }
 
     pub(super) fn wait(&mut self) {
@@ -29,7 +39,22 @@ impl Drop for Reporter {
 
 impl<H: Host> SaveManager<H> {
     pub(super) fn report(&self, operation: Operation) -> ReportBuilder {
-        Report::builder(operation, self.state.time.clock.date())
+        Report::builder(operation, self.tables.time.date())
+    }
+
+    /// Puts what the looks at the world have found lost into a report. While a load is about to
+    /// replace that world, nobody needs to know.
+    pub(super) fn report_losses(&mut self, report: &mut ReportBuilder) {
+        const MOST_KEPT: usize = 1000;
+        if self.is_replacing_game() {
+            return;
+        }
+        for loss in self.lookout.take_losses() {
+            if self.reporter.for_next_save.len() < MOST_KEPT {
+                self.reporter.for_next_save.push(loss.clone());
+            }
+            report.add_problem(loss);
+        }
     }
 
     pub(super) fn close(
@@ -38,7 +63,6 @@ impl<H: Host> SaveManager<H> {
         error: Option<&SaveError>,
         blocking: bool,
     ) -> Report {
-        self.state.notes.drain(..).for_each(|note| _ = report.add_problem(note));
         let outcome = match error {
             None => Outcome::Succeeded,
             Some(error) if error.kind() == SaveErrorKind::Aborted => Outcome::Aborted,
@@ -61,20 +85,21 @@ impl<H: Host> SaveManager<H> {
     }
 
     fn write(&mut self, report: &Report, blocking: bool) {
-        let settings = &self.state.settings;
+        let settings = &self.tables.setup.settings;
         let folder =
             self.reporter.folder.as_ref().filter(|_| settings.report_mode().should_write(report));
         let Some(folder) = folder.cloned() else { return };
-        let (report, most) = (report.clone(), settings.max_stored_reports());
+        let report = report.clone();
+        let most = settings.max_stored_reports();
         let earlier = self.reporter.writing.take();
-        self.reporter.writing =
-            Some(Job::start(Some(&*self.worker).filter(|_| !blocking), move || {
-                earlier.map(|job| job.wait());
-                if let Err(error) = folder.write(&report, most) {
-                    tracing::warn!(%error, "a report could not be written");
-                }
-                Ok(())
-            }));
+        let write = move || {
+            earlier.map(|job| job.wait());
+            if let Err(error) = folder.write(&report, most) {
+                tracing::warn!(%error, "a report could not be written");
+            }
+        };
+        let worker = Some(&*self.worker).filter(|_| !blocking);
+        self.reporter.writing = Some(Job::start(worker, Some(write)));
         if blocking {
             self.reporter.wait();
         }

@@ -3,30 +3,26 @@
 use std::panic::Location;
 use std::time::Duration;
 
-use pulse_report::Operation;
-
 use super::SaveManager;
-use crate::collector::Collected;
-use crate::registry::{Factory, Registry};
-use crate::settings::check_classes;
-use crate::world::Standing;
-use crate::{
-    Collector, Host, ModelClass, ModelFactory, SaveError, SaveErrorKind, SaveModel, Settings,
-    StartupSettings,
+use super::objects::unused_report;
+use crate::base::{Host, SaveError, SaveErrorKind};
+use crate::classes::{
+    Collected, Collector, Factory, ModelClass, ModelFactory, Registry, SaveModel,
 };
+use crate::live::Standing;
+use crate::settings::{Settings, StartupSettings, check_classes};
 
 impl<H: Host> SaveManager<H> {
     /// Its settings.
     pub fn settings(&self) -> &Settings {
-        &self.state.settings
+        &self.tables.setup.settings
     }
 
     /// Replaces its settings, unless they name a class that does not exist.
     pub fn set_settings(&mut self, settings: Settings) -> Result<(), SaveError> {
-        check_settings(&self.state.registry, &settings, &StartupSettings::default())?;
-        self.state.settings = settings;
-        // An object that has not changed may get another default class now.
-        self.state.baseline = None;
+        check_settings(&self.tables.setup.registry, &settings, &StartupSettings::default())?;
+        self.tables.setup.settings = settings;
+        self.tables.follow_setup();
         Ok(())
     }
 
@@ -42,8 +38,8 @@ impl<H: Host> SaveManager<H> {
         factory: impl ModelFactory<Host = H>,
     ) -> Result<(), SaveError> {
         self.require_idle("register a factory")?;
-        let added = self.state.registry.add_factory(Factory::from_call(factory));
-        self.follow_registry();
+        let added = self.tables.setup.registry.add_factory(Factory::from_call(factory));
+        self.tables.follow_setup();
         added
     }
 
@@ -54,8 +50,8 @@ impl<H: Host> SaveManager<H> {
         factory: impl ModelFactory<Host = H>,
     ) -> Result<(), SaveError> {
         self.require_idle("set the default factory")?;
-        let set = self.state.registry.set_default_code_factory(Factory::from_call(factory));
-        self.follow_registry();
+        let set = self.tables.setup.registry.set_default_code_factory(Factory::from_call(factory));
+        self.tables.follow_setup();
         set
     }
 
@@ -64,16 +60,18 @@ impl<H: Host> SaveManager<H> {
     #[track_caller]
     pub fn add_static_model<M: SaveModel<Host = H>>(&mut self, key: &str) -> Result<(), SaveError> {
         self.require_idle("add a static model")?;
-        let (mut report, state) = (self.report(Operation::Load), &mut self.state);
-        let class =
-            state.registry.add_model(ModelClass::of::<M>(), &Location::caller().to_string())?;
-        state.cache.follow(&state.registry);
-        let decode =
-            |stored| state.decoder().static_model(state.registry.taker(class), stored, &mut report);
-        let incoming = state.values.payload(key).map(decode).transpose()?;
-        let index = state.add_static(key, class)?;
-        if let Some((used_as, values, _)) = incoming {
-            state.hand_static(index, Some((used_as, values)));
+        let tables = &mut self.tables;
+        let location = Location::caller().to_string();
+        let class = tables.setup.registry.add_model(ModelClass::of::<M>(), &location)?;
+        tables.follow_setup();
+        let stored = tables.records.values().payload(key);
+        if let Some(stored) = stored {
+            let reader = tables.setup.registry.reader(class);
+            tables.setup.decoder().static_model(reader, stored, &mut unused_report())?;
+        }
+        let index = tables.statics.add(key, class, &mut tables.cache)?;
+        if stored.is_some() {
+            tables.statics[index].set_standing(Standing::Fresh);
         }
         Ok(())
     }
@@ -85,27 +83,34 @@ impl<H: Host> SaveManager<H> {
         world: &mut H::World,
         collector: Collector<H>,
     ) -> Result<(), SaveError> {
-        let state = &mut self.state;
-        check_collector(&state.collectors, &collector)?;
-        state.collectors.push(collector);
-        let (earlier, new) = state.collectors.split_at(state.collectors.len() - 1);
-        if new[0].load_on_register {
+        check_collector(&self.tables.setup.collectors, &collector)?;
+        let loads_on_register = collector.loads_on_register();
+        self.tables.setup.collectors.push(collector);
+        if loads_on_register {
             self.sync(world);
             return Ok(());
         }
 
-        let (before, now) =
-            (Collected::for_loading(earlier, world), Collected::for_loading(new, world));
-        state.scan(world);
-        for handle in state.ledger.arrived.clone() {
-            let waiting = state.ledger.get(handle).filter(|it| it.standing == Standing::Arrived);
-            if waiting.and_then(|it| it.object).is_some_and(|it| now.has(it) && !before.has(it)) {
-                state.ledger[handle.index].standing = Standing::Settled;
-            }
+        let report = &mut unused_report();
+        let env = &mut self.tables.lend(report);
+        let (earlier, new) = env.setup.collectors.split_at(env.setup.collectors.len() - 1);
+        let before = Collected::for_loading(earlier, world);
+        let now = Collected::for_loading(new, world);
+        let waits = |standing| matches!(standing, Standing::Fresh | Standing::Uncollected);
+        self.lookout.look(env, world);
+        let gained = env.live.objects.iter().filter(|(_, entry)| {
+            waits(entry.standing()) && now.has(entry.object()) && !before.has(entry.object())
+        });
+        for key in Vec::from_iter(gained.map(|(key, _)| key)) {
+            env.adopt(key);
         }
-        for model in state.statics.iter_mut().filter(|it| it.standing == Standing::Arrived) {
-            if now.has_static(&model.key) && !before.has_static(&model.key) {
-                (model.standing, model.incoming) = (Standing::Settled, None);
+        for index in 0..env.statics.len() {
+            let model = &mut env.statics[index];
+            if waits(model.standing())
+                && now.has_static(model.key())
+                && !before.has_static(model.key())
+            {
+                model.set_standing(Standing::InStep);
             }
         }
         Ok(())
@@ -113,13 +118,8 @@ impl<H: Host> SaveManager<H> {
 
     /// Removes a collector, and returns whether there was one of that name.
     pub fn remove_collector(&mut self, name: &str) -> bool {
-        self.state.collectors.extract_if(.., |collector| collector.name == name).count() > 0
-    }
-
-    fn follow_registry(&mut self) {
-        self.state.cache.follow(&self.state.registry);
-        // An object that has not changed may resolve to another class now.
-        self.state.baseline = None;
+        self.tables.setup.collectors.extract_if(.., |collector| collector.name() == name).count()
+            > 0
     }
 }
 
@@ -128,7 +128,7 @@ pub(super) fn check_settings<H: Host>(
     settings: &Settings,
     startup: &StartupSettings,
 ) -> Result<(), SaveError> {
-    let classes = Vec::from_iter(registry.models.iter().map(|model| model.name()));
+    let classes = Vec::from_iter(registry.models().iter().map(|model| model.name()));
     Ok(check_classes(settings, startup, &classes)?)
 }
 
@@ -136,8 +136,8 @@ pub(super) fn check_collector<H: Host>(
     collectors: &[Collector<H>],
     new: &Collector<H>,
 ) -> Result<(), SaveError> {
-    if collectors.iter().any(|collector| collector.name == new.name) {
-        let message = format!("two collectors are named {:?}; rename one", new.name);
+    if collectors.iter().any(|collector| collector.name() == new.name()) {
+        let message = format!("two collectors are named {:?}; rename one", new.name());
         return Err(SaveError::new(SaveErrorKind::Setup, message));
     }
     Ok(())

@@ -3,6 +3,7 @@
 use std::{fmt, io};
 
 use super::location::{Origin, SettingsLocation};
+use crate::base::{SaveError, SaveErrorKind};
 
 /// A setting that cannot be used, or a settings file that cannot be read.
 pub struct SettingsError {
@@ -83,4 +84,10 @@ impl std::error::Error for SettingsError {}
 /// `name` without letter case and word breaks, so that `keep_old_model` equals `KeepOldModel`.
 pub(super) fn fold(name: &str) -> String {
     name.replace(['_', '-', ' '], "").to_lowercase()
+}
+
+impl From<SettingsError> for SaveError {
+    fn from(error: SettingsError) -> Self {
+        Self::new(SaveErrorKind::Setup, error.to_string()).caused_by(error)
+    }
 }

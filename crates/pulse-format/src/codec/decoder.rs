@@ -57,6 +57,14 @@ impl<T: SaveData> Decoder<T> {
             .read(&self.layout.shape, bytes)
             .map_err(|error| error.reading(&self.layout.class, self.layout.version))
     }
+
+    /// Reads a payload that has just been written, and fails with the reason for not saving it.
+    #[inline]
+    pub fn read_back(&mut self, bytes: &[u8]) -> Result<T, DataError> {
+        self.session
+            .read(&self.layout.shape, bytes)
+            .map_err(|error| error.on_reading_back().writing(T::CLASS, T::VERSION))
+    }
 }
 
 impl<T> std::fmt::Debug for Decoder<T> {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::decoder::Session;
 use super::depth::{Depth, free_values};
 use super::dynamic::{read_value, write_value};
+use super::handles::{HandleRisk, HandleType};
 use super::hidden::Census;
 use super::shaped::{self, Sink};
 use super::tagged;
@@ -59,8 +60,15 @@ impl<T: SaveData> Encoder<T> {
         Ok(())
     }
 
-    pub(crate) fn has_seen(&self, type_id: TypeId) -> bool {
-        self.sink.tracer.has_seen(type_id)
+    pub(crate) fn handle_risk(&self, handles: &[HandleType]) -> HandleRisk {
+        let types = Vec::from_iter(handles.iter().flat_map(|handle| handle.ids));
+        let tracer = &self.sink.tracer;
+        // The self-describing form is not traced, so it may hold anything.
+        let is_untraced = self.shape.is_self_describing() && !handles.is_empty();
+        HandleRisk {
+            by_type: is_untraced || types.iter().any(|type_id| tracer.has_seen(*type_id)),
+            as_number: is_untraced || tracer.has_disguised_number(&types),
+        }
     }
 
     /// Makes room for this many values in all, going by those so far.

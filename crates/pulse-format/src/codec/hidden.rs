@@ -13,7 +13,7 @@ use super::depth::Depth;
 use super::notes::Notes;
 use super::read::Source;
 use super::tagged::Writer;
-use crate::{Class, DataError, DataErrorKind, Limits, Shape};
+use crate::{Class, DataError, DataErrorKind, Limits, LinkedClass, Shape};
 
 /// A value in the self-describing form, and how many values of each class it holds.
 pub(super) struct Census {
@@ -29,7 +29,8 @@ impl Census {
         limits: &Limits,
     ) -> Result<Self, DataError> {
         let (mut bytes, counts) = (Vec::new(), RefCell::new(Vec::<(Class, usize)>::new()));
-        let count = |class| {
+        let count = |type_id| {
+            let Some(class) = LinkedClass::held(type_id) else { return true };
             let mut counts = counts.borrow_mut();
             match counts.iter_mut().find(|(known, _)| *known == class) {
                 Some((_, count)) => *count += 1,

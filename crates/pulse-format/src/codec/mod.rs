@@ -11,6 +11,7 @@ mod depth;
 mod dynamic;
 mod encoder;
 mod floats;
+pub(crate) mod handles;
 mod hidden;
 mod notes;
 pub(crate) mod number;

@@ -1,14 +1,16 @@
 //! The serializer for the self-describing form, in which each value starts with its code.
 
+use std::any::TypeId;
+
 use serde::ser::{self, Serialize};
 
 use super::depth::Depth;
 use super::wire::{Count, put, put_bytes};
+use crate::DataError;
 use crate::shape::{Leaf, code};
-use crate::{Class, DataError, LinkedClass};
 
-/// Is told of each value of a class, and says whether to be told of those inside it.
-type Listener<'a> = &'a dyn Fn(Class) -> bool;
+/// Is told the type of each value, and says whether to be told of those inside it.
+type Listener<'a> = &'a dyn Fn(TypeId) -> bool;
 
 pub(super) struct Writer<'a> {
     out: &'a mut Vec<u8>,
@@ -30,8 +32,7 @@ impl<'a> Writer<'a> {
     }
 
     fn value<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        let listener = (self.listener)
-            .filter(|listener| LinkedClass::held(typeid::of::<T>()).is_none_or(listener));
+        let listener = self.listener.filter(|listener| listener(typeid::of::<T>()));
         value.serialize(Self { listener, ..self })
     }
 

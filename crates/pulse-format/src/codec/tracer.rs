@@ -37,6 +37,14 @@ struct Traced {
     /// If it is known to be a tuple of `f32`s, their number.
     floats: u8,
     children: Vec<Child>,
+    /// The innermost Rust type that serde has shown for it.
+    rust_type: Option<TypeId>,
+}
+
+impl Traced {
+    fn hole(rust_type: Option<TypeId>) -> Self {
+        Self { form: Form::Hole, floats: 0, children: Vec::new(), rust_type }
+    }
 }
 
 /// A shape that is still growing. It has one node per Rust type, so a recursive type is a cycle.
@@ -54,7 +62,7 @@ pub(super) struct Tracer {
 impl Tracer {
     pub(super) fn new(root: TypeId) -> Self {
         Self {
-            nodes: vec![Traced { form: Form::Hole, floats: 0, children: Vec::new() }],
+            nodes: vec![Traced::hole(Some(root))],
             by_type: [(root, 0)].into_iter().collect(),
             wrapped: HashSet::default(),
             grew: false,
@@ -66,6 +74,19 @@ impl Tracer {
         self.by_type.contains_key(&type_id) || self.wrapped.contains(&type_id)
     }
 
+    /// Whether a `u64` was written for a type that is neither a plain number nor among `known`.
+    pub(super) fn has_disguised_number(&self, known: &[TypeId]) -> bool {
+        let plain = [
+            TypeId::of::<u64>(),
+            TypeId::of::<&u64>(),
+            TypeId::of::<usize>(),
+            TypeId::of::<&usize>(),
+        ];
+        let numbers = self.nodes.iter().filter(|node| node.form == Form::Leaf(Leaf::U64));
+        let mut types = numbers.map(|node| node.rust_type);
+        types.any(|it| it.is_none_or(|it| !plain.contains(&it) && !known.contains(&it)))
+    }
+
     pub(super) fn types(&self) -> impl Iterator<Item = TypeId> {
         self.by_type.keys().chain(&self.wrapped).copied()
     }
@@ -75,6 +96,7 @@ impl Tracer {
     pub(super) fn unwrap<T: ?Sized>(&mut self, node: NodeId) {
         if self.nodes[node as usize].form == Form::Hole {
             self.wrapped.insert(typeid::of::<T>());
+            self.nodes[node as usize].rust_type = Some(typeid::of::<T>());
         }
     }
 
@@ -110,7 +132,9 @@ impl Tracer {
         if self.nodes[node as usize].form != Form::Hole || len > MAX_NODES {
             return Err(self.conflict());
         }
-        self.nodes[node as usize] = Traced { form, floats: 0, children: vec![NO_CHILD; len] };
+        let traced = &mut self.nodes[node as usize];
+        traced.form = form;
+        traced.children = vec![NO_CHILD; len];
         self.grew = true;
         Ok(())
     }
@@ -197,7 +221,7 @@ impl Tracer {
             return Err(self.conflict());
         }
         let node = self.nodes.len() as NodeId;
-        self.nodes.push(Traced { form: Form::Hole, floats: 0, children: Vec::new() });
+        self.nodes.push(Traced::hole(type_id));
         self.by_type.extend(type_id.map(|type_id| (type_id, node)));
         Ok(node)
     }

@@ -1,9 +1,9 @@
 //! Columns: the payloads of many objects that share a layout.
 
-use std::any::TypeId;
 use std::sync::Arc;
 
 use crate::codec::Encoder;
+use crate::codec::handles::{HandleRisk, HandleType};
 use crate::ends::Ends;
 use crate::{DataError, Layout, Limits, Payload, SaveData, SaveId};
 
@@ -149,11 +149,14 @@ impl<T: SaveData> ColumnWriter<T> {
         Ok(())
     }
 
-    /// Whether an `F` was noticed inside the values so far. One can go unnoticed in a type that
-    /// takes the self-describing form, or under `#[serde(transparent)]`.
-    pub fn has_seen<F: 'static>(&self) -> bool {
-        // Collections hand their items to serde by reference.
-        [TypeId::of::<F>(), TypeId::of::<&F>()].into_iter().any(|id| self.encoder.has_seen(id))
+    /// Whether it has no value yet.
+    pub fn is_empty(&self) -> bool {
+        self.column.rows.is_empty()
+    }
+
+    /// Where the values so far may hold handles of these types.
+    pub fn handle_risk(&self, handles: &[HandleType]) -> HandleRisk {
+        self.encoder.handle_risk(handles)
     }
 
     /// The finished column.

@@ -1,5 +1,7 @@
 //! The finished table, and the view of one row.
 
+use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::{Column, Placement, Role};
@@ -52,8 +54,21 @@ impl Records {
     /// The record of one object.
     pub fn get(&self, id: SaveId) -> Option<Record<'_>> {
         let order = self.by_id();
-        let place = order.binary_search_by_key(&id, |row| self.rows[*row as usize].id).ok()?;
-        self.at(order[place])
+        let id_at = |row: &u32| self.rows[*row as usize].id;
+        let near = &order[narrow(id, order.len(), |place| id_at(&order[place]))];
+        self.at(near[near.binary_search_by_key(&id, id_at).ok()?])
+    }
+
+    /// The placements that its records have, each once.
+    #[doc(hidden)]
+    pub fn placements(&self) -> &[Arc<Placement>] {
+        &self.placements
+    }
+
+    /// Every list of [known parts](Record::known_parts) that its records have, once.
+    #[doc(hidden)]
+    pub fn known_part_lists(&self) -> &[Arc<[ClassName]>] {
+        &self.known_parts
     }
 
     /// The record in one row.
@@ -114,6 +129,31 @@ impl Records {
         }
         Ok(())
     }
+}
+
+/// The few places among `len` sorted ids at which `id` can be.
+///
+/// In a large table, each step of a binary search waits for memory. Ids are hashes or random, so
+/// their values say nearly where they are. Where they do not, a few steps are wasted.
+fn narrow(id: SaveId, len: usize, id_at: impl Fn(usize) -> SaveId) -> Range<usize> {
+    const GUESSES: usize = 4;
+    let top = |id: SaveId| id.as_u128() >> 64;
+    let mut places = 0..len;
+    let mut bounds = (0, u128::from(u64::MAX));
+    for _ in 0..GUESSES {
+        if places.len() < 8 {
+            break;
+        }
+        let share = (top(id) - bounds.0) * places.len() as u128 / (bounds.1 - bounds.0 + 1);
+        let guess = places.start + share as usize;
+        let found = id_at(guess);
+        match found.cmp(&id) {
+            Ordering::Equal => return guess..guess + 1,
+            Ordering::Less => (places.start, bounds.0) = (guess + 1, top(found)),
+            Ordering::Greater => (places.end, bounds.1) = (guess, top(found)),
+        }
+    }
+    places
 }
 
 /// The places of the rows in the order of their ids.
@@ -183,6 +223,13 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn placement(&self) -> &'a Arc<Placement> {
         &self.table.placements[self.data().placement as usize]
+    }
+
+    /// The place of its placement among [`Records::placements`].
+    #[inline]
+    #[doc(hidden)]
+    pub fn placement_index(&self) -> u32 {
+        self.data().placement
     }
 
     /// Whether the object was destroyed, so that a load must remove it from its level.

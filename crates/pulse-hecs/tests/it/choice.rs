@@ -194,7 +194,7 @@ fn a_factory_prepares_a_new_model_from_object_world_settings_and_cache() {
 }
 
 #[test]
-fn a_factory_that_matches_on_changing_state_is_blamed_and_the_world_is_untouched() {
+fn a_factory_that_matches_on_changing_state_has_its_saves_loaded() {
     let rich = || Gives("rich", ModelClass::of::<Urn>(), |cx| cx.find::<Purse>().unwrap().0 > 9);
     let mut game = Game::with(|builder| builder.factory(rich()));
     game.chest("chest", 10);
@@ -202,9 +202,15 @@ fn a_factory_that_matches_on_changing_state_is_blamed_and_the_world_is_untouched
 
     let mut game = Game::on(game.disk.clone(), |builder| builder.factory(rich()));
     let chest = game.chest("chest", 1);
+    assert_eq!(problems(&game.run(Load::slot("a")).unwrap()), []);
+    assert_eq!(game.gold(chest), 10);
+
+    // A patch that takes the factory away leaves the record with no way to its object.
+    let mut game = Game::on(game.disk.clone(), |builder| builder.model::<Urn>());
+    let chest = game.chest("chest", 1);
     let error = game.run(Load::slot("a")).unwrap_err();
     assert_eq!((error.kind(), error.object()), (SaveErrorKind::Mismatch, Some(id("chest"))));
-    assert_says(error, &["play.Urn", "play.Coffer", "not on state that changes in play"]);
+    assert_says(error, &["play.Urn", "play.Coffer", "the factories have changed"]);
     assert_eq!((game.gold(chest), game.calls(Hook::Initialize)), (1, vec![]));
 }
 

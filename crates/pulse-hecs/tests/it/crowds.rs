@@ -199,7 +199,7 @@ fn parts_that_are_many_chunks_long_come_back_whole() {
 }
 
 #[test]
-fn an_object_loses_a_part_although_it_has_the_entry_of_one_that_had_it() {
+fn a_part_does_not_pass_to_an_object_that_has_the_entry_of_its_holder() {
     let with_sheep = |it| crate::game::step_by_step(with_sheep(it));
     let mut game = Game::with(with_sheep);
     let sheep = |number| Saveable::spawned(SaveId::from_u128(number), "sheep");
@@ -215,6 +215,8 @@ fn an_object_loses_a_part_although_it_has_the_entry_of_one_that_had_it() {
     let first = next.world.iter().next().unwrap().entity();
     next.manager.destroy(&mut next.world, first).unwrap();
     next.end_of(ticket).unwrap();
-    let left = Vec::from_iter(next.world.iter().map(|it| it.has::<Health>()));
-    assert_eq!(left, [false]);
+    let mut flock = next.world.query::<(&Saveable, hecs::Satisfies<&Health>)>();
+    let mut flock = Vec::from_iter(flock.iter().map(|(it, is_hurt)| (it.id().as_u128(), is_hurt)));
+    flock.sort();
+    assert_eq!(flock, [(1, true), (2, false)]);
 }

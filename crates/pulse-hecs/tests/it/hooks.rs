@@ -132,7 +132,9 @@ fn a_timeout_is_the_models_own_or_else_the_setting_and_names_the_model() {
             // Only the manager's clock moves, as in a paused game.
             let end = (1..200).find_map(|second| {
                 game.pass(1);
-                Some((second, game.frame().pop()?.into_result().unwrap_err()))
+                // A failed load ends once the worker has set its slot aside.
+                let ended = game.frame().pop().or_else(|| game.frame().pop());
+                Some((second, ended?.into_result().unwrap_err()))
             });
             assert_eq!(end.as_ref().map(|end| end.0), seconds);
             if let Some((_, error)) = end {
@@ -168,7 +170,12 @@ fn a_model_that_waits_in_a_blocking_call_is_an_error_and_not_a_freeze() {
         assert_eq!(game.run(Save::slot("b")).unwrap_err().kind(), SaveErrorKind::Busy);
         let ended = game.manager.finish(&mut game.world).remove(0);
         assert_eq!(ended.ticket(), Some(ticket));
-        assert_eq!(ended.error().unwrap().kind(), SaveErrorKind::WouldWait);
+        match ended.into_result() {
+            Ok(report) => {
+                assert_eq!((hook, problems(&report)), (Hook::Save, vec![ProblemKind::Timeout]))
+            }
+            Err(error) => assert_eq!((hook, error.kind()), (Hook::Load, SaveErrorKind::WouldWait)),
+        }
     }
 }
 
@@ -200,7 +207,9 @@ fn a_pending_model_costs_a_vanishing_scope_only_its_own_object() {
     let error = game.manager.leave_scope(&mut game.world, "cave").unwrap_err();
     assert_says(error, &["a scope is captured at once"]);
 
-    game.manager.capture_vanishing_scope(&game.world, "cave");
+    for object in game.manager.objects_in_scope(&game.world, Some(&"cave".into())) {
+        game.manager.before_despawn(&game.world, object);
+    }
     game.world.clear();
     let ended = game.tick();
     assert_says(ended[0].report(), &["is pending"]);

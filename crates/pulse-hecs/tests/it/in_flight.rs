@@ -129,7 +129,7 @@ fn an_object_that_goes_and_returns_while_a_save_hook_waits_gets_what_that_save_c
 }
 
 #[test]
-fn an_object_that_is_destroyed_while_its_save_hook_waits_fails_that_save_alone() {
+fn an_object_that_is_destroyed_while_its_save_hook_waits_is_saved_as_last_known() {
     let mut game = Game::new();
     let hoard = game.cave(1);
     game.save("a");
@@ -137,7 +137,7 @@ fn an_object_that_is_destroyed_while_its_save_hook_waits_fails_that_save_alone()
     let ticket = game.manager.start(Save::slot("a"));
     game.tick();
     game.manager.destroy(&mut game.world, hoard).unwrap();
-    assert_says(game.end_of(ticket).unwrap_err(), &["save again"]);
+    assert_says(game.end_of(ticket).unwrap(), &["was still pending when its object left"]);
     assert_eq!(game.saved_gold("a", "hoard"), Some(1));
     game.save("a");
     assert!(game.read("a").objects().get(id("hoard")).unwrap().is_destroyed());
@@ -196,6 +196,7 @@ fn an_object_that_is_replaced_at_any_frame_of_a_load_has_the_saved_state() {
             let report = game.end_of(ticket).unwrap();
             assert_eq!((game.gold(hero), problems(&report)), (3, vec![]));
 
+            game.tick();
             game.world.despawn(hero).unwrap();
             let hero = game.chest("hero", 8);
             game.tick();

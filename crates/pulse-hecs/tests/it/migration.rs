@@ -303,7 +303,7 @@ fn an_object_that_resolves_to_another_class_goes_through_the_fallback() {
             _ => {
                 let text = loaded.unwrap_err().to_string();
                 assert!(
-                    text.contains("match on what an object is") && text.contains("-> Purse"),
+                    text.contains("the factories have changed") && text.contains("-> Purse"),
                     "{text}"
                 );
                 assert_eq!(gold(&world, near), 9);

@@ -14,7 +14,7 @@ fn kind(ended: &Finished) -> Option<SaveErrorKind> {
 }
 
 #[test]
-fn requests_run_one_after_the_other_in_the_order_of_asking() {
+fn each_save_is_of_its_own_tick_and_requests_end_in_the_order_of_asking() {
     let mut game = Game::new();
     let chest = game.chest("chest", 1);
     assert_eq!((game.manager.status(), game.manager.progress()), (Status::Idle, None));
@@ -24,6 +24,8 @@ fn requests_run_one_after_the_other_in_the_order_of_asking() {
     let manual = game.manager.start(Save::slot("Manual"));
     let load = game.manager.start(Load::slot("Auto1"));
 
+    game.tick();
+    game.set_gold(chest, 3);
     game.diary();
     assert!((0..5).all(|_| game.tick().is_empty()), "nothing ends before it is written");
     assert_eq!((game.diary(), game.disk.bytes("Auto1.pulse")), (vec![], None));

@@ -1,6 +1,6 @@
 //! What the game does to single objects.
 
-use super::level::{KINDS, Place};
+use super::level::{KINDS, Place, place_named};
 use super::play::Play;
 use crate::conformance::{Object, Rig};
 use crate::{Access, Host, SaveId, Saveable};
@@ -97,13 +97,16 @@ impl<R: Rig> Play<R> {
         if family.iter().any(|member| self.deed_on(*member) != Some(deed)) {
             return;
         }
+        // The hero has no spawner, and only a whole load rebuilds his level.
+        let has_hero = family.iter().any(|member| self.kind_of(*member) == "hero");
+        if has_hero && (deed == Deed::Counts || self.is_merging()) {
+            return;
+        }
         if deed == Deed::IsUndone {
-            let by_manager = self.rng.bool();
+            // What comes and goes unseen cannot be told from what the level never had.
+            let by_manager = self.has_unseen_changes || self.rng.bool();
             self.log.push(format!("destroy {id} in vain, by the manager: {by_manager}"));
             return self.remove(object, by_manager);
-        }
-        if family.iter().any(|member| self.kind_of(*member) == "hero") {
-            return;
         }
         // A plain despawn is for good only in a scope, and only if the manager has seen it there.
         let is_scoped = |member: &Object<R>| {
@@ -146,6 +149,11 @@ impl<R: Rig> Play<R> {
     /// Hangs one object under another, or where that cannot be, under none.
     fn hang(&mut self, child: (SaveId, Object<R>), parent: (SaveId, Object<R>), deed: Deed) {
         if matches!(self.kind_of(child.1).as_str(), "" | "hero") {
+            return;
+        }
+        // How a level hangs when the manager first sees it is how that level is made.
+        let place = self.game.scope(child.1).and_then(|scope| place_named(scope.as_str()));
+        if self.has_unseen_changes && self.just_built.contains(&place) {
             return;
         }
         let makes_cycle = self.with_descendants(child.1).contains(&parent.1)

@@ -142,7 +142,7 @@ impl<R: Rig> Play<R> {
         for problem in report.problems() {
             let is_expected = problem.kind() == ProblemKind::DanglingReference
                 || problem.kind() == ProblemKind::Other;
-            assert!(is_expected, "{report}");
+            assert!(is_expected, "{problem:?}");
         }
     }
 

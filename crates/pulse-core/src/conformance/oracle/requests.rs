@@ -187,6 +187,10 @@ impl<R: Rig> Play<R> {
         self.asked.iter().any(|asked| !matches!(asked.what, What::Save(_)))
     }
 
+    pub(super) fn is_merging(&self) -> bool {
+        self.asked.iter().any(|asked| matches!(asked.what, What::Merge(..)))
+    }
+
     pub(super) fn is_replacing_the_game(&self) -> bool {
         self.asked.iter().any(|asked| matches!(asked.what, What::Load(_)))
     }

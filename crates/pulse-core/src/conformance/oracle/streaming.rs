@@ -33,7 +33,9 @@ impl<R: Rig> Play<R> {
 
     fn leave(&mut self, scope: &'static str) {
         let way = self.rng.u32(..4);
-        if way < 2 {
+        // With no hierarchy, the game could not tell the wheel of a copy from that of its original.
+        let has_copies = self.objects().windows(2).any(|pair| pair[0].0 == pair[1].0);
+        if way < 2 || has_copies && !R::HAS_ACTORS {
             self.log.push(format!("leave {scope}"));
             let report = self.game.manager.leave_scope(&mut self.game.world, scope).unwrap();
             return self.check_problems(&report);
@@ -68,7 +70,8 @@ impl<R: Rig> Play<R> {
             Some((id, object)) => (Some(id), vec![object]),
             None => (None, self.game.all(Saveable::scope_root(scope).id())),
         };
-        let wheels = id.map(|id| self.game.all(id.child("wheel"))).unwrap_or_default();
+        let loose = id.filter(|_| !R::HAS_ACTORS);
+        let wheels = loose.map(|id| self.game.all(id.child("wheel"))).unwrap_or_default();
         for object in doomed.into_iter().chain(wheels) {
             if R::Host::contains(&self.game.world, object) {
                 self.remove(object, false);

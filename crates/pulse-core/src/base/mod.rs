@@ -1,0 +1,27 @@
+//! What every other module builds on: errors, the host, time and the worker.
+
+mod budget;
+mod clock;
+mod error;
+mod hook;
+mod host;
+mod job;
+mod journal;
+mod saveable;
+mod worker;
+
+pub(crate) use budget::Budget;
+pub use clock::{Clock, ManualClock};
+pub(crate) use clock::{Stopwatch, SystemClock, Time};
+pub(crate) use error::{Failures, contain};
+pub use error::{SaveError, SaveErrorKind};
+pub(crate) use hook::guard;
+pub use hook::{Hook, ModelError, ModelResult, Step, Timeout};
+pub use host::{Access, AccessMut, BuiltInFactory, Host, VisitHandles};
+pub(crate) use job::{Job, Steps};
+pub(crate) use journal::Cursor;
+pub use journal::Journal;
+pub use saveable::Saveable;
+pub(crate) use saveable::{needs_spawner, owner_of, root_id, saveable_of};
+pub(crate) use worker::SharedThreads;
+pub use worker::{Task, Worker};

@@ -1,0 +1,120 @@
+//! Looking out for state that a save would lose because of how the game is set up.
+
+use std::any::TypeId;
+
+use foldhash::{HashMap, HashSet};
+use pulse_format::{Class, Payload, Records, Role, SaveId, Subsystem, SubsystemUse};
+use pulse_report::{Problem, ProblemKind, ReportBuilder};
+
+use crate::base::Host;
+use crate::classes::Env;
+use crate::live::Key;
+
+/// The components of captured objects that derive `SaveData`, and that nothing is known to save.
+#[derive(Default)]
+pub(super) struct Unregistered {
+    /// Each with the first object that has it.
+    found: HashMap<TypeId, (Class, SaveId)>,
+    archetypes: HashSet<u32>,
+    last_archetype: Option<u32>,
+}
+
+impl Unregistered {
+    #[inline]
+    pub(super) fn look_at<H: Host>(
+        &mut self,
+        env: &Env<H>,
+        world: &H::World,
+        key: Key,
+        archetype: Option<u32>,
+    ) {
+        if archetype.is_some() && archetype == self.last_archetype {
+            return;
+        }
+        self.last_archetype = archetype;
+        if archetype.is_none_or(|archetype| self.archetypes.insert(archetype)) {
+            let entry = &env.live.objects[key];
+            H::each_component_type(world, entry.object(), |component| {
+                if let Some(class) = env.setup.registry.unregistered(component) {
+                    self.found.entry(component).or_insert((class, entry.id()));
+                }
+            });
+        }
+    }
+
+    pub(super) fn has_found_any(&self) -> bool {
+        !self.found.is_empty()
+    }
+
+    /// `read` has the components that models and adapters have asked for, and so save themselves.
+    pub(super) fn report<H: Host>(
+        mut self,
+        read: &HashSet<TypeId>,
+        records: &Records,
+        report: &mut ReportBuilder,
+    ) {
+        // A model can also take a component from the world, and hold it as a field.
+        let is_in_a_model = |class: &Class| {
+            let models = records.columns().iter().filter(|column| column.role() == Role::Model);
+            models.flat_map(|it| it.layout().nested()).any(|(nested, _)| *nested == class.name())
+        };
+        self.found
+            .retain(|component, (class, _)| !read.contains(component) && !is_in_a_model(class));
+        let mut unsaved = Vec::from_iter(self.found.into_values());
+        unsaved.sort_by_key(|(class, _)| class.name());
+        for (class, id) in unsaved {
+            let name = class.type_name();
+            let message = format!(
+                "the component `{name}` derives `SaveData` but is not saved; add \
+                 `.{}::<{name}>()`, or `.unsaved::<{name}>()` on the builder if that is meant",
+                H::PART_CALL
+            );
+            let problem = Problem::new(ProblemKind::UnknownClass, message);
+            report.add_problem(problem.with_object(id).with_class(class.name()));
+        }
+    }
+}
+
+/// Reports the models that have changed although nothing in their `reads` has.
+pub(super) fn check_declarations<H: Host>(env: &mut Env<H>, fresh: &Records, unchanged: &[SaveId]) {
+    for &id in unchanged {
+        let before = env.records.alive(id).and_then(|record| record.model());
+        let Some((before, now)) = before.zip(fresh.get(id).and_then(|it| it.model())) else {
+            continue;
+        };
+        let value = |payload: Payload| payload.to_value(&env.setup.limits).ok();
+        if before.bytes() != now.bytes() && value(before) != value(now) {
+            let message = "the model has changed although nothing in its `reads` has; add what is \
+                           missing there, or a packaged build will save stale state";
+            let problem = Problem::new(ProblemKind::Other, message).with_object(id);
+            env.report.add_problem(problem.with_class(now.layout().class().as_str()));
+        }
+    }
+}
+
+/// Reports the libraries whose state nothing saves. Gives the keys of all that are in use and that
+/// this manager does not save.
+pub(crate) fn check_subsystems<H: Host>(env: &mut Env<H>, world: &H::World) -> Vec<&'static str> {
+    let mut keys = Vec::new();
+    for subsystem in Subsystem::all().filter(|it| env.statics.find(it.key).is_none()) {
+        let usage = (subsystem.usage)(world);
+        if usage == SubsystemUse::Unsaved {
+            env.report.add_problem(Problem::new(ProblemKind::UnknownStatic, subsystem.advice));
+        }
+        if usage != SubsystemUse::Unused {
+            keys.push(subsystem.key);
+        }
+    }
+    keys
+}
+
+/// Reports the scopes that the game has begun to take down, and then left standing.
+pub(crate) fn report_stalled_teardowns<H: Host>(env: &mut Env<H>) {
+    for scope in env.live.scopes.stalled_teardowns(env.time.awake()) {
+        let message = format!(
+            "the scope {scope:?} was captured to be taken down, so what is despawned in it counts \
+             as away; if it stays, say so with `enter_scope`"
+        );
+        env.report.add_problem(Problem::new(ProblemKind::Other, message));
+    }
+}

@@ -1,0 +1,17 @@
+//! From the objects that are in step with their records to new records. Nothing here knows storage.
+//!
+//! Every capture fills a [`Sheet`](sheet::Sheet). A save makes one through [`Capture`], a scope that
+//! is left through [`capture_now`], and objects that are about to be despawned through [`Departing`].
+
+mod at_once;
+mod audit;
+mod departing;
+mod late;
+mod save;
+mod selection;
+mod sheet;
+
+pub(crate) use at_once::{capture_now, note_leftovers};
+pub(crate) use audit::{check_subsystems, report_stalled_teardowns};
+pub(crate) use departing::Departing;
+pub(crate) use save::{Busy, Capture};

@@ -1,0 +1,63 @@
+//! What a game has told the manager about its types, and the code that knows those types.
+//!
+//! Nothing here decides when a hook, a spawner or a factory is called. `capture` and `restore` do.
+
+mod adapted_pool;
+mod attachment;
+mod cache;
+mod catalog;
+mod choice;
+mod collector;
+mod column;
+mod context;
+mod decode;
+mod decoded;
+mod env;
+mod explanation;
+mod factory;
+mod linked;
+mod model;
+mod paged;
+mod part;
+mod part_adapter;
+mod pool;
+mod reads;
+mod references;
+mod registry;
+mod relinker;
+mod rows;
+mod spawner;
+mod static_adapter;
+mod statics;
+mod sweep;
+
+pub use attachment::Attachment;
+pub(crate) use attachment::{Joint, can_hang_under};
+pub(crate) use cache::{Cache, ModelKey};
+pub(crate) use catalog::{ClassReader, Purpose, model_hint};
+pub(crate) use choice::{Choice, LastChoice};
+pub(crate) use collector::Collected;
+pub use collector::{Collection, Collector, DEFAULT_COLLECTOR};
+pub(crate) use column::OpenColumn;
+pub(crate) use context::{CaptureNotes, LoadNotes, Reference, Subject};
+pub use context::{LoadContext, SaveContext};
+pub(crate) use decode::{Decoder, LINKER_HINT, Values, fallback_change};
+pub(crate) use decoded::Decoded;
+pub(crate) use env::{Env, Setup};
+pub use explanation::{Chooser, Explanation};
+pub use factory::{FactoryContext, ModelClass, ModelFactory, erase_factory};
+pub(crate) use linked::register_linked;
+pub use linked::{LinkedFactory, LinkedModel};
+pub use model::SaveModel;
+pub(crate) use part::{AdaptedPart, Cell, ComponentPart, Handles};
+pub use part_adapter::PartAdapter;
+pub(crate) use pool::{ModelPass, PassOutcome, cannot_wait};
+pub use reads::Reads;
+pub(crate) use registry::{ClassId, Factory, Registry};
+pub(crate) use relinker::Relinker;
+pub(crate) use rows::{Row, Rows};
+pub use spawner::SpawnBatch;
+pub(crate) use spawner::Spawner;
+pub use static_adapter::StaticAdapter;
+pub(crate) use statics::Statics;
+pub use sweep::Sweep;

@@ -1,0 +1,94 @@
+//! The way to save a part that is not simply a component.
+
+use pulse_format::SaveData;
+
+use super::{LoadContext, Reads, SaveContext};
+use crate::base::{Host, ModelError, VisitHandles};
+
+/// A part that is not simply a `SaveData` component: another crate's component, an asset handle,
+/// or state that a subsystem keeps for each object.
+///
+/// ```
+/// use pulse_hecs::prelude::*;
+/// # use serde::{Deserialize, Serialize};
+/// use std::time::Duration;
+///
+/// #[derive(Serialize, Deserialize, SaveData)]
+/// #[save(class = "game.Cooldown")]
+/// struct Cooldown(u64);
+///
+/// struct Cooldowns;
+///
+/// impl PartAdapter for Cooldowns {
+///     type Host = Hecs;
+///     type Data = Cooldown;
+///
+///     fn each_holder(&self, world: &hecs::World, visit: &mut dyn FnMut(hecs::Entity)) {
+///         world.query::<hecs::Entity>().with::<&Duration>().iter().for_each(visit);
+///     }
+///
+///     fn save(&self, cx: &mut SaveContext<Hecs>) -> Result<Option<Cooldown>, ModelError> {
+///         Ok(Some(Cooldown(cx.get::<Duration>()?.as_secs())))
+///     }
+///
+///     fn load(&self, data: Option<Cooldown>, cx: &mut LoadContext<Hecs>) -> Result<(), ModelError> {
+///         match data {
+///             Some(Cooldown(seconds)) => cx.insert(Duration::from_secs(seconds)),
+///             None => cx.remove::<Duration>(),
+///         }
+///         Ok(())
+///     }
+/// }
+///
+/// # fn main() -> Result<(), SaveError> {
+/// let manager = SaveManager::<Hecs>::builder().part_adapter(Cooldowns).build()?;
+/// # Ok(()) }
+/// ```
+pub trait PartAdapter: Send + Sync + 'static {
+    /// The kind of world that it works on.
+    type Host: Host;
+
+    /// What is stored. It refers to other objects by [`SaveId`], or by the handles that
+    /// [`HANDLES`](Self::HANDLES) visits.
+    type Data: SaveData + Send + Sync;
+
+    /// Where the data holds handles of other objects, which are then stored as ids.
+    const HANDLES: Option<VisitHandles<Self::Host, Self::Data>> = None;
+
+    /// Whether it is loaded after the models and the hierarchy, and so has the last word on them.
+    const AFTER_MODELS: bool = false;
+
+    /// Visits every object that may have this part, once. Dead ones are passed over.
+    fn each_holder(
+        &self,
+        world: &<Self::Host as Host>::World,
+        visit: &mut dyn FnMut(<Self::Host as Host>::Object),
+    );
+
+    /// Whether [`each_holder`](Self::each_holder) would visit a live object, if that can be told at
+    /// once. Leaving or entering a scope then costs nothing for the holders outside it.
+    fn is_holder(
+        &self,
+        world: &<Self::Host as Host>::World,
+        object: <Self::Host as Host>::Object,
+    ) -> Option<bool> {
+        let _ = (world, object);
+        None
+    }
+
+    /// The part of one object, or `None` if there is nothing to save.
+    fn save(&self, cx: &mut SaveContext<Self::Host>) -> Result<Option<Self::Data>, ModelError>;
+
+    /// Gives an object its part. `None` is for a holder that had none when it was saved.
+    fn load(
+        &self,
+        data: Option<Self::Data>,
+        cx: &mut LoadContext<Self::Host>,
+    ) -> Result<(), ModelError>;
+
+    /// All that [`save`](Self::save) reads. With `None`, every holder is saved anew each time.
+    /// A watcher must also visit an object that loses the part and keeps its components.
+    fn reads(&self) -> Option<Reads<Self::Host>> {
+        None
+    }
+}

@@ -1,0 +1,112 @@
+//! The objects that a freshly built level has, and that this one has lost.
+//!
+//! No record says that: it is about one build of a level, and ends when that is taken down. A load
+//! needs it to tell an object that has yet to appear from one that never will.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+use pulse_format::{SaveId, Scope};
+
+use super::Look;
+use crate::base::Saveable;
+
+/// What would make a lost object again.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Maker {
+    /// The level of a scope, or the one in no scope.
+    Level(Option<Scope>),
+    /// Whatever makes the object with this id, since it is an inner one of that.
+    Owner(SaveId),
+}
+
+impl Maker {
+    fn of(saveable: &Saveable) -> Self {
+        saveable.owner().map_or_else(|| Self::Level(saveable.placement().home.clone()), Self::Owner)
+    }
+}
+
+pub(crate) struct Loss {
+    pub(crate) saveable: Saveable,
+    /// If not, it has merely vanished outside any scope, and the game may yet bring it back.
+    pub(crate) is_certain: bool,
+    /// Whether its record lacks what was played last, and the game has not been told.
+    pub(crate) is_uncaptured: bool,
+    pub(crate) at: Look,
+}
+
+#[derive(Default)]
+pub(crate) struct Lost {
+    by_id: HashMap<SaveId, Loss>,
+    by_maker: HashMap<Maker, HashSet<SaveId>>,
+    /// The levels that a load has taken down, and that the game has failed to build again.
+    unbuilt: BTreeSet<Option<Scope>>,
+}
+
+impl Lost {
+    #[inline]
+    pub(crate) fn get(&self, id: SaveId) -> Option<&Loss> {
+        self.by_id.get(&id)
+    }
+
+    /// In the order of their ids.
+    pub(crate) fn ids(&self) -> Vec<SaveId> {
+        let mut ids = Vec::from_iter(self.by_id.keys().copied());
+        ids.sort_unstable();
+        ids
+    }
+
+    pub(crate) fn insert(&mut self, loss: Loss) {
+        let id = loss.saveable.id();
+        self.remove(id);
+        self.by_maker.entry(Maker::of(&loss.saveable)).or_default().insert(id);
+        self.by_id.insert(id, loss);
+    }
+
+    #[inline]
+    pub(crate) fn remove(&mut self, id: SaveId) {
+        if self.by_id.is_empty() {
+            return;
+        }
+        let Some(loss) = self.by_id.remove(&id) else { return };
+        let maker = Maker::of(&loss.saveable);
+        if let Some(ids) = self.by_maker.get_mut(&maker) {
+            ids.remove(&id);
+            if ids.is_empty() {
+                self.by_maker.remove(&maker);
+            }
+        }
+    }
+
+    /// Forgets what a level or an owner had lost, now that it has gone or is made again.
+    pub(crate) fn clear_of(&mut self, maker: &Maker) {
+        for id in self.by_maker.remove(maker).into_iter().flatten() {
+            self.by_id.remove(&id);
+        }
+    }
+
+    /// Notes that the game may be about to build a level again, with all that it had lost.
+    pub(crate) fn make_uncertain(&mut self, maker: &Maker) {
+        for id in self.by_maker.get(maker).into_iter().flatten() {
+            if let Some(loss) = self.by_id.get_mut(id) {
+                loss.is_certain = false;
+            }
+        }
+    }
+
+    pub(crate) fn unbuilt(&self) -> &BTreeSet<Option<Scope>> {
+        &self.unbuilt
+    }
+
+    pub(crate) fn set_unbuilt(&mut self, level: Option<&Scope>, is_unbuilt: bool) {
+        if is_unbuilt {
+            self.unbuilt.insert(level.cloned());
+        } else {
+            self.unbuilt.remove(&level.cloned());
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        *self = Self::default();
+    }
+}

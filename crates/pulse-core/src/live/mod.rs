@@ -1,0 +1,47 @@
+//! What the manager knows of the world as it is now. Nothing here reads or changes a record.
+
+mod attachments;
+mod entry;
+mod id_table;
+mod links;
+mod lost;
+mod objects;
+mod observe;
+mod scopes;
+mod stamps;
+mod unsettled;
+
+pub(crate) use attachments::{Attachments, Rider};
+pub(crate) use entry::{Entry, Generation, Key, Look, Mark, Standing};
+pub(crate) use links::Links;
+pub(crate) use lost::{Loss, Lost, Maker};
+pub(crate) use objects::{BATCH, Objects};
+pub(crate) use observe::{Changes, Newcomer, Observer};
+pub(crate) use scopes::{Presence, Scopes};
+pub(crate) use stamps::Stamp;
+pub(crate) use unsettled::Unsettled;
+
+use crate::base::Host;
+
+/// The tables about one world. Each guards its own invariants, and none refers to another.
+pub(crate) struct Live<H: Host> {
+    pub(crate) objects: Objects<H>,
+    pub(crate) scopes: Scopes,
+    pub(crate) lost: Lost,
+    pub(crate) links: Links<H>,
+    pub(crate) attachments: Attachments,
+    pub(crate) unsettled: Unsettled,
+}
+
+impl<H: Host> Live<H> {
+    pub(crate) fn new() -> Self {
+        Self {
+            objects: Objects::new(),
+            scopes: Scopes::default(),
+            lost: Lost::default(),
+            links: Links::new(),
+            attachments: Attachments::default(),
+            unsettled: Unsettled::default(),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Finding out who has come, gone or moved: from the host's journal, or else by a scan.
+//!
+//! Both give the same events, and neither decides what they mean.
+
+use foldhash::HashMap;
+
+use super::objects::fingerprint;
+use super::{Key, Look, Objects};
+use crate::base::{Cursor, Host, Saveable};
+
+/// A saveable object that has no entry.
+pub(crate) struct Newcomer<H: Host> {
+    pub(crate) object: H::Object,
+    pub(crate) saveable: Saveable,
+}
+
+/// What has happened since the last look.
+pub(crate) struct Changes<H: Host> {
+    /// These include the twins of earlier looks, since the id that each wants may be free by now.
+    pub(crate) came: Vec<Newcomer<H>>,
+    /// The entries whose `Saveable` has changed. They are up to date already.
+    pub(crate) moved: Vec<Key>,
+    /// Whether the handles of objects that have gone may be handed out again, as they are in a new
+    /// world or a cleared one.
+    pub(crate) may_reuse_handles: bool,
+}
+
+pub(crate) struct Observer<H: Host> {
+    cursor: Option<Cursor>,
+    scans: u32,
+    /// The live objects whose id another one has, and when each was first seen.
+    twins: HashMap<H::Object, (Saveable, Look)>,
+}
+
+impl<H: Host> Observer<H> {
+    pub(crate) fn new() -> Self {
+        Self { cursor: None, scans: 0, twins: HashMap::default() }
+    }
+
+    /// Compares the world with the table. The objects that have gone are only marked, and stay in
+    /// the table until [`take_vanished`](Self::take_vanished) has given them out for judgement.
+    pub(crate) fn observe(
+        &mut self,
+        objects: &mut Objects<H>,
+        world: &H::World,
+        trusts_journal: bool,
+    ) -> Changes<H> {
+        let mut changes = Changes { came: Vec::new(), moved: Vec::new(), may_reuse_handles: true };
+        let mut is_complete = false;
+        let cursor = self.cursor.take();
+        if let Some(journal) = H::journal(world) {
+            self.cursor = Some(journal.end());
+            changes.may_reuse_handles = cursor.is_none_or(|cursor| !journal.owns(cursor));
+            let notes = cursor.and_then(|cursor| journal.since(cursor));
+            if let Some(notes) = notes.filter(|_| trusts_journal) {
+                follow_up(notes.chain(self.twins.keys()), objects, world, &mut changes);
+                let expected = objects.len() - objects.vanished.len() + changes.came.len();
+                is_complete = H::saveable_count(world).is_none_or(|count| count == expected);
+            }
+        }
+        if !is_complete {
+            changes.came.clear();
+            self.scan(objects, world, &mut changes);
+        }
+        let has_newcomers = changes.came.iter().any(|it| !self.twins.contains_key(&it.object));
+        if has_newcomers || !changes.moved.is_empty() || !objects.vanished.is_empty() {
+            objects.next_look();
+        }
+        changes
+    }
+
+    fn scan(&mut self, objects: &mut Objects<H>, world: &H::World, changes: &mut Changes<H>) {
+        // A new entry has been seen by scan 0, which therefore never takes place.
+        self.scans = self.scans.checked_add(1).unwrap_or(1);
+        let scan = self.scans;
+        let mut stayed = 0;
+        H::each_saveable(world, |object, saveable| {
+            let index = H::index(object) as usize;
+            let is_known = |objects: &Objects<H>| {
+                let spot = objects.spots.get(index);
+                spot.is_some_and(|spot| spot.fingerprint == fingerprint::<H>(object, saveable))
+            };
+            if is_known(objects) || examine(object, saveable, objects, changes) {
+                objects.spots[index].seen = scan;
+                stayed += 1;
+            }
+        });
+        if stayed < objects.len() - objects.vanished.len() {
+            let unseen = objects.spots.iter().filter(|it| it.seen != scan && it.fingerprint != 0);
+            for key in Vec::from_iter(unseen.map(|spot| spot.key)) {
+                objects.note_vanished(key);
+            }
+        }
+    }
+
+    /// Brings the entry of one object up to date. Gives `None` if it has none.
+    pub(crate) fn observe_one(
+        objects: &mut Objects<H>,
+        object: H::Object,
+        saveable: &Saveable,
+    ) -> Option<(Key, bool)> {
+        let key = objects.find_instance(object, saveable)?;
+        let has_moved = objects[key].saveable().stamp() != saveable.stamp();
+        if has_moved {
+            objects.update(key, saveable.snapshot());
+        }
+        Some((key, has_moved))
+    }
+
+    pub(crate) fn take_vanished(objects: &mut Objects<H>) -> Vec<Key> {
+        std::mem::take(&mut objects.vanished)
+    }
+
+    /// Replaces the list of twins with the newcomers that the last look could not admit.
+    pub(crate) fn set_twins(&mut self, twins: Vec<Newcomer<H>>, now: Look) {
+        if twins.is_empty() && self.twins.is_empty() {
+            return;
+        }
+        let earlier = std::mem::take(&mut self.twins);
+        for Newcomer { object, saveable } in twins {
+            let first_seen = earlier.get(&object).map_or(now, |(_, look)| *look);
+            self.twins.insert(object, (saveable, first_seen));
+        }
+    }
+
+    pub(crate) fn twin_count(&self) -> usize {
+        self.twins.len()
+    }
+
+    pub(crate) fn remove_twin(&mut self, object: H::Object) {
+        self.twins.remove(&object);
+    }
+
+    /// Each twin, and when it was first seen, in an order that depends on the world alone.
+    pub(crate) fn twins(&self) -> Vec<(H::Object, &Saveable, Look)> {
+        let twins = self.twins.iter().map(|(object, (saveable, look))| (*object, saveable, *look));
+        let mut twins = Vec::from_iter(twins);
+        twins.sort_by_key(|(object, saveable, _)| (saveable.id(), H::index(*object)));
+        twins
+    }
+}
+
+/// Looks at the objects that a journal names.
+fn follow_up<'a, H: Host>(
+    noted: impl Iterator<Item = &'a H::Object>,
+    objects: &mut Objects<H>,
+    world: &H::World,
+    changes: &mut Changes<H>,
+) {
+    for &object in noted {
+        let saveable = H::saveable(world, object);
+        let stays = saveable.is_some_and(|saveable| examine(object, &saveable, objects, changes));
+        if !stays && let Some(key) = objects.find_object(object) {
+            objects.note_vanished(key);
+        }
+    }
+    // An object may have been noted more than once.
+    changes.came.sort_by_key(|newcomer| H::index(newcomer.object));
+    changes.came.dedup_by_key(|newcomer| newcomer.object);
+}
+
+/// Returns whether a live object is one that the table has. If not, it is listed as a newcomer.
+#[inline(never)]
+fn examine<H: Host>(
+    object: H::Object,
+    saveable: &Saveable,
+    objects: &mut Objects<H>,
+    changes: &mut Changes<H>,
+) -> bool {
+    let Some((key, has_moved)) = Observer::observe_one(objects, object, saveable) else {
+        changes.came.push(Newcomer { object, saveable: saveable.snapshot() });
+        return false;
+    };
+    if has_moved {
+        changes.moved.push(key);
+    }
+    true
+}

@@ -1,0 +1,268 @@
+//! The stages of a load, a merge or a new game.
+
+use pulse_format::SaveGame;
+use pulse_report::{Operation, Phase, Problem};
+
+use super::drive::{Activity, Errand, NO_FRAMES, Pace};
+use super::{Load, Progress, Request, SaveManager, Tables, Ticket};
+use crate::base::{Budget, Host, Job, SaveError, contain};
+use crate::capture::report_stalled_teardowns;
+use crate::live::Look;
+use crate::pipeline::{Read, ReadOrder, Reading, keep_before_overwrite, keep_reason, keep_refused};
+use crate::records::Frozen;
+use crate::restore::{Preflight, Reconciler};
+use crate::rules::Pass;
+
+pub(super) struct Loading<H: Host> {
+    errand: Errand,
+    pass: Pass,
+    /// Whether it goes past the collectors.
+    takes_everything: bool,
+    asked_at: Look,
+    /// The slot that was read, and its save.
+    slot: Option<String>,
+    game: SaveGame,
+    stage: Stage<H>,
+    /// It never goes back, though a later wave does.
+    fraction: f32,
+}
+
+enum Stage<H: Host> {
+    Reading(Job<Read>),
+    /// It is `None` only while it is being committed.
+    Checking(Option<Box<Preflight<H>>>),
+    Applying(Box<Reconciler<H>>),
+    /// It has failed, and ends once the worker has set its slot aside.
+    Copying(Job<Option<Problem>>, SaveError),
+}
+
+impl<H: Host> Loading<H> {
+    pub(super) fn replaces_game(&self) -> bool {
+        self.pass.replaces_game()
+    }
+
+    pub(super) fn progress(&self) -> Progress {
+        let operation =
+            if self.pass == Pass::NewGame { Operation::NewGame } else { Operation::Load };
+        let phase = match &self.stage {
+            Stage::Reading(_) | Stage::Copying(..) => Phase::Read,
+            Stage::Checking(_) => Phase::Decode,
+            Stage::Applying(reconciler) => reconciler.phase(),
+        };
+        Progress { ticket: self.errand.ticket, operation, phase, fraction: self.fraction }
+    }
+
+    pub(super) fn would_wait(&mut self, tables: &mut Tables<H>) -> Option<(Ticket, SaveError)> {
+        let Stage::Applying(reconciler) = &self.stage else { return None };
+        let error = reconciler.would_wait(&tables.lend(&mut self.errand.report), NO_FRAMES)?;
+        Some((self.errand.ticket, error))
+    }
+
+    pub(super) fn wait_for_copy(&self) {
+        if let Stage::Copying(job, _) = &self.stage {
+            let _ = job.wait();
+        }
+    }
+}
+
+fn result_of<T: Send + 'static>(
+    job: &Job<T>,
+    pace: Pace,
+    budget: &mut Budget,
+) -> Option<Result<T, SaveError>> {
+    if pace == Pace::Blocking { Some(job.wait()) } else { job.poll(budget) }
+}
+
+impl<H: Host> SaveManager<H> {
+    fn take_load(&mut self) -> Option<Box<Loading<H>>> {
+        match std::mem::replace(&mut self.activity, Activity::Idle) {
+            Activity::Loading(load) => Some(load),
+            other => {
+                self.activity = other;
+                None
+            }
+        }
+    }
+
+    /// Works on the running load, or on the next request if that is one.
+    pub(super) fn advance_load(&mut self, world: &mut H::World, pace: Pace, budget: &mut Budget) {
+        let Some(mut load) = self.take_load().or_else(|| self.begin_load(pace)) else { return };
+        let _span = load.errand.span.clone().entered();
+        match contain(|| self.step_load(&mut load, world, pace, budget)) {
+            Ok(true) => self.complete_load(*load, world, pace),
+            Ok(false) => self.await_copy(load, pace, budget),
+            Err(error) => self.fail_load(load, error, pace, budget),
+        }
+    }
+
+    fn begin_load(&mut self, pace: Pace) -> Option<Box<Loading<H>>> {
+        let (ticket, request) =
+            self.queue.pop_front_if(|(_, it)| matches!(it, Request::Load(_)))?;
+        let errand = self.errand(ticket, &request);
+        if let Err(error) = self.check_slots(&request) {
+            self.end(errand, Err(error), pace);
+            return None;
+        }
+        let Request::Load(Load { source, pass, recover, only }) = request else { return None };
+        let setup = &self.tables.setup;
+        let statics = self.tables.statics.iter();
+        let order = ReadOrder {
+            source,
+            recover,
+            only,
+            slots: self.slots.clone(),
+            decoder: setup
+                .decoder()
+                .with_second_thread(pace == Pace::Blocking && self.second_thread),
+            statics: statics
+                .map(|it| (it.key().to_owned(), setup.registry.reader(it.class())))
+                .collect(),
+            limits: setup.limits,
+        };
+        let watch = self.tables.time.stopwatch();
+        let reading = errand.span.in_scope(|| Reading::new(order, watch, errand.report.clone()));
+        let job = Job::start(Some(&*self.worker).filter(|_| pace == Pace::Tick), reading);
+        self.lookout.begin_load();
+        Some(Box::new(Loading {
+            errand,
+            pass,
+            takes_everything: only.is_some() || pass == Pass::NewGame,
+            asked_at: self.tables.live.objects.next_look(),
+            slot: None,
+            game: SaveGame::new(),
+            stage: Stage::Reading(job),
+            fraction: 0.0,
+        }))
+    }
+
+    /// Goes as far as it can. Returns whether the load is done.
+    fn step_load(
+        &mut self,
+        load: &mut Loading<H>,
+        world: &mut H::World,
+        pace: Pace,
+        budget: &mut Budget,
+    ) -> Result<bool, SaveError> {
+        if let Stage::Reading(job) = &load.stage {
+            let Some(read) = result_of(job, pace, budget).transpose()? else { return Ok(false) };
+            load.slot = read.slot;
+            load.errand.report = read.report;
+            let loaded = read.result?;
+            load.game = loaded.game.clone();
+            let env = &self.tables.lend(&mut load.errand.report);
+            let preflight =
+                Preflight::new(env, loaded, load.pass, load.takes_everything, load.asked_at);
+            load.stage = Stage::Checking(Some(Box::new(preflight)));
+            load.fraction = 0.2;
+        }
+
+        let env = &mut self.tables.lend(&mut load.errand.report);
+        if let Stage::Checking(preflight) = &mut load.stage {
+            let mut watch = env.time.stopwatch();
+            let has_passed =
+                preflight.as_mut().map_or(Ok(false), |it| it.step(env, world, budget))?;
+            if let Some(preflight) = preflight.take_if(|_| has_passed) {
+                load.stage =
+                    Stage::Applying(Box::new(preflight.commit(env, world, &mut self.lookout)));
+                report_stalled_teardowns(env);
+                if load.pass.replaces_game() {
+                    self.arrivals.clear();
+                    self.is_half_loaded = false;
+                    self.reporter.take_for_next_save();
+                }
+            }
+            env.report.add_time(Phase::Spawn, watch.lap());
+            if budget.is_spent() {
+                return Ok(false);
+            }
+        }
+
+        let Stage::Applying(reconciler) = &mut load.stage else { return Ok(false) };
+        let is_done = reconciler.step(env, world, &mut self.lookout, budget)?;
+        load.fraction = load.fraction.max(0.2 + 0.8 * reconciler.fraction());
+        Ok(is_done)
+    }
+
+    fn complete_load(&mut self, mut load: Loading<H>, world: &mut H::World, pace: Pace) {
+        if let Stage::Applying(reconciler) = &load.stage
+            && let Some((slots, slot)) = self.slots.as_ref().zip(load.slot.as_ref())
+            && reconciler.needs_original()
+        {
+            keep_before_overwrite(slots, slot);
+        }
+        self.lookout.end_load(load.pass.replaces_game());
+        // Those that still wait for a hook have had their turn in this tick.
+        let waiting = std::mem::take(&mut self.arrivals);
+        if let Err(error) = self.settle(world, &mut load.errand.report) {
+            load.errand.report.add_problem(error.to_problem());
+        }
+        self.arrivals.splice(..0, waiting);
+        self.end(load.errand, Ok(load.game), pace);
+    }
+
+    fn fail_load(
+        &mut self,
+        mut load: Box<Loading<H>>,
+        error: SaveError,
+        pace: Pace,
+        budget: &mut Budget,
+    ) {
+        self.lookout.end_load(false);
+        if let Stage::Applying(reconciler) = &load.stage {
+            reconciler.report_stop(&mut load.errand.report);
+            self.tables.records.freeze(Frozen::All);
+            self.is_half_loaded = true;
+        }
+        let source = self.slots.clone().zip(load.slot.take());
+        let Some(((slots, slot), reason)) = source.zip(keep_reason(&error)) else {
+            return self.end_failed_load(*load, error, pace);
+        };
+        let copy = move || keep_refused(&slots, &slot, reason);
+        let job = Job::start(Some(&*self.worker).filter(|_| pace == Pace::Tick), Some(copy));
+        load.stage = Stage::Copying(job, error);
+        self.await_copy(load, pace, budget);
+    }
+
+    /// Ends a failed load whose slot has been set aside, and leaves any other running.
+    fn await_copy(&mut self, mut load: Box<Loading<H>>, pace: Pace, budget: &mut Budget) {
+        let copied = match &load.stage {
+            Stage::Copying(job, _) => result_of(job, pace, budget),
+            _ => None,
+        };
+        let Some(copied) = copied else {
+            self.activity = Activity::Loading(load);
+            return;
+        };
+        if let Ok(Some(problem)) = copied {
+            load.errand.report.add_problem(problem);
+        }
+        if let Stage::Copying(_, error) = std::mem::replace(&mut load.stage, Stage::Checking(None))
+        {
+            self.end_failed_load(*load, error, pace);
+        }
+    }
+
+    fn end_failed_load(&mut self, load: Loading<H>, error: SaveError, pace: Pace) {
+        self.end(load.errand, Err(error), pace);
+        if !self.is_half_loaded {
+            return;
+        }
+        let saves = self.queue.iter().filter(|(_, request)| matches!(request, Request::Save(_)));
+        for ticket in Vec::from_iter(saves.map(|(ticket, _)| *ticket)) {
+            if let Err(refusal) = self.can_save() {
+                self.stop(ticket, refusal, pace);
+            }
+        }
+    }
+
+    /// Returns `false` if the load has failed already.
+    pub(super) fn stop_load(&mut self, ticket: Ticket, error: SaveError, pace: Pace) -> bool {
+        let Some(load) = self.take_load() else { return false };
+        if load.errand.ticket != ticket || matches!(load.stage, Stage::Copying(..)) {
+            self.activity = Activity::Loading(load);
+            return false;
+        }
+        self.fail_load(load, error, pace, &mut Budget::unlimited(&self.tables.time));
+        true
+    }
+}

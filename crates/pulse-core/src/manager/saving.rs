@@ -1,0 +1,258 @@
+//! The stages of a save. Each is captured in its own tick, and they are written in order.
+
+use std::collections::VecDeque;
+
+use pulse_format::SaveGame;
+use pulse_report::{Operation, Phase, ReportBuilder};
+
+use super::drive::{Activity, Errand, NO_FRAMES, Pace};
+use super::{Progress, Request, Save, SaveManager, Tables, Ticket};
+use crate::base::{Budget, Host, Job, SaveError, contain};
+use crate::capture::{Busy, Capture, check_subsystems, report_stalled_teardowns};
+use crate::classes::Collected;
+use crate::pipeline::{Destination, Gate, WriteOrder, Writing, Written};
+
+pub(super) struct Saving<H: Host> {
+    errand: Errand,
+    stage: Stage<H>,
+}
+
+enum Stage<H: Host> {
+    /// It waits for a pending hook, or for the writes before it.
+    Captured(Box<Captured<H>>),
+    Writing(Job<Written>, Gate),
+    /// It ends once those before it have.
+    Failed(SaveError),
+}
+
+struct Captured<H: Host> {
+    capture: Capture<H>,
+    destination: Destination,
+    foreign_keys: Vec<&'static str>,
+}
+
+impl<H: Host> Saving<H> {
+    pub(super) fn progress(&self) -> Progress {
+        let (phase, fraction) = match &self.stage {
+            Stage::Captured(_) | Stage::Failed(_) => (Phase::Capture, 0.2),
+            Stage::Writing(_, gate) if gate.is_passed() => (Phase::Write, 0.7),
+            Stage::Writing(..) => (Phase::Compress, 0.4),
+        };
+        Progress { ticket: self.errand.ticket, operation: Operation::Save, phase, fraction }
+    }
+
+    pub(super) fn would_wait(&mut self, tables: &mut Tables<H>) -> Option<(Ticket, SaveError)> {
+        let Stage::Captured(captured) = &self.stage else { return None };
+        let error =
+            captured.capture.would_wait(&tables.lend(&mut self.errand.report), NO_FRAMES)?;
+        Some((self.errand.ticket, error))
+    }
+
+    /// Calls its pending hooks again, and adds those that stay so to `busy`.
+    fn poll(&mut self, tables: &mut Tables<H>, world: &H::World, busy: &mut Busy) {
+        let Stage::Captured(captured) = &mut self.stage else { return };
+        if captured.capture.is_complete() {
+            return;
+        }
+        let _span = self.errand.span.enter();
+        let env = &mut tables.lend(&mut self.errand.report);
+        match contain(|| captured.capture.poll(env, world, busy)) {
+            Ok(()) => busy.extend(captured.capture.awaited()),
+            Err(error) => self.stage = Stage::Failed(error),
+        }
+    }
+}
+
+/// What the saves that begin in one tick have in common.
+#[derive(Default)]
+struct Tick {
+    busy: Busy,
+    has_looked: bool,
+    /// The number of objects in a whole capture that the next save can share.
+    shared: Option<u64>,
+}
+
+impl<H: Host> SaveManager<H> {
+    fn take_saves(&mut self) -> VecDeque<Saving<H>> {
+        match std::mem::replace(&mut self.activity, Activity::Idle) {
+            Activity::Saving(saves) => saves,
+            other => {
+                self.activity = other;
+                VecDeque::new()
+            }
+        }
+    }
+
+    fn put_saves(&mut self, saves: VecDeque<Saving<H>>) {
+        if !saves.is_empty() {
+            self.activity = Activity::Saving(saves);
+        }
+    }
+
+    /// Goes on with the captures that wait for a hook, and makes those that no load is ahead of.
+    pub(super) fn capture_saves(&mut self, world: &mut H::World) {
+        let mut saves = self.take_saves();
+        let mut tick = Tick::default();
+        for save in &mut saves {
+            save.poll(&mut self.tables, world, &mut tick.busy);
+        }
+        while let Some((ticket, request)) =
+            self.queue.pop_front_if(|(_, it)| matches!(it, Request::Save(_)))
+        {
+            let mut errand = self.errand(ticket, &request);
+            let allowed = self.check_slots(&request).and_then(|()| self.can_save());
+            let Request::Save(save) = request else { continue };
+            let span = errand.span.enter();
+            let captured = allowed.and_then(|()| {
+                let captured = contain(|| self.capture(world, save, &mut tick, &mut errand.report));
+                // What it has stamped as captured has not reached the records.
+                captured.inspect_err(|_| self.tables.live.objects.stamps_mut().mark_all_dirty())
+            });
+            drop(span);
+            let stage = captured.map_or_else(Stage::Failed, |it| Stage::Captured(Box::new(it)));
+            saves.push_back(Saving { errand, stage });
+        }
+        self.put_saves(saves);
+    }
+
+    fn capture(
+        &mut self,
+        world: &mut H::World,
+        save: Save,
+        tick: &mut Tick,
+        report: &mut ReportBuilder,
+    ) -> Result<Captured<H>, SaveError> {
+        if !std::mem::replace(&mut tick.has_looked, true) {
+            // What has just appeared gets its record first, so that the save holds it as it will be.
+            let mut watch = self.tables.time.stopwatch();
+            self.lookout.look_closely(&mut self.tables.lend(report), world);
+            self.settle(world, report)?;
+            self.lookout.end_grace();
+            report.add_time(Phase::Collect, watch.lap());
+        }
+        let env = &mut self.tables.lend(report);
+        let mut foreign_keys = Vec::new();
+        let mut capture = match save.only {
+            Some(id) => {
+                self.lookout.refuse_twins(env, |_, twin| twin == id)?;
+                Capture::only(env, world, id, &tick.busy)?
+            }
+            None => {
+                let collected = Collected::for_saving(&env.setup.collectors, world);
+                self.lookout.refuse_twins(env, |object, _| collected.has(object))?;
+                for loss in
+                    self.reporter.take_for_next_save().into_iter().chain(self.lookout.take_losses())
+                {
+                    env.report.add_problem(loss);
+                }
+                report_stalled_teardowns(env);
+                foreign_keys = check_subsystems(env, world);
+                let capture = match tick.shared {
+                    Some(count) => Capture::repeat(env, count),
+                    None => Capture::whole(env, world, &collected, &tick.busy)?,
+                };
+                tick.shared = capture.is_complete().then(|| capture.count());
+                capture
+            }
+        };
+        tick.busy.extend(capture.awaited());
+
+        *capture.game_mut().metadata_mut() = save.metadata;
+        for (key, nested) in save.nested {
+            // A later save that brings none carries these on, and not those of the last load.
+            if save.only.is_none() {
+                env.records.set_nested(&key, nested.clone());
+            }
+            capture.game_mut().insert_nested(&key, nested);
+        }
+        Ok(Captured { capture, destination: save.destination, foreign_keys })
+    }
+
+    /// Takes the saves through their writes, as far as the first that has to wait.
+    pub(super) fn write_saves(&mut self, pace: Pace, budget: &mut Budget) {
+        let mut saves = self.take_saves();
+        while let Some(Saving { mut errand, stage }) = saves.pop_front() {
+            let stage = match stage {
+                Stage::Captured(it) if it.capture.is_complete() => {
+                    self.begin_write(*it, &errand, pace)
+                }
+                other => other,
+            };
+            let written = match &stage {
+                Stage::Writing(job, _) if pace == Pace::Blocking => Some(job.wait()),
+                Stage::Writing(job, _) => job.poll(budget),
+                _ => None,
+            };
+            match (written, stage) {
+                (Some(written), _) => {
+                    let result = written.and_then(|it| self.take_in(it, &mut errand.report));
+                    self.end(errand, result, pace);
+                }
+                (None, Stage::Failed(error)) => self.end(errand, Err(error), pace),
+                (None, stage) => {
+                    saves.push_front(Saving { errand, stage });
+                    break;
+                }
+            }
+        }
+        self.put_saves(saves);
+    }
+
+    fn begin_write(&self, captured: Captured<H>, errand: &Errand, pace: Pace) -> Stage<H> {
+        let _span = errand.span.enter();
+        let gate = Gate::default();
+        let order = WriteOrder {
+            destination: captured.destination,
+            slots: self.slots.clone(),
+            captured: captured.capture.count(),
+            foreign_keys: captured.foreign_keys,
+            gate: gate.clone(),
+            second_thread: pace == Pace::Blocking && self.second_thread,
+        };
+        let snapshot = captured.capture.into_snapshot();
+        let writing =
+            Writing::new(snapshot, order, self.tables.time.stopwatch(), errand.report.clone());
+        let worker = Some(&*self.worker).filter(|_| pace == Pace::Tick);
+        Stage::Writing(Job::start(worker, writing), gate)
+    }
+
+    fn take_in(
+        &mut self,
+        written: Written,
+        report: &mut ReportBuilder,
+    ) -> Result<SaveGame, SaveError> {
+        if let Some(merged) = written.merged {
+            self.tables.records.collapse(merged);
+        }
+        if written.has_rejected {
+            self.tables.live.objects.stamps_mut().mark_all_dirty();
+        }
+        *report = written.report;
+        written.result
+    }
+
+    /// Writes every captured save, with the last known state of the models that are still pending.
+    pub(super) fn write_without_waiting(&mut self) {
+        let mut saves = self.take_saves();
+        for Saving { errand, stage } in &mut saves {
+            if let Stage::Captured(captured) = stage {
+                captured.capture.give_up(&mut self.tables.lend(&mut errand.report));
+            }
+        }
+        self.put_saves(saves);
+        self.write_saves(Pace::Blocking, &mut Budget::unlimited(&self.tables.time));
+    }
+
+    /// Returns `false` if the worker is already putting the file in place.
+    pub(super) fn stop_save(&mut self, ticket: Ticket, error: SaveError, pace: Pace) -> bool {
+        let mut saves = self.take_saves();
+        let place = saves.iter().position(|save| save.errand.ticket == ticket);
+        let place = place
+            .filter(|at| !matches!(&saves[*at].stage, Stage::Writing(_, gate) if !gate.pass()));
+        if let Some(save) = place.and_then(|place| saves.remove(place)) {
+            self.end(save.errand, Err(error), pace);
+        }
+        self.put_saves(saves);
+        place.is_some()
+    }
+}

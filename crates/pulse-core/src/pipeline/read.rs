@@ -1,0 +1,214 @@
+//! The worker's half of a load: reading, checking and decoding, with the world untouched.
+
+use std::sync::Arc;
+
+use pulse_format::{Limits, SaveGame, SaveId};
+use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
+use pulse_store::{Slots, StoreErrorKind};
+
+use super::add_sizes;
+use super::originals::has_original;
+use crate::base::{Failures, SaveError, SaveErrorKind, Steps, Stopwatch, contain};
+use crate::classes::{ClassReader, Decoded, Decoder, LINKER_HINT, Purpose, Values};
+use crate::records::{Absent, RecordStore, Table};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    Game(SaveGame),
+    Slot(String),
+    Latest,
+}
+
+/// What to read, and how.
+pub(crate) struct ReadOrder {
+    pub(crate) source: Source,
+    pub(crate) recover: bool,
+    pub(crate) only: Option<SaveId>,
+    pub(crate) slots: Option<Slots>,
+    pub(crate) decoder: Decoder,
+    /// The key of each static model, and how to decode it.
+    pub(crate) statics: Vec<(String, ClassReader)>,
+    pub(crate) limits: Limits,
+}
+
+pub(crate) struct Read {
+    /// The slot that was read.
+    pub(crate) slot: Option<String>,
+    pub(crate) result: Result<Loaded, SaveError>,
+    pub(crate) report: ReportBuilder,
+}
+
+/// A save that this build can read, ready to be given to a world.
+pub(crate) struct Loaded {
+    pub(crate) game: SaveGame,
+    pub(crate) table: Arc<Table>,
+    pub(crate) absent: Absent,
+    pub(crate) decoded: Decoded,
+    /// The record of each static model, if the save has one.
+    pub(crate) statics: Vec<Option<(Purpose, Values)>>,
+    /// Whether one of those had to be migrated.
+    pub(crate) has_migrated_static: bool,
+    /// Whether the records that had to be migrated have been set aside before.
+    pub(crate) has_original: bool,
+}
+
+pub(crate) struct Reading {
+    order: ReadOrder,
+    slot: Option<String>,
+    /// It is there once the file has been read.
+    loaded: Option<Loaded>,
+    watch: Stopwatch,
+    report: ReportBuilder,
+    span: tracing::Span,
+}
+
+impl Steps for Reading {
+    type Output = Read;
+
+    fn step(&mut self) -> Option<Read> {
+        let _span = self.span.clone().entered();
+        self.watch.lap();
+        let phase = if self.loaded.is_none() { Phase::Read } else { Phase::Decode };
+        let result = contain(|| self.advance());
+        self.report.add_time(phase, self.watch.lap());
+        let result = result.transpose()?;
+        Some(Read { slot: self.slot.take(), result, report: self.report.clone() })
+    }
+}
+
+impl Reading {
+    pub(crate) fn new(order: ReadOrder, watch: Stopwatch, report: ReportBuilder) -> Self {
+        Self { order, slot: None, loaded: None, watch, report, span: tracing::Span::current() }
+    }
+
+    /// Reads the file, decodes one column, or finishes.
+    fn advance(&mut self) -> Result<Option<Loaded>, SaveError> {
+        let Some(mut loaded) = self.loaded.take() else {
+            let game = self.read()?;
+            self.loaded = Some(self.unpack(game)?);
+            return Ok(None);
+        };
+        let decoder = &self.order.decoder;
+        if loaded.decoded.decode_next(decoder, &mut Failures::Fatal, &mut self.report)? {
+            self.loaded = Some(loaded);
+            return Ok(None);
+        }
+        self.decode_statics(&mut loaded)?;
+        loaded.table.build_indexes();
+        if let Some((slots, slot)) = self.order.slots.as_ref().zip(self.slot.as_ref())
+            && loaded.decoded.migrated_columns().next().is_some()
+        {
+            loaded.has_original = has_original(slots, slot, &loaded.decoded);
+        }
+        Ok(Some(loaded))
+    }
+
+    fn read(&mut self) -> Result<SaveGame, SaveError> {
+        let no_save = |message: &str| SaveError::new(SaveErrorKind::NoSave, message);
+        let (slots, name) = match (&self.order.source, &self.order.slots) {
+            (Source::Game(game), _) => return Ok(game.clone()),
+            (Source::Slot(name), Some(slots)) => (slots, name.clone()),
+            (_, slots) => {
+                let latest = slots.as_ref().map(Slots::latest).transpose()?.flatten();
+                let found = slots.as_ref().zip(latest);
+                let (slots, name) = found.ok_or_else(|| no_save("there is no save to load"))?;
+                (slots, name.as_str().to_owned())
+            }
+        };
+        let name = &*self.slot.insert(name);
+        self.report.slot(name);
+        // The read below says what is wrong with a slot that has no size to give.
+        if let Some(size) = slots.info(name).ok().flatten().and_then(|info| info.size()) {
+            self.report.file_size(size);
+        }
+        if !self.order.recover {
+            if let Some(game) = slots.read(name)? {
+                return Ok(game);
+            }
+        } else if let Some(read) = slots.read_or_recover(name)? {
+            if let Some(error) = read.recovered_from() {
+                let message = format!("the backup was loaded: {error}");
+                self.report.add_problem(Problem::new(ProblemKind::Recovered, message));
+            }
+            return Ok(read.into_game());
+        }
+
+        if matches!(self.order.source, Source::Latest) {
+            // `NoSave` would have a Continue button start a new game.
+            let message = format!(
+                "only the backup is left of the latest slot, {name:?}; load it with `or_recover`"
+            );
+            return Err(SaveError::new(SaveErrorKind::Store(StoreErrorKind::Missing), message));
+        }
+        let place = slots.folder().map(|folder| format!(" in {}", folder.display()));
+        Err(no_save(&format!("there is no slot called {name:?}{}", place.unwrap_or_default())))
+    }
+
+    fn unpack(&mut self, mut game: SaveGame) -> Result<Loaded, SaveError> {
+        if let Some(id) = self.order.only {
+            game = self.part_for(id, &game)?;
+        }
+        self.follow_renamed_keys(&mut game);
+        add_sizes(&game, &mut self.report);
+        Ok(Loaded {
+            absent: Absent::take_from(&mut game)?,
+            table: Arc::new(Table::new(game.objects().clone())),
+            decoded: Decoded::new(game.objects().clone()),
+            game,
+            statics: Vec::new(),
+            has_migrated_static: false,
+            has_original: false,
+        })
+    }
+
+    /// A save of one object and its inner ones.
+    fn part_for(&self, id: SaveId, game: &SaveGame) -> Result<SaveGame, SaveError> {
+        let mut all = RecordStore::new(self.order.limits);
+        all.push(Arc::new(Table::new(game.objects().clone())));
+        if all.get(id).is_none() {
+            let message = "the save holds no record of the object to load";
+            return Err(SaveError::new(SaveErrorKind::NoSave, message).on(id));
+        }
+        let (part, _) = all.snapshot_of(id)?.merge()?;
+        Ok(part)
+    }
+
+    /// A key that is the name of its model's class changes with that, as on Bevy every resource's does.
+    fn follow_renamed_keys(&self, game: &mut SaveGame) {
+        let ReadOrder { statics, decoder, .. } = &self.order;
+        let is_unclaimed = |name: &&str| statics.iter().all(|(key, _)| key != name);
+        for (key, reader) in statics {
+            if key != reader.class.name() || game.payload(key).is_some() {
+                continue;
+            }
+            let former = decoder.migrator().names_leading_to(&reader.class.name().into());
+            let mut former = former.iter().map(|name| name.as_str()).filter(is_unclaimed);
+            if let Some(value) = former.find_map(|name| game.remove(name)) {
+                game.insert_encoded(key, value);
+            }
+        }
+    }
+
+    fn decode_statics(&mut self, loaded: &mut Loaded) -> Result<(), SaveError> {
+        let ReadOrder { statics, decoder, .. } = &self.order;
+        for (key, reader) in statics {
+            let mut record = None;
+            if let Some(payload) = loaded.game.payload(key) {
+                let (purpose, values, is_changed) =
+                    decoder.static_model(*reader, payload, &mut self.report)?;
+                loaded.has_migrated_static |= is_changed;
+                record = Some((purpose, values));
+            }
+            loaded.statics.push(record);
+        }
+        for key in loaded.game.keys().filter(|key| statics.iter().all(|(known, _)| known != key)) {
+            let Some(payload) = loaded.game.payload(key) else { continue };
+            let message = format!(
+                "this build has no static model {key:?}, so it is carried along; {LINKER_HINT}"
+            );
+            let problem = Problem::new(ProblemKind::UnknownStatic, message);
+            self.report.add_problem(problem.with_class(payload.layout().class().as_str()));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,207 @@
+//! The worker's half of a save: reading back, merging, compressing and writing.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use pulse_format::SaveGame;
+use pulse_report::{ObjectCount, Phase, Problem, ProblemKind, ReportBuilder};
+use pulse_store::{Condition, PreparedSave, Revision, Slots, StoreErrorKind};
+
+use super::add_sizes;
+use crate::base::{SaveError, SaveErrorKind, Steps, Stopwatch, contain};
+use crate::records::{Merged, Snapshot};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Destination {
+    Memory,
+    Slot(String),
+    Autosave { prefix: String, keep: usize },
+}
+
+/// The point of no return. Either an abort or the write gets through, never both.
+#[derive(Clone, Default)]
+pub(crate) struct Gate(Arc<AtomicBool>);
+
+impl Gate {
+    pub(crate) fn pass(&self) -> bool {
+        !self.0.swap(true, Ordering::AcqRel)
+    }
+
+    pub(crate) fn is_passed(&self) -> bool {
+        self.0.load(Ordering::Acquire)
+    }
+}
+
+/// Where to write, and how.
+pub(crate) struct WriteOrder {
+    pub(crate) destination: Destination,
+    pub(crate) slots: Option<Slots>,
+    /// How many of the records were read from the world for this save.
+    pub(crate) captured: u64,
+    /// The keys of values that another library writes to the same slot, which must stay in it.
+    pub(crate) foreign_keys: Vec<&'static str>,
+    pub(crate) gate: Gate,
+    pub(crate) second_thread: bool,
+}
+
+pub(crate) struct Written {
+    /// The layers as one, which holds even if the write has failed.
+    pub(crate) merged: Option<Merged>,
+    /// Whether some records were left out of that, since they would not load.
+    pub(crate) has_rejected: bool,
+    pub(crate) result: Result<SaveGame, SaveError>,
+    pub(crate) report: ReportBuilder,
+}
+
+enum Stage {
+    /// With the first value that has failed so far.
+    ReadBack(Snapshot, Option<SaveError>),
+    Compress(SaveGame),
+    Commit(SaveGame, Slots, PreparedSave, Option<Revision>),
+}
+
+pub(crate) struct Writing {
+    order: WriteOrder,
+    stage: Option<Stage>,
+    merged: Option<Merged>,
+    has_rejected: bool,
+    attempts: u32,
+    watch: Stopwatch,
+    report: ReportBuilder,
+    span: tracing::Span,
+}
+
+impl Steps for Writing {
+    type Output = Written;
+
+    fn step(&mut self) -> Option<Written> {
+        let _span = self.span.clone().entered();
+        self.watch.lap();
+        let stage = self.stage.take()?;
+        let phase = if matches!(stage, Stage::Commit(..)) { Phase::Write } else { Phase::Compress };
+        let result = contain(|| self.advance(stage));
+        self.report.add_time(phase, self.watch.lap());
+        Some(Written {
+            result: result.transpose()?,
+            merged: self.merged.take(),
+            has_rejected: self.has_rejected,
+            report: self.report.clone(),
+        })
+    }
+}
+
+impl Writing {
+    pub(crate) fn new(
+        snapshot: Snapshot,
+        order: WriteOrder,
+        watch: Stopwatch,
+        report: ReportBuilder,
+    ) -> Self {
+        let stage = Some(Stage::ReadBack(snapshot, None));
+        let span = tracing::Span::current();
+        Self { order, stage, merged: None, has_rejected: false, attempts: 0, watch, report, span }
+    }
+
+    /// Gives the save after the last step.
+    fn advance(&mut self, stage: Stage) -> Result<Option<SaveGame>, SaveError> {
+        self.stage = Some(match stage {
+            Stage::ReadBack(mut snapshot, first) => match snapshot.read_back_some() {
+                Some(errors) => Stage::ReadBack(snapshot, first.or(errors.into_iter().next())),
+                None => Stage::Compress(self.merge(&snapshot, first)?),
+            },
+            Stage::Compress(mut game) => {
+                let Some((slots, name)) = self.slot()? else { return Ok(Some(game)) };
+                self.report.slot(&name);
+                let revision = self.take_foreign_values(&slots, &name, &mut game);
+                let prepared = slots.prepare_on(&name, &game, self.order.second_thread)?;
+                self.report.file_size(prepared.size());
+                Stage::Commit(game, slots, prepared, revision)
+            }
+            Stage::Commit(game, slots, prepared, revision) => {
+                if self.commit(&slots, prepared, revision.as_ref())? {
+                    return Ok(Some(game));
+                }
+                Stage::Compress(game)
+            }
+        });
+        Ok(None)
+    }
+
+    fn merge(
+        &mut self,
+        snapshot: &Snapshot,
+        rejection: Option<SaveError>,
+    ) -> Result<SaveGame, SaveError> {
+        let (game, merged) = snapshot.merge()?;
+        merged.build_indexes();
+        self.merged = Some(merged);
+        self.has_rejected = rejection.is_some();
+        if let Some(error) = rejection {
+            return Err(error);
+        }
+        let carried = (game.objects().len() as u64).saturating_sub(self.order.captured);
+        self.report.add_objects(ObjectCount::Carried, carried);
+        add_sizes(&game, &mut self.report);
+        Ok(game)
+    }
+
+    fn slot(&self) -> Result<Option<(Slots, String)>, SaveError> {
+        let Some(slots) = &self.order.slots else { return Ok(None) };
+        let name = match &self.order.destination {
+            Destination::Memory => return Ok(None),
+            Destination::Slot(name) => name.clone(),
+            Destination::Autosave { prefix, keep } => {
+                slots.next_autosave(prefix, *keep)?.as_str().to_owned()
+            }
+        };
+        Ok(Some((slots.clone(), name)))
+    }
+
+    /// Gives the revision of the save that they were taken from.
+    fn take_foreign_values(
+        &self,
+        slots: &Slots,
+        name: &str,
+        game: &mut SaveGame,
+    ) -> Option<Revision> {
+        if self.order.foreign_keys.is_empty() {
+            return None;
+        }
+        // The write sets aside a slot that cannot be read, so nothing in that is lost either.
+        let (present, revision) = slots.read_with_revision(name).ok()??;
+        for key in &self.order.foreign_keys {
+            if let Some(value) = present.payload(key) {
+                game.insert_encoded(key, value.to_encoded());
+            }
+        }
+        Some(revision)
+    }
+
+    /// Returns `false` if the other library has written to the slot meanwhile.
+    fn commit(
+        &mut self,
+        slots: &Slots,
+        prepared: PreparedSave,
+        revision: Option<&Revision>,
+    ) -> Result<bool, SaveError> {
+        const MOST_ATTEMPTS: u32 = 4;
+        self.attempts += 1;
+        if self.attempts == 1 && !self.order.gate.pass() {
+            return Err(SaveError::new(SaveErrorKind::Aborted, "the save was aborted"));
+        }
+        let condition = revision.map_or(Condition::Always, Condition::Unchanged);
+        let written = match slots.commit_if(prepared, condition) {
+            Err(error)
+                if error.kind() == StoreErrorKind::Changed && self.attempts < MOST_ATTEMPTS =>
+            {
+                return Ok(false);
+            }
+            result => result?,
+        };
+        if let Some(kept) = written.kept() {
+            let message = format!("what the slot held was set aside as {:?}", kept.file_name());
+            self.report.add_problem(Problem::new(ProblemKind::SetAside, message));
+        }
+        Ok(true)
+    }
+}

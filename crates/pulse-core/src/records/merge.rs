@@ -1,0 +1,75 @@
+//! Making one table of several layers.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use pulse_format::{DataError, Records, RecordsBuilder, SaveId};
+
+use super::Known;
+use super::snapshot::Layer;
+
+/// The newest word on each id. The records in `rejected`, by layer and id, are passed over.
+pub(super) fn merge(
+    layers: &[Layer],
+    rejected: &HashSet<(usize, SaveId)>,
+) -> Result<Arc<Records>, DataError> {
+    if let Some(records) = sole_table(layers).filter(|_| rejected.is_empty()) {
+        return Ok(records);
+    }
+    let mut words = Vec::new();
+    for (number, layer) in layers.iter().enumerate() {
+        let is_sound = |id: SaveId| rejected.is_empty() || !rejected.contains(&(number, id));
+        match layer {
+            // Taken in the order of their ids, the rows of a table need no more sorting.
+            Layer::Table(table) => {
+                let records = table.records().iter().filter(|record| is_sound(record.id()));
+                words.extend(records.map(|record| (record.id(), Some(Known::of(record)))));
+            }
+            Layer::Patch(_) => words.extend(layer.words()),
+        }
+    }
+    // The sort is stable, so the words on one object stay in the order of their layers.
+    words.sort_by_key(|(id, _)| *id);
+
+    let mut table = RecordsBuilder::new();
+    for history in words.chunk_by(|a, b| a.0 == b.0) {
+        if let Some(&(id, Some(newest))) = history.last() {
+            copy_record(id, newest, &mut table);
+        }
+    }
+    table.finish().map(Arc::new)
+}
+
+/// The top layer, if it leaves nothing of those below, as after a capture of the whole world.
+fn sole_table(layers: &[Layer]) -> Option<Arc<Records>> {
+    let (Layer::Table(top), below) = layers.split_last()? else { return None };
+    let top = top.records();
+    let is_forgotten =
+        |id| matches!(below.iter().rev().find_map(|layer| layer.says(id)), Some(None));
+    let is_covered = |layer: &Layer| match layer {
+        Layer::Table(table) => {
+            let mut newer = top.iter().map(|record| record.id()).peekable();
+            table.records().iter().all(|old| {
+                while newer.next_if(|new| *new < old.id()).is_some() {}
+                newer.peek() == Some(&old.id()) || is_forgotten(old.id())
+            })
+        }
+        Layer::Patch(_) => layer.words().all(|(id, _)| top.get(id).is_some() || is_forgotten(id)),
+    };
+    below.iter().all(is_covered).then(|| top.clone())
+}
+
+/// Adds a record to another table, with its payloads as they are.
+pub(crate) fn copy_record(id: SaveId, known: Known<'_>, table: &mut RecordsBuilder) {
+    match known {
+        Known::Destroyed(placement) => {
+            table.add_destroyed(id, placement);
+        }
+        Known::Alive(record) => {
+            let row = table.add(id, record.placement(), record.known_parts());
+            for (role, payload) in record.payloads() {
+                table.carry(row, role, payload);
+            }
+        }
+    }
+}

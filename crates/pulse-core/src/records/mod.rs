@@ -1,0 +1,17 @@
+//! The last known record of every object, in the world or not, and the values of static models.
+//!
+//! The records are a stack of immutable layers, in which the newest word on an id wins. So a save
+//! takes its snapshot by copying a few pointers, and its worker merges the layers into one.
+
+mod absent;
+mod merge;
+mod patch;
+mod snapshot;
+mod store;
+mod table;
+
+pub(crate) use absent::Absent;
+pub(crate) use merge::copy_record;
+pub(crate) use snapshot::{Merged, Snapshot};
+pub(crate) use store::{Frozen, Known, RecordStore};
+pub(crate) use table::{ReadBack, Table, in_row_order};

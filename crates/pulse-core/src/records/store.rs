@@ -1,0 +1,325 @@
+//! The stack of layers, as the game thread reads and changes it.
+
+use std::sync::Arc;
+
+use pulse_format::{
+    DataError, Encoded, Limits, Placement, Record, Records, RecordsBuilder, SaveGame, SaveId, Scope,
+};
+
+use super::patch::{Change, Patch};
+use super::snapshot::{Layer, Merged, Serial, Snapshot};
+use super::table::Group;
+use super::{Absent, Table, copy_record, in_row_order};
+
+/// The newest word on an object.
+#[derive(Clone, Copy)]
+pub(crate) enum Known<'a> {
+    Alive(Record<'a>),
+    /// Its level would place it again, so a load has to remove it.
+    Destroyed(&'a Arc<Placement>),
+}
+
+impl<'a> Known<'a> {
+    #[inline]
+    pub(crate) fn of(record: Record<'a>) -> Self {
+        if record.is_destroyed() {
+            Self::Destroyed(record.placement())
+        } else {
+            Self::Alive(record)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn placement(self) -> &'a Arc<Placement> {
+        match self {
+            Self::Alive(record) => record.placement(),
+            Self::Destroyed(placement) => placement,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn alive(self) -> Option<Record<'a>> {
+        match self {
+            Self::Alive(record) => Some(record),
+            Self::Destroyed(_) => None,
+        }
+    }
+}
+
+/// The records that the world cannot change, because a load has brought them and has not ended.
+#[derive(Clone, Default)]
+pub(crate) enum Frozen {
+    #[default]
+    None,
+    /// Those of a merge.
+    Some(Arc<Records>),
+    All,
+}
+
+pub(crate) struct RecordStore {
+    /// Oldest first.
+    layers: Vec<(Serial, Layer)>,
+    next_serial: Serial,
+    /// What has been learned since the top layer.
+    open: Patch,
+    /// The last values of static models, and the other values and nested saves of the last load.
+    values: SaveGame,
+    absent: Absent,
+    /// How the objects looked that a new game has found in the world, and could not make afresh.
+    leftovers: Option<Arc<Records>>,
+    frozen: Frozen,
+}
+
+impl RecordStore {
+    pub(crate) fn new(limits: Limits) -> Self {
+        Self {
+            layers: Vec::new(),
+            next_serial: Serial::default(),
+            open: Patch::default(),
+            values: SaveGame::with_limits(limits),
+            absent: Absent::default(),
+            leftovers: None,
+            frozen: Frozen::None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, id: SaveId) -> Option<Known<'_>> {
+        match self.open.get(id) {
+            Some(change) => change.known(),
+            None => self.get_from_layers(id),
+        }
+    }
+
+    #[inline]
+    fn get_from_layers(&self, id: SaveId) -> Option<Known<'_>> {
+        self.layers.iter().rev().find_map(|(_, layer)| layer.says(id))?
+    }
+
+    #[inline]
+    pub(crate) fn alive(&self, id: SaveId) -> Option<Record<'_>> {
+        self.get(id)?.alive()
+    }
+
+    /// The objects that are in a scope or that its level places, by id.
+    pub(crate) fn of_scope(&self, scope: &Scope) -> Vec<(SaveId, Known<'_>)> {
+        self.in_group(&Group::Scope(scope.clone()))
+    }
+
+    /// The inner objects of an owner, by id.
+    pub(crate) fn inner_of(&self, owner: SaveId) -> Vec<SaveId> {
+        self.in_group(&Group::Owner(owner)).into_iter().map(|(id, _)| id).collect()
+    }
+
+    fn in_group(&self, group: &Group) -> Vec<(SaveId, Known<'_>)> {
+        let mut ids = Vec::from_iter(self.open.ids_in(group));
+        for (_, layer) in &self.layers {
+            layer.add_ids_in(group, &mut ids);
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        // An older layer may list an object that has left the group since.
+        let newest = ids.into_iter().filter_map(|id| Some((id, self.get(id)?)));
+        newest
+            .filter(|(_, known)| Group::all_of(known.placement()).any(|it| it == *group))
+            .collect()
+    }
+
+    /// Every id that it has a word on. This takes a pass over all records.
+    pub(crate) fn all(&self) -> Vec<(SaveId, Known<'_>)> {
+        let mut ids = Vec::from_iter(self.open.iter().map(|(id, _)| id));
+        for (_, layer) in &self.layers {
+            ids.extend(layer.words().map(|(id, _)| id));
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        ids.into_iter().filter_map(|id| Some((id, self.get(id)?))).collect()
+    }
+
+    /// A table with the records of these objects.
+    pub(crate) fn select(&self, ids: &[SaveId]) -> Result<Records, DataError> {
+        let mut table = RecordsBuilder::new();
+        table.reserve(ids.len());
+        for &id in ids {
+            if let Some(known) = self.get(id) {
+                copy_record(id, known, &mut table);
+            }
+        }
+        table.finish()
+    }
+
+    /// Makes a row of a small table the record of its object.
+    pub(crate) fn put(&mut self, records: &Arc<Records>, row: u32) {
+        if let Some(record) = records.at(row) {
+            self.open.insert(record.id(), Change::Row(records.clone(), row));
+        }
+    }
+
+    pub(crate) fn mark_destroyed(&mut self, id: SaveId, placement: &Arc<Placement>) {
+        self.open.insert(id, Change::Tombstone(placement.clone()));
+        self.absent.remove(id);
+    }
+
+    /// Drops all that is known of an object and its inner ones. Gives the number of records.
+    pub(crate) fn forget(&mut self, id: SaveId) -> usize {
+        let mut count = 0;
+        for id in self.inner_of(id).into_iter().chain([id]) {
+            count += usize::from(self.get(id).is_some());
+            self.absent.remove(id);
+            // Most spawned objects are never saved, and must leave nothing behind.
+            match self.get_from_layers(id) {
+                Some(_) => self.open.insert(id, Change::Forgotten),
+                None => self.open.remove(id),
+            }
+        }
+        count
+    }
+
+    /// Puts a whole table on top, without looking at its rows.
+    pub(crate) fn push(&mut self, table: Arc<Table>) {
+        self.close_patch();
+        self.push_layer(Layer::Table(table));
+    }
+
+    fn close_patch(&mut self) {
+        if !self.open.is_empty() {
+            let patch = std::mem::take(&mut self.open);
+            self.push_layer(Layer::Patch(Arc::new(patch)));
+        }
+    }
+
+    fn push_layer(&mut self, layer: Layer) {
+        self.next_serial = self.next_serial.next();
+        self.layers.push((self.next_serial, layer));
+    }
+
+    /// All that it holds now, which no later change touches.
+    pub(crate) fn snapshot(&mut self) -> Snapshot {
+        self.close_patch();
+        let layers = self.layers.iter().map(|(_, layer)| layer.clone()).collect();
+        Snapshot::new(layers, Some(self.next_serial), self.values.clone(), self.absent.clone())
+    }
+
+    /// A snapshot of one object and its inner ones.
+    pub(crate) fn snapshot_of(&self, id: SaveId) -> Result<Snapshot, DataError> {
+        let mut family = self.inner_of(id);
+        family.push(id);
+        family.dedup();
+        let layer = Layer::Table(Arc::new(Table::new(Arc::new(self.select(&family)?))));
+        let values = SaveGame::with_limits(*self.values.limits());
+        Ok(Snapshot::new(vec![layer], None, values, Absent::default()))
+    }
+
+    /// Replaces the layers of a snapshot with the one table that its worker has made of them.
+    pub(crate) fn collapse(&mut self, merged: Merged) {
+        let (Some(up_to), table) = merged.into_parts() else { return };
+        let covered = self.layers.partition_point(|(serial, _)| *serial <= up_to);
+        if covered > 0 {
+            self.layers.splice(..covered, [(up_to, Layer::Table(table))]);
+        }
+    }
+
+    /// Puts a loaded save in the place of all that was known.
+    pub(crate) fn replace(&mut self, table: Arc<Table>, values: &SaveGame, absent: Absent) {
+        self.clear();
+        self.push(table);
+        self.take_values(values);
+        self.absent = absent;
+    }
+
+    /// Lays a loaded save over what is known.
+    pub(crate) fn merge(&mut self, table: Arc<Table>, values: &SaveGame, absent: &Absent) {
+        /// Only a save merges layers, so a game that loads single objects must not add one for each.
+        const WORTH_A_LAYER: usize = 1024;
+        let records = table.records().clone();
+        if records.len() < WORTH_A_LAYER {
+            for record in in_row_order(&records) {
+                self.put(&records, record.row());
+            }
+        } else {
+            self.push(table);
+        }
+        for id in Vec::from_iter(self.absent.ids().filter(|id| records.get(*id).is_some())) {
+            self.absent.remove(id);
+        }
+        for id in absent.ids() {
+            self.absent.insert(id);
+        }
+        self.take_values(values);
+    }
+
+    fn take_values(&mut self, game: &SaveGame) {
+        for key in game.keys() {
+            if let Some(value) = game.payload(key) {
+                self.values.insert_encoded(key, value.to_encoded());
+            }
+        }
+        for key in game.nested_keys() {
+            if let Some(nested) = game.nested(key) {
+                self.values.insert_nested(key, nested.clone());
+            }
+        }
+    }
+
+    /// Forgets everything.
+    pub(crate) fn clear(&mut self) {
+        let fresh = Self::new(*self.values.limits());
+        *self = Self { next_serial: self.next_serial, frozen: self.frozen.clone(), ..fresh };
+    }
+
+    pub(crate) fn values(&self) -> &SaveGame {
+        &self.values
+    }
+
+    pub(crate) fn set_value(&mut self, key: &str, value: Encoded) {
+        self.values.insert_encoded(key, value);
+    }
+
+    pub(crate) fn set_nested(&mut self, key: &str, game: SaveGame) {
+        self.values.insert_nested(key, game);
+    }
+
+    #[inline]
+    pub(crate) fn is_absent(&self, id: SaveId) -> bool {
+        self.absent.contains(id)
+    }
+
+    pub(crate) fn has_absent(&self) -> bool {
+        self.absent.ids().next().is_some()
+    }
+
+    pub(crate) fn set_absent(&mut self, id: SaveId, is_absent: bool) {
+        if is_absent { self.absent.insert(id) } else { self.absent.remove(id) }
+    }
+
+    pub(crate) fn set_leftovers(&mut self, leftovers: Arc<Records>) {
+        self.leftovers = Some(leftovers);
+    }
+
+    /// Whether a new record shows an object just as the game before has left it.
+    pub(crate) fn is_as_left_over(&self, record: Record<'_>) -> bool {
+        fn state(record: Record<'_>) -> impl Iterator<Item = (&[u8], &[SaveId])> {
+            record.payloads().map(|(_, payload)| (payload.bytes(), payload.references()))
+        }
+        let before = self.leftovers.as_ref().and_then(|leftovers| leftovers.get(record.id()));
+        before.is_some_and(|it| it.placement() == record.placement() && state(it).eq(state(record)))
+    }
+
+    pub(crate) fn freeze(&mut self, frozen: Frozen) {
+        self.frozen = frozen;
+    }
+
+    /// Whether nothing that the world does may change the record of this object.
+    #[inline]
+    pub(crate) fn is_frozen(&self, id: SaveId) -> bool {
+        match &self.frozen {
+            Frozen::None => false,
+            Frozen::Some(records) => records.get(id).is_some(),
+            Frozen::All => true,
+        }
+    }
+
+    pub(crate) fn is_all_frozen(&self) -> bool {
+        matches!(self.frozen, Frozen::All)
+    }
+}

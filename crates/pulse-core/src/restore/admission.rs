@@ -1,0 +1,155 @@
+//! Taking in the objects that have come.
+
+use foldhash::HashSet;
+use pulse_format::{SaveId, Scope};
+use pulse_report::{Problem, ProblemKind};
+
+use super::lookout::{By, Lookout};
+use crate::base::{Host, Saveable, needs_spawner};
+use crate::classes::Env;
+use crate::live::{BATCH, Key, Mark, Newcomer, Presence};
+
+impl<H: Host> Lookout<H> {
+    /// Gives each newcomer its entry, and lists it as unsettled. Those in `replaced` are respawns,
+    /// which keep the state that they are made with.
+    pub(super) fn admit_all(
+        &mut self,
+        env: &mut Env<H>,
+        mut came: Vec<Newcomer<H>>,
+        by: By,
+        replaced: &HashSet<SaveId>,
+    ) {
+        // A root comes before its scope's objects, and a carried object before its copy at home.
+        came.sort_by_key(|it| !it.saveable.is_scope_root() && !it.saveable.placement().has_moved());
+        let new_levels = new_levels(env, &came);
+        if by == By::Game {
+            self.note_returns(env, &came);
+        }
+
+        let mut twins = Vec::new();
+        let total = env.live.objects.len() + came.len();
+        env.live.objects.reserve(total);
+        let mut came = came.into_iter();
+        while !came.as_slice().is_empty() {
+            env.live
+                .objects
+                .prefetch(came.as_slice().iter().take(BATCH).map(|it| it.saveable.id()));
+            for Newcomer { object, saveable } in came.by_ref().take(BATCH) {
+                let is_with_level = saveable.is_spawned()
+                    && !new_levels.is_empty()
+                    && new_levels.contains(&saveable.scope().cloned());
+                let is_respawn = !replaced.is_empty() && replaced.contains(&saveable.id());
+                match Self::admit(env, object, saveable, by) {
+                    Ok(key) if is_respawn => env.adopt(key),
+                    Ok(key) => {
+                        env.live.objects[key].set(Mark::CameWithLevel, is_with_level);
+                        env.live.unsettled.add_object(key);
+                    }
+                    Err(saveable) => twins.push(Newcomer { object, saveable }),
+                }
+            }
+        }
+        self.observer.set_twins(twins, env.live.objects.look());
+    }
+
+    /// Enters one object in the table, unless another has its id.
+    #[inline]
+    pub(super) fn admit(
+        env: &mut Env<H>,
+        object: H::Object,
+        saveable: Saveable,
+        by: By,
+    ) -> Result<Key, Saveable> {
+        let id = saveable.id();
+        let key = env.live.objects.admit(object, saveable)?;
+        let saveable = env.live.objects[key].saveable();
+        if let Some(scope) = saveable.scope().filter(|_| saveable.is_at_home())
+            && (saveable.is_scope_root() || env.live.scopes.presence(scope).is_none())
+        {
+            let presence =
+                if saveable.is_scope_root() { Presence::Rooted } else { Presence::Rootless };
+            let scope = scope.clone();
+            if by == By::Game {
+                env.live.scopes.end_teardown(&scope);
+            }
+            enter(env, &scope, presence);
+        }
+
+        let live = &mut *env.live;
+        let is_leaving =
+            live.scopes.has_teardown(live.objects.scope_of(live.objects[key].saveable()));
+        let entry = &mut live.objects[key];
+        entry.set(Mark::Leaving, is_leaving);
+        entry.set(Mark::Remade, by == By::Pulse);
+        entry.set(Mark::MadeByHook, by == By::Hooks);
+        live.lost.remove(id);
+        live.links.note_came(id);
+        live.attachments.note_came(id);
+        env.cache.take_back(key, id);
+        Ok(key)
+    }
+
+    /// Deals with the placed objects that were despawned outside any scope, and are here again.
+    ///
+    /// One that comes with the rest of its level is only there because the level places it, and is
+    /// removed. One that comes alone has been brought back by the game.
+    fn note_returns(&mut self, env: &mut Env<H>, came: &[Newcomer<H>]) {
+        let is_new = |it: &&Saveable| it.is_at_home() && env.live.objects.find(it.id()).is_none();
+        let placed = || came.iter().map(|it| &it.saveable).filter(is_new);
+        if self.follows_a_load || self.expects_rebuild || !env.records.has_absent() {
+            return;
+        }
+        let (absent, others): (Vec<_>, Vec<_>) =
+            placed().partition(|it| env.records.is_absent(it.id()));
+        let recorded = others.iter().filter(|it| env.records.alive(it.id()).is_some());
+        let levels = HashSet::from_iter(recorded.map(|saveable| saveable.scope()));
+        for saveable in absent {
+            let id = saveable.id();
+            if levels.contains(&saveable.scope()) || env.records.is_frozen(id) {
+                continue;
+            }
+            env.records.set_absent(id, false);
+            if env.live.lost.get(id).is_some_and(|loss| loss.is_uncaptured) {
+                let message = "it was despawned before it was captured, so it is back with its last \
+                               known state; call `before_despawn` for what is to return";
+                self.note_loss(Problem::new(ProblemKind::ScopeVanished, message).with_object(id));
+            }
+        }
+    }
+}
+
+/// The levels that these newcomers bring, with `None` for the one in no scope.
+fn new_levels<H: Host>(env: &Env<H>, came: &[Newcomer<H>]) -> HashSet<Option<Scope>> {
+    let objects = &env.live.objects;
+    let mut levels = HashSet::default();
+    if objects.len() == 0 && !came.is_empty() {
+        levels.insert(None);
+    }
+    let placed = came.iter().map(|it| &it.saveable).filter(|saveable| saveable.is_at_home());
+    let mut last_placement = None;
+    for saveable in placed {
+        let placement = Some(std::sync::Arc::as_ptr(saveable.placement()));
+        if std::mem::replace(&mut last_placement, placement) == placement {
+            continue;
+        }
+        let is_new = match saveable.scope() {
+            Some(scope) => !env.live.scopes.is_present(Some(scope)),
+            None => objects.unscoped_placed_count() == 0,
+        };
+        if is_new {
+            levels.insert(saveable.scope().cloned());
+        }
+    }
+    levels
+}
+
+/// Notes that a scope is in the world, so that spawners make the objects that its level does not.
+pub(super) fn enter<H: Host>(env: &mut Env<H>, scope: &Scope, presence: Presence) {
+    env.live.scopes.set(scope, Some(presence));
+    env.live.lost.set_unbuilt(Some(scope), false);
+    for (id, known) in env.records.of_scope(scope) {
+        if known.alive().is_some_and(|record| needs_spawner(record.placement())) {
+            env.live.unsettled.add_id(id);
+        }
+    }
+}

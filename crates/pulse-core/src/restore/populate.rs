@@ -1,0 +1,514 @@
+//! Making and removing objects, until the world holds those that the records say.
+//!
+//! It goes in rounds. Each decides on the ids that are unsettled and acts at once, but for rebuilds
+//! and spawns, which it gathers and does last. What those bring is unsettled for the next round.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+
+use pulse_format::{Placement, Record, Records, SaveId, Scope};
+
+use super::cases::{Cases, Word, made_with, problem};
+use super::despawn::despawn_all;
+use super::lookout::{By, Lookout};
+use super::spawn::{Spawns, Wanted};
+use crate::base::{Budget, Host, SaveError, contain, needs_spawner};
+use crate::classes::{Collected, Env};
+use crate::live::{BATCH, Generation, Key, Maker, Mark, Standing};
+use crate::records::Known;
+use crate::rules::{Action, Age, Decision, Flaw, Pass, decide};
+
+/// What is made can make more. A game that goes on for longer than this is left to the next wave.
+const MOST_ROUNDS: u32 = 16;
+
+/// The objects that get their records in the next wave.
+pub(super) struct Targets {
+    generation: Option<Generation>,
+    /// The save that is being loaded, and the object for each of its rows. Later waves have none.
+    by_row: Option<(Arc<Records>, Vec<Option<Key>>)>,
+    listed: Vec<Key>,
+}
+
+impl Targets {
+    #[inline]
+    pub(super) fn add<H: Host>(&mut self, env: &mut Env<H>, key: Key, row: Option<u32>) {
+        let objects = &mut env.live.objects;
+        let generation = *self.generation.get_or_insert_with(|| objects.begin_generation());
+        objects[key].decide(Standing::Loading, generation);
+        objects.mark_dirty(key);
+        match &mut self.by_row {
+            Some((records, keys)) => {
+                let row = row.or_else(|| Some(records.get(objects[key].id())?.row()));
+                if let Some(row) = row {
+                    keys[row as usize] = Some(key);
+                }
+            }
+            None => self.listed.push(key),
+        }
+    }
+
+    /// Their generation, and the objects: by row in the first wave of a load, or else as a list.
+    pub(super) fn into_parts(self) -> (Option<Generation>, Vec<Option<Key>>, Vec<Key>) {
+        (self.generation, self.by_row.map(|(_, keys)| keys).unwrap_or_default(), self.listed)
+    }
+}
+
+/// What a round goes through next. Only the first round of a load has the first three.
+#[derive(Clone, Copy)]
+enum Step {
+    Rows(u32),
+    /// The live objects that the save has no row for, from this index on.
+    Objects(usize),
+    Losses,
+    Unsettled,
+    Rebuild,
+    Spawn,
+    NextRound,
+}
+
+/// The step to go on with: now, or in the next tick.
+type Next = ControlFlow<Step, Step>;
+
+/// What a reconciler lends for one step.
+pub(super) struct Means<'a, H: Host> {
+    pub(super) lookout: &'a mut Lookout<H>,
+    pub(super) cases: &'a mut Cases<H>,
+    /// The records of a merge, which deals with no other id.
+    pub(super) merged: Option<&'a Records>,
+    pub(super) takes_everything: bool,
+    pub(super) budget: &'a mut Budget,
+}
+
+pub(super) struct Populate<H: Host> {
+    step: Step,
+    rounds: u32,
+    /// What is left of this round, last first.
+    keys: Vec<Key>,
+    ids: Vec<SaveId>,
+    rebuilds: BTreeSet<Option<Scope>>,
+    spawns: Spawns,
+    targets: Targets,
+    /// It holds until the world has changed.
+    collected: Option<Collected<H>>,
+}
+
+impl<H: Host> Populate<H> {
+    /// For what is unsettled.
+    pub(super) fn new() -> Self {
+        Self {
+            step: Step::NextRound,
+            rounds: 0,
+            keys: Vec::new(),
+            ids: Vec::new(),
+            rebuilds: BTreeSet::new(),
+            spawns: Spawns::default(),
+            targets: Targets { generation: None, by_row: None, listed: Vec::new() },
+            collected: None,
+        }
+    }
+
+    /// For all that a save has, and in a whole load for all that the world has.
+    pub(super) fn of_save(records: &Arc<Records>) -> Self {
+        let mut this = Self { step: Step::Rows(0), ..Self::new() };
+        this.targets.by_row = Some((records.clone(), vec![None; records.len()]));
+        this
+    }
+
+    pub(super) fn has_had_a_round(&self) -> bool {
+        self.rounds > 0
+    }
+
+    /// Leaves what it has not finished to a later one, after a collector has panicked.
+    pub(super) fn give_back(&mut self, env: &mut Env<H>) {
+        for key in self.targets.listed.drain(..) {
+            if env.live.objects.get(key).is_some_and(|entry| entry.standing() == Standing::Loading)
+            {
+                env.live.objects[key].set_standing(Standing::Fresh);
+                self.keys.push(key);
+            }
+        }
+        for key in self.keys.drain(..) {
+            env.live.unsettled.add_object(key);
+        }
+        for id in self.ids.drain(..) {
+            env.live.unsettled.add_id(id);
+        }
+    }
+
+    pub(super) fn into_targets(self) -> Targets {
+        self.targets
+    }
+
+    /// How much of the work is done, from 0 to 1.
+    pub(super) fn fraction(&self) -> f32 {
+        let rows = self.targets.by_row.as_ref().map_or(0, |(records, _)| records.len());
+        match self.step {
+            _ if self.rounds > 0 => 1.0,
+            Step::Rows(row) => 0.3 * row as f32 / rows.max(1) as f32,
+            Step::Spawn => 0.3 + 0.7 * self.spawns.fraction(),
+            _ => 0.3,
+        }
+    }
+
+    /// Returns whether nothing is left to make or remove.
+    pub(super) fn step(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        means: &mut Means<H>,
+    ) -> Result<bool, SaveError> {
+        self.collected = None;
+        loop {
+            let next = match self.step {
+                Step::Rows(row) => self.sweep_rows(env, world, means, row),
+                Step::Objects(index) => self.sweep_objects(env, world, means, index),
+                Step::Losses => Continue(self.list_losses(env, world, means)),
+                Step::Unsettled => self.go_through_unsettled(env, world, means),
+                Step::Rebuild => Continue(self.rebuild(env, world, means)?),
+                Step::Spawn => self.spawn(env, world, means)?,
+                Step::NextRound => match self.begin_round(env, world, means) {
+                    true => Continue(Step::Unsettled),
+                    false => return Ok(true),
+                },
+            };
+            let (Continue(step) | Break(step)) = next;
+            self.step = step;
+            if next.is_break() {
+                return Ok(false);
+            }
+        }
+    }
+
+    fn sweep_rows(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        means: &mut Means<H>,
+        start: u32,
+    ) -> Next {
+        let records =
+            self.targets.by_row.as_ref().map(|(records, _)| records.clone()).unwrap_or_default();
+        // The last placement for which a spawner was the answer, which it is for all that are alike.
+        let mut spawned_as: Option<&Arc<Placement>> = None;
+        for record in (start..).map_while(|row| records.at(row)) {
+            let row = record.row();
+            if (row as usize).is_multiple_of(BATCH) && env.live.objects.len() > 0 {
+                let next = (row..).take(BATCH).map_while(|row| records.at(row));
+                env.live.objects.prefetch(next.map(|record| record.id()));
+            }
+            let id = record.id();
+            let placement = record.placement();
+            if let Some(key) = env.live.objects.find(id) {
+                self.settle_object(env, world, means, key, Some(record));
+            } else if spawned_as.is_some_and(|it| Arc::ptr_eq(it, placement))
+                && !record.is_destroyed()
+            {
+                let wanted = Wanted { id, row: Some(row), has_record: true };
+                self.spawns.add(placement, wanted, env.live.objects.look());
+            } else {
+                let action = self.settle_missing(env, world, means, id, Some(record));
+                spawned_as =
+                    Some(placement).filter(|it| action == Action::Spawn && needs_spawner(it));
+            }
+            if means.budget.step() {
+                return Break(Step::Rows(row + 1));
+            }
+        }
+        Continue(if means.cases.pass.replaces_game() { Step::Objects(0) } else { Step::Rebuild })
+    }
+
+    fn sweep_objects(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        means: &mut Means<H>,
+        mut index: usize,
+    ) -> Next {
+        loop {
+            let Some((key, entry)) = env.live.objects.iter_from(index).next() else {
+                return Continue(Step::Losses);
+            };
+            index = key.index() + 1;
+            if entry.generation() < means.cases.first_generation {
+                self.settle_object(env, world, means, key, None);
+            }
+            if means.budget.step() {
+                return Break(Step::Objects(index));
+            }
+        }
+    }
+
+    /// Lists what the level has lost and the save has no word on, since a fresh level has that too.
+    fn list_losses(&mut self, env: &Env<H>, world: &H::World, means: &Means<H>) -> Step {
+        self.rebuilds.extend(env.live.lost.unbuilt().iter().cloned());
+        if self.collected(env, world, means).has_all_objects() {
+            self.ids = env.live.lost.ids();
+            self.ids.retain(|id| env.records.get(*id).is_none());
+        }
+        Step::Unsettled
+    }
+
+    /// Takes those that are unsettled and that this pass deals with. Returns whether there are any.
+    fn begin_round(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        means: &mut Means<H>,
+    ) -> bool {
+        if means.lookout.has_twins() {
+            means.lookout.resolve_twins(env, world);
+        }
+        if self.rounds == MOST_ROUNDS || env.live.unsettled.is_empty() {
+            return false;
+        }
+        self.rounds += 1;
+        self.collected = None;
+        let is_ours = |id| match means.cases.pass {
+            Pass::Arrival => !env.records.is_frozen(id),
+            _ => means.merged.is_none_or(|records| records.get(id).is_some()),
+        };
+        let live = &mut *env.live;
+        let (keys, ids) = live.unsettled.take();
+        for key in keys.into_iter().rev() {
+            match live.objects.get(key) {
+                Some(entry) if is_ours(entry.id()) => self.keys.push(key),
+                Some(_) => live.unsettled.add_object(key),
+                None => {}
+            }
+        }
+        for id in ids.into_iter().rev() {
+            if is_ours(id) { self.ids.push(id) } else { live.unsettled.add_id(id) }
+        }
+        !self.keys.is_empty() || !self.ids.is_empty()
+    }
+
+    fn go_through_unsettled(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        means: &mut Means<H>,
+    ) -> Next {
+        loop {
+            if let Some(&key) = self.keys.last() {
+                let waits = env.live.objects.get(key).is_some_and(|entry| {
+                    matches!(entry.standing(), Standing::Fresh | Standing::Disturbed)
+                });
+                if waits {
+                    self.settle_object(env, world, means, key, None);
+                }
+                self.keys.pop();
+            } else if let Some(id) = self.ids.pop() {
+                if env.live.objects.find(id).is_none() {
+                    self.settle_missing(env, world, means, id, None);
+                }
+            } else {
+                return Continue(Step::Rebuild);
+            }
+            if means.budget.step() {
+                return Break(Step::Unsettled);
+            }
+        }
+    }
+
+    fn collected(&mut self, env: &Env<H>, world: &H::World, means: &Means<H>) -> &Collected<H> {
+        self.collected.get_or_insert_with(|| match means.takes_everything {
+            true => Collected::everything(),
+            false => Collected::for_loading(&env.setup.collectors, world),
+        })
+    }
+
+    /// `record` is its row in the save that is being loaded, if that is at hand.
+    #[inline]
+    fn settle_object(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        means: &mut Means<H>,
+        key: Key,
+        record: Option<Record<'_>>,
+    ) {
+        let entry = &env.live.objects[key];
+        let id = entry.id();
+        let word = word_on(env, id, record);
+        // Most newcomers have just been spawned in play, and need no collector to be asked.
+        let is_plain =
+            word.is_silent() && means.cases.pass == Pass::Arrival && !entry.is(Mark::Remade);
+        let is_collected = is_plain || self.collected(env, world, means).has(entry.object());
+        let is_played = means.cases.age(entry) == Age::Played;
+        let Decision { action, flaw } =
+            decide(means.cases.of_live(env, world, key, word, is_collected));
+        let saved_in = match action {
+            Action::MoveAndApply => word.alive().and_then(|it| it.placement().scope.clone()),
+            Action::MoveHome => entry.saveable().placement().home.clone(),
+            _ => None,
+        };
+        if let Some(flaw) = flaw {
+            let made = made_with(env, entry.saveable()).placement().clone();
+            env.report.add_problem(problem(flaw, id, &made));
+        }
+
+        let generation = env.live.objects.generation();
+        let entry = &mut env.live.objects[key];
+        entry.set(Mark::Clashes, flaw == Some(Flaw::Clash));
+        entry.set(Mark::WasPlayed, is_played);
+        entry.set(Mark::Leftover, is_played && means.cases.pass == Pass::NewGame);
+        if matches!(action, Action::MoveAndApply | Action::MoveHome) {
+            relocate(env, world, key, saved_in);
+        }
+        match action {
+            Action::Apply | Action::MoveAndApply => {
+                self.targets.add(env, key, record.map(|it| it.row()))
+            }
+            Action::Keep | Action::MoveHome | Action::Nothing => {
+                env.live.objects[key].decide(Standing::InStep, generation);
+                if means.cases.pass.replaces_game() {
+                    env.live.objects[key].set(Mark::KeepsClass, false);
+                    env.cache.set(key, None);
+                }
+            }
+            Action::Wait => {
+                env.live.objects[key].decide(Standing::Uncollected, generation);
+                env.live.unsettled.add_uncollected(key);
+            }
+            Action::Hold => env.live.objects[key].decide(Standing::Held, generation),
+            Action::Despawn => despawn_all(env, world, env.live.objects.with_inner(&[key]), &[]),
+            Action::Spawn => remake(env, world, means, key),
+            Action::Rebuild => {
+                let made = made_with(env, env.live.objects[key].saveable());
+                self.rebuilds.insert(made.placement().home.clone());
+                // If its level is left before then, the next round decides on it again.
+                env.live.objects[key].decide(Standing::Disturbed, generation);
+                env.live.unsettled.add_object(key);
+            }
+        }
+    }
+
+    fn settle_missing(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        means: &mut Means<H>,
+        id: SaveId,
+        record: Option<Record<'_>>,
+    ) -> Action {
+        let word = word_on(env, id, record);
+        let Some(case) = means.cases.of_missing(env, id, word) else { return Action::Nothing };
+        let Decision { action, flaw } = decide(case);
+        if action == Action::Nothing && flaw.is_none() {
+            return action;
+        }
+        let lost = env.live.lost.get(id).map(|loss| &loss.saveable);
+        let owner = lost.and_then(|lost| env.live.objects.find(lost.owner()?));
+        let placement = match (owner, word.known, lost) {
+            (Some(owner), ..) => env.live.objects[owner].saveable().placement().clone(),
+            (_, Some(known), _) => known.placement().clone(),
+            (_, _, Some(lost)) => lost.relocated(lost.placement().home.clone()).placement().clone(),
+            _ => return Action::Nothing,
+        };
+        let wanted =
+            Wanted { id, row: record.map(|it| it.row()), has_record: word.known.is_some() };
+        if let Some(flaw) = flaw.filter(|flaw| owner.is_none() || *flaw != Flaw::AsSpawned) {
+            env.report.add_problem(problem(flaw, id, &placement));
+        }
+        match (action, owner) {
+            (Action::Rebuild, _) => _ = self.rebuilds.insert(placement.home.clone()),
+            (Action::Spawn, Some(owner)) => remake(env, world, means, owner),
+            (Action::Spawn, None) => self.spawns.add(&placement, wanted, env.live.objects.look()),
+            _ => {}
+        }
+        action
+    }
+
+    /// Takes each level down and has the game build it, with no tick in between.
+    fn rebuild(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        means: &mut Means<H>,
+    ) -> Result<Step, SaveError> {
+        let mut levels = std::mem::take(&mut self.rebuilds);
+        // The game may have left one since the decision.
+        levels.retain(|it| {
+            env.live.scopes.is_present(it.as_ref()) || env.live.lost.unbuilt().contains(it)
+        });
+        if levels.is_empty() {
+            return Ok(Step::Spawn);
+        }
+        means.lookout.resolve_twins(env, world);
+        for level in &levels {
+            let objects = &env.live.objects;
+            let mut placed = match level {
+                Some(scope) => objects.members(scope).to_vec(),
+                None => objects.iter().map(|(key, _)| key).collect(),
+            };
+            placed.retain(|key| {
+                let saveable = objects[*key].saveable();
+                saveable.is_at_home() && saveable.scope() == level.as_ref()
+            });
+            despawn_all(env, world, objects.with_inner(&placed), &[]);
+            env.live.lost.clear_of(&Maker::Level(level.clone()));
+            env.live.lost.set_unbuilt(level.as_ref(), true);
+            contain(|| env.setup.registry.rebuild(world, level.as_ref()))?;
+            env.live.lost.set_unbuilt(level.as_ref(), false);
+        }
+        means.lookout.look_as(env, world, By::Pulse, true);
+        Ok(Step::Spawn)
+    }
+
+    fn spawn(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        means: &mut Means<H>,
+    ) -> Result<Next, SaveError> {
+        if self.spawns.is_empty() {
+            return Ok(Continue(Step::NextRound));
+        }
+        let is_lenient = means.cases.pass == Pass::Arrival;
+        let is_done = self.spawns.step(env, world, &mut self.targets, means.budget, is_lenient);
+        means.lookout.look_if_crowded(env, world, By::Pulse);
+        if !is_done? {
+            return Ok(Break(Step::Spawn));
+        }
+        self.spawns = Spawns::default();
+        Ok(Continue(Step::NextRound))
+    }
+}
+
+#[inline]
+fn word_on<'a, H: Host>(env: &'a Env<H>, id: SaveId, record: Option<Record<'a>>) -> Word<'a> {
+    match record {
+        Some(record) => {
+            Word { known: Some(Known::of(record)), is_absent: env.records.is_absent(id) }
+        }
+        None => Word::on(env, id),
+    }
+}
+
+fn relocate<H: Host>(env: &mut Env<H>, world: &mut H::World, key: Key, scope: Option<Scope>) {
+    let is_leaving = env.live.scopes.has_teardown(scope.as_ref());
+    let objects = &mut env.live.objects;
+    let moved = objects[key].saveable().relocated(scope);
+    H::set_saveable(world, objects[key].object(), moved.snapshot());
+    H::note(world, objects[key].object());
+    objects.update(key, moved);
+    for member in objects.with_inner(&[key]) {
+        objects[member].set(Mark::Leaving, is_leaving);
+    }
+}
+
+/// Despawns an object, or the owner of an inner one, so that the next round finds it missing.
+fn remake<H: Host>(env: &mut Env<H>, world: &mut H::World, means: &mut Means<H>, key: Key) {
+    let objects = &env.live.objects;
+    let owner = objects[key].saveable().owner().and_then(|owner| objects.find(owner));
+    let key = owner.unwrap_or(key);
+    let id = objects[key].id();
+    let family = objects.with_inner(&[key]);
+    // What no load is at work on has to come back as it is now.
+    means.lookout.departing.add(env, world, family.clone());
+    means.lookout.departing.flush(env);
+    means.lookout.departing.clear();
+    despawn_all(env, world, family, &[]);
+    env.live.unsettled.add_id(id);
+}

@@ -1,0 +1,218 @@
+//! The checks that a load has to pass while it can still be refused with no harm, and the moment at
+//! which its records take the place of what was known.
+
+use pulse_format::SaveId;
+
+use super::cases::{Cases, Word, cannot_restore, made_with};
+use super::lookout::Lookout;
+use super::reconciler::Reconciler;
+use super::wave::{Incoming, find_class};
+use crate::base::{Budget, Host, SaveError};
+use crate::classes::{Collected, Decoder, Env, LastChoice, Purpose, Values};
+use crate::live::{BATCH, Look, Standing};
+use crate::pipeline::Loaded;
+use crate::records::{Frozen, Known};
+use crate::rules::{Action, Flaw, Pass, decide};
+
+pub(crate) struct Preflight<H: Host> {
+    loaded: Loaded,
+    cases: Cases<H>,
+    decoder: Decoder,
+    /// Whether the load goes past the collectors.
+    takes_everything: bool,
+    next_row: u32,
+}
+
+impl<H: Host> Preflight<H> {
+    /// `asked_at` is the first look after the load's first tick.
+    pub(crate) fn new(
+        env: &Env<H>,
+        loaded: Loaded,
+        pass: Pass,
+        takes_everything: bool,
+        asked_at: Look,
+    ) -> Self {
+        let cases = Cases::new(pass, asked_at);
+        Self { loaded, cases, decoder: env.setup.decoder(), takes_everything, next_row: 0 }
+    }
+
+    fn collected(&self, env: &Env<H>, world: &H::World) -> Collected<H> {
+        match self.takes_everything {
+            true => Collected::everything(),
+            false => Collected::for_loading(&env.setup.collectors, world),
+        }
+    }
+
+    /// Returns whether the load has passed every check.
+    pub(crate) fn step(
+        &mut self,
+        env: &Env<H>,
+        world: &H::World,
+        budget: &mut Budget,
+    ) -> Result<bool, SaveError> {
+        let collected = self.collected(env, world);
+        if !self.check_classes(env, world, &collected, budget)? {
+            return Ok(false);
+        }
+        env.live.lost.ids().into_iter().try_for_each(|id| self.check_loss(env, id, &collected))?;
+        Ok(true)
+    }
+
+    /// Fails if no model can take the record of an object that is in the world.
+    fn check_classes(
+        &mut self,
+        env: &Env<H>,
+        world: &H::World,
+        collected: &Collected<H>,
+        budget: &mut Budget,
+    ) -> Result<bool, SaveError> {
+        let objects = &env.live.objects;
+        let records = self.loaded.table.records().clone();
+        if objects.len() == 0 || self.has_only_built_in_models(env) {
+            return Ok(true);
+        }
+        while let Some(record) = records.at(self.next_row) {
+            if (self.next_row as usize).is_multiple_of(BATCH) {
+                let next = (self.next_row..).take(BATCH).map_while(|row| records.at(row));
+                objects.prefetch(next.map(|record| record.id()));
+            }
+            self.next_row += 1;
+            let id = record.id();
+            // An object that has failed alone does so again, or the player could not quickload.
+            let key = objects.find(id).filter(|key| {
+                objects[*key].standing() != Standing::Held && collected.has(objects[*key].object())
+            });
+            if let Some(key) = key.filter(|_| !record.is_destroyed()) {
+                let decoded = &mut self.loaded.decoded;
+                let last = &mut LastChoice::default();
+                match find_class(env, world, (decoded, &self.decoder), record.row(), key, last) {
+                    Ok(taken) if taken.is_some_and(|it| it.is_unexpected()) => {
+                        self.cases.add_misfit(id)
+                    }
+                    Ok(_) => {}
+                    Err(error) => {
+                        let word = Word {
+                            known: Some(Known::of(record)),
+                            is_absent: self.loaded.absent.contains(id),
+                        };
+                        let case = self.cases.of_live(env, world, key, word, true);
+                        let is_other_kind =
+                            record.placement().kind != objects[key].saveable().placement().kind;
+                        let goes = matches!(decide(case).action, Action::Despawn | Action::Spawn);
+                        if !goes && !(is_other_kind && objects[key].saveable().is_spawned()) {
+                            return Err(error);
+                        }
+                    }
+                }
+            }
+            if budget.step() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// A built-in model fits any object.
+    fn has_only_built_in_models(&self, env: &Env<H>) -> bool {
+        let columns = self.loaded.table.records().columns().iter().enumerate();
+        let mut models = columns.filter(|(_, column)| column.role() == pulse_format::Role::Model);
+        !env.setup.registry.has_own_models()
+            && models.all(|(place, _)| self.loaded.decoded.purpose_of(place).is_some())
+    }
+
+    /// Fails if the save has an object that this level has lost for good.
+    fn check_loss(
+        &self,
+        env: &Env<H>,
+        id: SaveId,
+        collected: &Collected<H>,
+    ) -> Result<(), SaveError> {
+        let word_on = |id| Word {
+            known: self.loaded.table.records().get(id).map(Known::of),
+            is_absent: self.loaded.absent.contains(id),
+        };
+        let word = word_on(id);
+        let Some(lost) = env.live.lost.get(id).map(|loss| &loss.saveable) else { return Ok(()) };
+        let made = made_with(env, lost);
+        let of_owner = word_on(made.id());
+        let owner_goes = made.id() != id
+            && of_owner
+                .alive()
+                .is_none_or(|it| !env.live.scopes.is_present(it.placement().scope.as_ref()))
+            && (made.is_spawned() || !of_owner.is_silent());
+        if owner_goes || word.is_silent() && !collected.has_all_objects() {
+            return Ok(());
+        }
+        match self.cases.of_missing(env, id, word).and_then(|case| decide(case).flaw) {
+            Some(Flaw::CannotRestore) => Err(cannot_restore(lost, made)),
+            _ => Ok(()),
+        }
+    }
+
+    /// From here on, the records are those of the save, and the world has to follow.
+    pub(crate) fn commit(
+        mut self,
+        env: &mut Env<H>,
+        world: &H::World,
+        lookout: &mut Lookout<H>,
+    ) -> Reconciler<H> {
+        let collected = self.collected(env, world);
+        let Loaded { game, table, absent, decoded, statics, has_migrated_static, has_original } =
+            self.loaded;
+        let replaces_game = self.cases.pass.replaces_game();
+        lookout.flush(env);
+        if replaces_game {
+            env.records.replace(table, &game, absent);
+            env.records.freeze(Frozen::All);
+            forget_former_game(env);
+            lookout.take_losses();
+        } else {
+            if !env.records.is_all_frozen() {
+                env.records.freeze(Frozen::Some(table.records().clone()));
+            }
+            env.records.merge(table, &game, &absent);
+        }
+        self.cases.first_generation = env.live.objects.begin_generation();
+
+        let statics = hand_out_statics(env, statics, &collected, replaces_game);
+        let incoming = Incoming { decoded, statics, has_migrated_static, has_original };
+        Reconciler::of_load(self.cases, incoming, self.takes_everything)
+    }
+}
+
+fn forget_former_game<H: Host>(env: &mut Env<H>) {
+    env.live.unsettled = Default::default();
+    env.live.attachments.forget_riders();
+    env.live.objects.stamps_mut().mark_all_dirty();
+    env.cache.end_all_loans();
+    for id in env.cache.away_ids() {
+        if env.records.alive(id).is_none() {
+            env.cache.forget(id);
+        }
+    }
+}
+
+/// Resets each static model that gets no value now. Gives those whose hooks run in this load.
+fn hand_out_statics<H: Host>(
+    env: &mut Env<H>,
+    records: Vec<Option<(Purpose, Values)>>,
+    collected: &Collected<H>,
+    replaces_game: bool,
+) -> Vec<(usize, Option<(Purpose, Values)>)> {
+    let mut loading = Vec::new();
+    for (index, record) in records.into_iter().enumerate() {
+        if record.is_none() && !replaces_game {
+            continue;
+        }
+        let model = &mut env.statics[index];
+        let takes_part = collected.has_static(model.key());
+        if record.is_none() || !takes_part {
+            model.renew(model.class(), env.cache);
+        }
+        model.set_standing(if takes_part { Standing::Loading } else { Standing::Uncollected });
+        if takes_part {
+            loading.push((index, record));
+        }
+    }
+    loading
+}

@@ -1,0 +1,288 @@
+//! Turns of making objects and giving them their records, until nothing is unsettled.
+
+use std::sync::Arc;
+
+use pulse_format::Records;
+use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
+
+use super::cases::Cases;
+use super::families::Families;
+use super::lookout::{By, Lookout};
+use super::populate::{Means, Populate};
+use super::wave::{Incoming, Joining, Wave, relink};
+use crate::base::{Budget, Host, SaveError, contain};
+use crate::capture::note_leftovers;
+use crate::classes::{Collected, Env, Reference};
+use crate::live::{Look, Standing};
+use crate::records::Frozen;
+use crate::rules::Pass;
+
+/// After this many waves, a load does the rest in one tick, so that the game cannot disturb it.
+const MOST_SLICED_WAVES: u32 = 8;
+/// Only hooks can keep it going then. What they still bring is left to the arrivals.
+const MOST_WAVES: u32 = 16;
+
+enum Stage<H: Host> {
+    Populate(Populate<H>),
+    Apply(Box<Wave<H>>),
+}
+
+pub(crate) struct Reconciler<H: Host> {
+    cases: Cases<H>,
+    stage: Stage<H>,
+    waves: u32,
+    /// The save that is being loaded, until the first wave takes it.
+    incoming: Option<Incoming>,
+    /// Its records, if it is a merge.
+    merged: Option<Arc<Records>>,
+    takes_everything: bool,
+    joining: Joining<H>,
+    /// The handles that hooks have been given in earlier waves.
+    references: Vec<Reference<H>>,
+    /// The hierarchy as a load has left it at the end of its last tick.
+    families: Option<Families<H>>,
+    needs_original: bool,
+}
+
+impl<H: Host> Reconciler<H> {
+    fn new(cases: Cases<H>, populate: Populate<H>) -> Self {
+        Self {
+            cases,
+            stage: Stage::Populate(populate),
+            waves: 0,
+            incoming: None,
+            merged: None,
+            takes_everything: false,
+            joining: Joining::new(),
+            references: Vec::new(),
+            families: None,
+            needs_original: false,
+        }
+    }
+
+    pub(super) fn of_load(cases: Cases<H>, incoming: Incoming, takes_everything: bool) -> Self {
+        let records = incoming.decoded.records().clone();
+        let merged = Some(records.clone()).filter(|_| cases.pass == Pass::Merge);
+        let this = Self::new(cases, Populate::of_save(&records));
+        Self { incoming: Some(incoming), merged, takes_everything, ..this }
+    }
+
+    /// For what has come or gone between loads, if there is any.
+    pub(crate) fn of_arrivals(
+        env: &mut Env<H>,
+        world: &H::World,
+        lookout: &Lookout<H>,
+    ) -> Option<Self> {
+        let statics_wait = |standing| env.statics.iter().any(|model| model.standing() == standing);
+        if env.live.unsettled.has_uncollected() || statics_wait(Standing::Uncollected) {
+            wake_collected(env, world);
+        }
+        let has_work = !env.live.unsettled.is_empty()
+            || env.live.attachments.has_work()
+            || env.live.links.has_due()
+            || lookout.has_twins()
+            || env.statics.iter().any(|model| model.standing() == Standing::Fresh);
+        has_work.then(|| Self::new(Cases::new(Pass::Arrival, Look::default()), Populate::new()))
+    }
+
+    /// Works until it is done, the budget is spent, or a model waits. Returns whether it is done.
+    pub(crate) fn step(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        lookout: &mut Lookout<H>,
+        budget: &mut Budget,
+    ) -> Result<bool, SaveError> {
+        if let Some(families) = self.families.take() {
+            families.disturb_changed(env, world);
+            budget.charge_overhead();
+        }
+        let is_done = self.advance(env, world, lookout, budget)?;
+        if is_done {
+            self.finish(env, world);
+        } else if self.cases.pass != Pass::Arrival {
+            self.families = Some(Families::of(env, world));
+        }
+        Ok(is_done)
+    }
+
+    fn advance(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        lookout: &mut Lookout<H>,
+        budget: &mut Budget,
+    ) -> Result<bool, SaveError> {
+        let mut watch = env.time.stopwatch();
+        while self.waves < MOST_WAVES {
+            if self.waves >= MOST_SLICED_WAVES {
+                *budget = Budget::unlimited(env.time);
+            }
+            let phase = self.phase();
+            let is_done = match &mut self.stage {
+                Stage::Populate(populate) => {
+                    let mut means = Means {
+                        lookout,
+                        cases: &mut self.cases,
+                        merged: self.merged.as_deref(),
+                        takes_everything: self.takes_everything,
+                        budget,
+                    };
+                    let is_done = contain(|| populate.step(env, world, &mut means));
+                    is_done.inspect_err(|_| populate.give_back(env))
+                }
+                Stage::Apply(wave) => {
+                    let is_done = wave.step(env, world, &mut self.joining, budget);
+                    if wave.take_has_lent_world() {
+                        lookout.look_as(env, world, By::Hooks, true);
+                    } else if H::journal(world).is_some() {
+                        // An engine's observers may have answered what was inserted.
+                        lookout.look_if_crowded(env, world, By::Hooks);
+                    }
+                    is_done
+                }
+            };
+            env.report.add_time(phase, watch.lap());
+            if !is_done? {
+                return Ok(false);
+            }
+            if !self.next_stage(env, world)? {
+                break;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Returns `false` if there is nothing left to do.
+    fn next_stage(&mut self, env: &mut Env<H>, world: &mut H::World) -> Result<bool, SaveError> {
+        let has_made_more = matches!(&self.stage, Stage::Populate(it) if it.has_had_a_round());
+        if has_made_more && self.unsettle_stale_holders(env) {
+            return Ok(true);
+        }
+        match std::mem::replace(&mut self.stage, Stage::Populate(Populate::new())) {
+            Stage::Apply(mut wave) => {
+                self.references.append(&mut wave.take_references());
+                self.needs_original |= wave.needs_original();
+                self.waves += 1;
+            }
+            Stage::Populate(populate) => {
+                let targets = populate.into_targets();
+                let wave = match self.incoming.take() {
+                    Some(incoming) => Wave::of_save(env, incoming, targets, &self.cases),
+                    None => match Wave::of_records(env, world, targets, &self.cases)? {
+                        Some(wave) => wave,
+                        None => return Ok(false),
+                    },
+                };
+                if self.waves == MOST_SLICED_WAVES && self.cases.pass != Pass::Arrival {
+                    let message = "the world kept changing while it was loaded, so the rest was done \
+                                   in one tick; pause the game's systems during a load";
+                    env.report.add_problem(Problem::new(ProblemKind::Other, message));
+                }
+                self.stage = Stage::Apply(Box::new(wave));
+            }
+        }
+        Ok(true)
+    }
+
+    /// Has the hooks run again that were given a handle for an object which has another by now.
+    fn unsettle_stale_holders(&mut self, env: &mut Env<H>) -> bool {
+        let objects = &mut env.live.objects;
+        let is_stale = |it: &mut Reference<H>| {
+            objects.object_of(it.target).is_some_and(|now| now != it.handle)
+        };
+        let stale = Vec::from_iter(self.references.extract_if(.., is_stale));
+        for Reference { holder, handle, .. } in &stale {
+            if let Some(key) = objects.find(*holder) {
+                if objects[key].standing() == Standing::InStep {
+                    objects[key].set_standing(Standing::Fresh);
+                    env.live.unsettled.add_object(key);
+                }
+            } else if H::placeholder(H::index(*handle)) != *handle {
+                // A static model's hook may itself have built what it got a placeholder for.
+                let index = env.statics.iter().position(|model| model.id() == *holder);
+                if let Some(index) =
+                    index.filter(|it| env.statics[*it].standing() == Standing::InStep)
+                {
+                    env.statics[index].set_standing(Standing::Fresh);
+                }
+            }
+        }
+        !stale.is_empty()
+    }
+
+    fn finish(&mut self, env: &mut Env<H>, world: &mut H::World) {
+        relink(env, world);
+        self.joining.finish(env, world);
+        if self.cases.pass != Pass::Arrival {
+            let was_half_loaded = self.cases.pass == Pass::Merge && env.records.is_all_frozen();
+            if !was_half_loaded {
+                env.records.freeze(Frozen::None);
+            }
+        }
+        if self.cases.pass == Pass::NewGame {
+            note_leftovers(env, world);
+        }
+    }
+
+    /// Whether the save was migrated, and a later one could replace all that there is of it.
+    pub(crate) fn needs_original(&self) -> bool {
+        self.needs_original
+    }
+
+    /// The error for a call that cannot wait, if a hook is pending.
+    pub(crate) fn would_wait(&self, env: &Env<H>, reason: &str) -> Option<SaveError> {
+        let Stage::Apply(wave) = &self.stage else { return None };
+        wave.would_wait(env, reason)
+    }
+
+    pub(crate) fn phase(&self) -> Phase {
+        match self.stage {
+            Stage::Populate(_) => Phase::Spawn,
+            Stage::Apply(_) => Phase::Apply,
+        }
+    }
+
+    /// How much of the work is done, from 0 to 1. Later waves are small, and do not count.
+    pub(crate) fn fraction(&self) -> f32 {
+        match &self.stage {
+            _ if self.waves > 0 => 1.0,
+            Stage::Populate(populate) => 0.3 * populate.fraction(),
+            Stage::Apply(wave) => 0.3 + 0.7 * wave.fraction(),
+        }
+    }
+
+    /// Says in the report which objects had their model applied when the load stopped.
+    pub(crate) fn report_stop(&self, report: &mut ReportBuilder) {
+        match (&self.stage, &self.incoming) {
+            (Stage::Apply(wave), _) => wave.report_stop(report),
+            (_, Some(incoming)) => incoming.report_stop(|_| false, report),
+            _ => {}
+        }
+    }
+}
+
+/// Unsettles the objects and static models that a collector has come to return.
+fn wake_collected<H: Host>(env: &mut Env<H>, world: &H::World) {
+    let collected = Collected::for_loading(&env.setup.collectors, world);
+    let mut keys = env.live.unsettled.take_uncollected();
+    keys.sort_unstable();
+    keys.dedup();
+    for key in keys {
+        let waiting = env.live.objects.get(key).filter(|it| it.standing() == Standing::Uncollected);
+        match waiting.map(|entry| collected.has(entry.object())) {
+            Some(true) => {
+                env.live.objects[key].set_standing(Standing::Fresh);
+                env.live.unsettled.add_object(key);
+            }
+            Some(false) => env.live.unsettled.add_uncollected(key),
+            None => {}
+        }
+    }
+    for index in 0..env.statics.len() {
+        let model = &mut env.statics[index];
+        if model.standing() == Standing::Uncollected && collected.has_static(model.key()) {
+            model.set_standing(Standing::Fresh);
+        }
+    }
+}
