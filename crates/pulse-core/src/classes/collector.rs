@@ -26,8 +26,16 @@ type Collect<H> = Box<dyn Fn(&mut Collection<H>) + Send + Sync>;
 /// ```
 pub struct Collector<H: Host> {
     name: String,
-    load_on_register: bool,
+    on_register: OnRegister,
     collect: Collect<H>,
+}
+
+/// What becomes of the waiting records of a collector's objects when it is added in play.
+#[derive(Clone, Copy)]
+pub(crate) enum OnRegister {
+    LoadAtNextTick,
+    LoadNow,
+    KeepLiveState,
 }
 
 /// The name of the collector that returns every saveable object and static model.
@@ -39,22 +47,29 @@ impl<H: Host> Collector<H> {
         name: impl Into<String>,
         collect: impl Fn(&mut Collection<H>) + Send + Sync + 'static,
     ) -> Self {
-        Self { name: name.into(), load_on_register: false, collect: Box::new(collect) }
+        let on_register = OnRegister::LoadAtNextTick;
+        Self { name: name.into(), on_register, collect: Box::new(collect) }
     }
 
-    /// Has what it returns loaded when it is added to a running manager. Otherwise those objects
-    /// keep the state that they have, and the next save stores that.
+    /// Has what it returns loaded as it is added to a running manager, and not at the next tick.
     #[must_use]
     pub fn load_on_register(self) -> Self {
-        Self { load_on_register: true, ..self }
+        Self { on_register: OnRegister::LoadNow, ..self }
+    }
+
+    /// Has what it returns stay as it is when it is added to a running manager. The next save then
+    /// replaces the records that were waiting for those objects and static models.
+    #[must_use]
+    pub fn keep_live_state(self) -> Self {
+        Self { on_register: OnRegister::KeepLiveState, ..self }
     }
 
     pub(crate) fn name(&self) -> &str {
         &self.name
     }
 
-    pub(crate) fn loads_on_register(&self) -> bool {
-        self.load_on_register
+    pub(crate) fn on_register(&self) -> OnRegister {
+        self.on_register
     }
 
     pub(crate) fn everything() -> Self {

@@ -212,11 +212,32 @@ impl<H: Host> Env<'_, H> {
         index: usize,
     ) -> Result<ModelKey, SaveError> {
         let model = self.statics[index].model();
-        if !self.statics[index].is_initialized() {
-            self.initialize(world, model, self.static_subject(index))?;
-            self.statics[index].note_initialized();
+        if self.statics[index].is_initialized() {
+            return Ok(model);
         }
+        let edits = self.statics[index].early_edits();
+        let edited = edits.and_then(|edits| edits.edited(self.cache.get(model)?));
+        let result = self.initialize(world, model, self.static_subject(index));
+        if let Some((edits, edited)) = self.statics[index].early_edits().zip(edited)
+            && let Some(model) = self.cache.get_mut(model)
+        {
+            edits.restore(model, &edited);
+        }
+        result?;
+        self.statics[index].note_initialized();
         Ok(model)
+    }
+
+    /// A static model that was added in play is about to be given its record. What the game has
+    /// written to it meanwhile goes into that record first, or it would be overwritten.
+    pub(crate) fn record_early_edits(&mut self) {
+        for waiting in self.statics.iter().filter(|it| it.standing() == Standing::Fresh) {
+            if let Some((edits, model)) = waiting.early_edits().zip(self.cache.get(waiting.model()))
+                && let Some(record) = edits.to_record(model, &self.setup.limits)
+            {
+                self.records.set_value(waiting.key(), record);
+            }
+        }
     }
 
     pub(crate) fn static_subject(&self, index: usize) -> Subject<H> {

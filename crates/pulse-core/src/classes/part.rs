@@ -248,7 +248,15 @@ impl<H: Host, A: PartAdapter<Host = H>> Part<H> for AdaptedPart<A> {
     fn holders(&self, world: &H::World, rows: &Rows<H>) -> Vec<Row<H>> {
         let mut holders = Vec::new();
         if rows.is_indexed() {
-            self.0.each_holder(world, &mut |object| holders.extend(rows.find(object)));
+            // A record with the part twice would make the whole file unreadable.
+            let mut is_listed = vec![false; rows.list().len()];
+            self.0.each_holder(world, &mut |object| {
+                if let Some(place) = rows.place_of(object)
+                    && !std::mem::replace(&mut is_listed[place], true)
+                {
+                    holders.push(rows.list()[place]);
+                }
+            });
             return holders;
         }
         let mut all: Option<HashSet<H::Object>> = None;

@@ -58,7 +58,7 @@ pub trait PartAdapter: Send + Sync + 'static {
     /// Whether it is loaded after the models and the hierarchy, and so has the last word on them.
     const AFTER_MODELS: bool = false;
 
-    /// Visits every object that may have this part, once. Dead ones are passed over.
+    /// Visits every object that may have this part. Dead ones and repeats are passed over.
     fn each_holder(
         &self,
         world: &<Self::Host as Host>::World,

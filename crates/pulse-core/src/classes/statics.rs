@@ -2,8 +2,9 @@
 
 use std::ops::{Index, IndexMut};
 
-use pulse_format::SaveId;
+use pulse_format::{SaveData, SaveId};
 
+use super::early_edits::EarlyEdits;
 use super::{Cache, ClassId, ModelKey};
 use crate::base::{Host, SaveError, SaveErrorKind};
 use crate::live::Standing;
@@ -26,6 +27,8 @@ pub(crate) struct Static {
     readiness: Readiness,
     /// It is `Fresh` while it waits for its record, or for the default that a load gives it.
     standing: Standing,
+    /// Set if the game has had the model in hand before it was initialized.
+    early_edits: Option<EarlyEdits>,
 }
 
 impl Static {
@@ -59,6 +62,18 @@ impl Static {
 
     pub(super) fn note_initialized(&mut self) {
         self.readiness = Readiness::Initialized;
+        self.early_edits = None;
+    }
+
+    /// Notes that the game is about to get the model, and may change it.
+    pub(crate) fn lend<M: SaveData>(&mut self, model: &M) {
+        if !self.is_initialized() && self.early_edits.is_none() {
+            self.early_edits = Some(EarlyEdits::of(model));
+        }
+    }
+
+    pub(super) fn early_edits(&self) -> Option<&EarlyEdits> {
+        self.early_edits.as_ref()
     }
 
     /// Returns `true` once for each new model.
@@ -75,6 +90,7 @@ impl Static {
         let fresh = cache.create(class, None);
         cache.remove(std::mem::replace(&mut self.model, fresh));
         self.readiness = Readiness::New;
+        self.early_edits = None;
     }
 }
 
@@ -100,6 +116,7 @@ impl Statics {
             model: cache.create(class, None),
             readiness: Readiness::New,
             standing: Standing::InStep,
+            early_edits: None,
         });
         Ok(self.0.len() - 1)
     }

@@ -72,6 +72,7 @@ impl<H: Host> SaveManager<H> {
                 lookout.resolve_twins(env, world);
                 return Ok(());
             }
+            env.record_early_edits();
             if let Some(mut arrival) = Reconciler::of_arrivals(env, world, lookout)
                 && !arrival.step(env, world, lookout, budget)?
             {

@@ -148,8 +148,8 @@ impl<H: Host> ManagerBuilder<H> {
         Self { worker: Some(Box::new(worker)), ..self }
     }
 
-    /// Sets where [`SaveManager::new_id`] gets its ids. They must never repeat, not even after a
-    /// load of an earlier save.
+    /// Sets where [`SaveManager::new_id`] gets its ids. One that an object or a record has is
+    /// passed over, so a counter that starts again in each run will do.
     pub fn ids(self, ids: impl FnMut() -> SaveId + Send + Sync + 'static) -> Self {
         Self { ids: Box::new(ids), ..self }
     }
@@ -319,6 +319,7 @@ impl<H: Host> ManagerBuilder<H> {
     }
 
     /// The same as [`rebuild_scopes`](Self::rebuild_scopes), for the placed objects in no scope.
+    /// A new game uses both on the levels that have been played.
     pub fn rebuild_unscoped(
         self,
         build: impl Fn(&mut H::World) -> Result<(), ModelError> + Send + Sync + 'static,

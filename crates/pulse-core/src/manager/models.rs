@@ -135,9 +135,13 @@ impl<H: Host> SaveManager<H> {
         self.tables.cache.get(model)?.downcast_ref()
     }
 
-    /// The static model with this key, if it is an `M`, to change it.
+    /// The static model with this key, if it is an `M`, to change it. What is changed before its
+    /// [`initialize`](SaveModel::initialize) hook has run is kept over what that hook sets.
     pub fn static_model_mut<M: SaveModel<Host = H>>(&mut self, key: &str) -> Option<&mut M> {
-        let model = self.tables.statics[self.tables.statics.find(key)?].model();
-        self.tables.cache.get_mut(model)?.downcast_mut()
+        let Tables { statics, cache, .. } = &mut self.tables;
+        let index = statics.find(key)?;
+        let model = cache.get_mut(statics[index].model())?.downcast_mut::<M>()?;
+        statics[index].lend(model);
+        Some(model)
     }
 }

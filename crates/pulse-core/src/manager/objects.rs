@@ -1,10 +1,11 @@
 //! The calls for single objects that come and go.
 
+use foldhash::HashSet;
 use pulse_format::{Kind, SaveId, Scope};
 use pulse_report::{Operation, Report, ReportBuilder};
 
-use super::SaveManager;
 use super::drive::Activity;
+use super::{SaveManager, Tables};
 use crate::base::{Host, SaveError, SaveErrorKind, Saveable};
 use crate::live::Standing;
 use crate::records::Known;
@@ -19,7 +20,19 @@ impl<H: Host> SaveManager<H> {
     /// An id for an object made in play. By default it is random, so it never repeats, also across
     /// loads.
     pub fn new_id(&mut self) -> SaveId {
-        (self.ids)()
+        // A source that is a counter starts over in each run, at the ids that the loaded game has.
+        let mut passed_over = HashSet::default();
+        loop {
+            let id = (self.ids)();
+            let Tables { live, records, .. } = &self.tables;
+            if live.objects.find(id).is_none() && records.get(id).is_none() {
+                return id;
+            }
+            // A source that goes round in a circle would never give a free one.
+            if !passed_over.insert(id) {
+                return SaveId::random();
+            }
+        }
     }
 
     /// Makes an object with a new id, by the spawner that a load would use for it.
@@ -42,7 +55,8 @@ impl<H: Host> SaveManager<H> {
     /// Despawns an object and all that hangs under it, for good.
     ///
     /// Inside a scope whose root remains, a plain despawn means the same. With no scope, a placed
-    /// object that is merely despawned keeps its record, in case the game brings it back.
+    /// object that is merely despawned is absent after a load too, but keeps its record in case the
+    /// game brings it back.
     pub fn destroy(&mut self, world: &mut H::World, object: H::Object) -> Result<(), SaveError> {
         self.lookout.destroy(&mut self.tables.lend(&mut unused_report()), world, object)
     }

@@ -98,7 +98,8 @@ impl Load {
     }
 
     /// A load of nothing. It forgets every model and record, resets the static models, despawns
-    /// what was spawned in play, and rebuilds the levels that were played.
+    /// what was spawned in play, and rebuilds the levels that were played. A placed object that
+    /// nothing can rebuild stays as it is, and is reported as [`NotReset`](crate::ProblemKind).
     pub fn new_game() -> Self {
         Self { pass: Pass::NewGame, ..Self::game(SaveGame::new()) }
     }

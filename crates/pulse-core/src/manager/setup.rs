@@ -7,7 +7,7 @@ use super::SaveManager;
 use super::objects::unused_report;
 use crate::base::{Host, SaveError, SaveErrorKind};
 use crate::classes::{
-    Collected, Collector, Factory, ModelClass, ModelFactory, Registry, SaveModel,
+    Collected, Collector, Factory, ModelClass, ModelFactory, OnRegister, Registry, SaveModel,
 };
 use crate::live::Standing;
 use crate::settings::{Settings, StartupSettings, check_classes};
@@ -56,7 +56,7 @@ impl<H: Host> SaveManager<H> {
     }
 
     /// Adds a static model, as when a mod is switched on. If the loaded save has a record under
-    /// this key, the model gets it at the next tick.
+    /// this key, the model has its fields at once, and its load hooks run at the next tick.
     #[track_caller]
     pub fn add_static_model<M: SaveModel<Host = H>>(&mut self, key: &str) -> Result<(), SaveError> {
         self.require_idle("add a static model")?;
@@ -64,33 +64,44 @@ impl<H: Host> SaveManager<H> {
         let location = Location::caller().to_string();
         let class = tables.setup.registry.add_model(ModelClass::of::<M>(), &location)?;
         tables.follow_setup();
-        let stored = tables.records.values().payload(key);
-        if let Some(stored) = stored {
+        let mut decoded = None;
+        if let Some(stored) = tables.records.values().payload(key) {
             let reader = tables.setup.registry.reader(class);
-            tables.setup.decoder().static_model(reader, stored, &mut unused_report())?;
+            let report = &mut unused_report();
+            decoded = Some(tables.setup.decoder().static_model(reader, stored, report)?);
         }
         let index = tables.statics.add(key, class, &mut tables.cache)?;
-        if stored.is_some() {
+        if let Some((purpose, mut values, _)) = decoded {
             tables.statics[index].set_standing(Standing::Fresh);
+            // Under `KeepOldModel` the record may have been read as another type.
+            if purpose.model() == Some(class) {
+                let model = tables.statics[index].model();
+                tables.cache.pool(class).fill(model.index(), &mut values, 0, &[]);
+            }
         }
         Ok(())
     }
 
-    /// Adds a collector. With [`Collector::load_on_register`], what it returns gets the state that
-    /// the loaded save holds for it.
+    /// Adds a collector. What it returns gets the state that the loaded save holds for it at the
+    /// next tick, unless the collector says [otherwise](Collector::keep_live_state).
     pub fn add_collector(
         &mut self,
         world: &mut H::World,
         collector: Collector<H>,
     ) -> Result<(), SaveError> {
         check_collector(&self.tables.setup.collectors, &collector)?;
-        let loads_on_register = collector.loads_on_register();
+        let on_register = collector.on_register();
         self.tables.setup.collectors.push(collector);
-        if loads_on_register {
-            self.sync(world);
-            return Ok(());
+        match on_register {
+            OnRegister::LoadAtNextTick => {}
+            OnRegister::LoadNow => _ = self.sync(world),
+            OnRegister::KeepLiveState => self.adopt_newly_collected(world),
         }
+        Ok(())
+    }
 
+    /// Makes the world's state the true one for all that only the last collector returns.
+    fn adopt_newly_collected(&mut self, world: &H::World) {
         let report = &mut unused_report();
         let env = &mut self.tables.lend(report);
         let (earlier, new) = env.setup.collectors.split_at(env.setup.collectors.len() - 1);
@@ -113,7 +124,6 @@ impl<H: Host> SaveManager<H> {
                 model.set_standing(Standing::InStep);
             }
         }
-        Ok(())
     }
 
     /// Removes a collector, and returns whether there was one of that name.

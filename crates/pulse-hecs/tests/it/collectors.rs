@@ -48,7 +48,8 @@ fn what_no_collector_returns_is_not_loaded_and_keeps_its_record() {
 fn a_collector_can_ask_to_be_loaded_as_it_registers() {
     let (mut game, chests) = loaded_with_no_collector();
     let quests = Collector::new("quests", |all| all.add_static("quests"));
-    for collector in [only("a").load_on_register(), only("b"), quests.load_on_register()] {
+    let as_it_is = only("b").keep_live_state();
+    for collector in [only("a").load_on_register(), as_it_is, quests.load_on_register()] {
         game.manager.add_collector(&mut game.world, collector).unwrap();
     }
     assert_eq!((chests.map(|it| game.gold(it)), *game.quest()), ([1, 20], 3));

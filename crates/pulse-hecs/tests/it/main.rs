@@ -6,6 +6,7 @@ mod choice;
 mod collectors;
 mod conformance;
 mod crowds;
+mod defaults;
 mod front_door;
 mod game;
 mod golden;
