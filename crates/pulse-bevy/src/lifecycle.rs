@@ -121,7 +121,8 @@ pub trait SaveEntityCommandsExt: Sealed {
     /// Despawns it and its descendants for good: the level may place it again, but Pulse removes it.
     ///
     /// In a scope that stays, a plain `despawn` does the same. A placed entity in no scope that is
-    /// merely despawned keeps its record, in case the game brings it back.
+    /// merely despawned is absent after a load too, but keeps its state in case the game brings it
+    /// back.
     fn destroy(&mut self);
 
     /// Moves it to another scope, or with `None` out of every scope, as into the player's hands. A

@@ -8,7 +8,7 @@ use pulse_core::{Finished, Load, Operation, Report, Request, Save, SaveError, Ti
 
 /// Asks for a save or a load. Write it as a message, or trigger it.
 ///
-/// Requests run one after the other, in the order in which they were made. Each ends in one
+/// Requests end in the order in which they were made, each in one
 /// [`Saved`], [`SaveFailed`], [`Loaded`] or [`LoadFailed`], which is both written as a message and
 /// triggered. To tell which request that answers, get a ticket from `Saves::start` instead.
 ///
