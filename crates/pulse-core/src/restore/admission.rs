@@ -122,7 +122,8 @@ impl<H: Host> Lookout<H> {
 fn new_levels<H: Host>(env: &Env<H>, came: &[Newcomer<H>]) -> HashSet<Option<Scope>> {
     let objects = &env.live.objects;
     let mut levels = HashSet::default();
-    if objects.len() == 0 && !came.is_empty() {
+    // Spawned objects alone are no level, or a new game would keep the first that play has made.
+    if objects.len() == 0 && came.iter().any(|it| it.saveable.is_at_home()) {
         levels.insert(None);
     }
     let placed = came.iter().map(|it| &it.saveable).filter(|saveable| saveable.is_at_home());

@@ -303,6 +303,12 @@ pub(super) fn problem(flaw: Flaw, id: SaveId, made: &Placement) -> Problem {
         Problem::new(ProblemKind::NotReset, message)
     };
     let problem = match flaw {
+        Flaw::StaysAsPlayed if made.origin == Origin::Spawned => Problem::new(
+            ProblemKind::NotReset,
+            "the save has no record of it, so it stays as it is; to have it as in a fresh level, give \
+             its kind a `spawner`, or if it came with its level, say how to rebuild that with \
+             `rebuild_scopes` or `rebuild_unscoped`",
+        ),
         Flaw::StaysAsPlayed => not_reset("the save has no record of it, so it stays as it is"),
         Flaw::PartlyStaysAsPlayed => {
             not_reset("it has state that the save knows nothing of, which stays as it is")
