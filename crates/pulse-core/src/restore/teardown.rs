@@ -4,7 +4,7 @@ use pulse_format::Scope;
 
 use super::admission::enter;
 use super::despawn::{despawn_all, forget};
-use super::lookout::{Lookout, disturb};
+use super::lookout::{By, Lookout, disturb};
 use crate::base::{Host, SaveError, SaveErrorKind, root_id};
 use crate::capture::capture_now;
 use crate::classes::Env;
@@ -38,7 +38,7 @@ impl<H: Host> Lookout<H> {
         world: &mut H::World,
         scope: &Scope,
     ) -> Result<(), SaveError> {
-        self.look(env, world);
+        self.look_at_scope(env, world, scope);
         self.resolve_twins(env, world);
         capture_now(env, world, members(env, scope))?;
         if self.is_loading {
@@ -71,13 +71,28 @@ impl<H: Host> Lookout<H> {
         world: &H::World,
         scope: &Scope,
     ) -> Result<(), SaveError> {
-        self.look(env, world);
+        self.look_at_scope(env, world, scope);
         let mut keys = members(env, scope);
         let riders = note_riders(env, world, &keys);
         keys.extend(riders);
         capture_now(env, world, keys)?;
         expect_teardown(env, scope);
         Ok(())
+    }
+
+    /// Looks at the world before a scope is taken down. A journal that is kept by hand may have
+    /// missed that one of its objects was carried out, which would then go with it.
+    fn look_at_scope(&mut self, env: &mut Env<H>, world: &H::World, scope: &Scope) {
+        self.look(env, world);
+        let objects = &env.live.objects;
+        let is_out_of_date = |key: &Key| {
+            let entry = &objects[*key];
+            H::saveable(world, entry.object())
+                .is_none_or(|it| it.stamp() != entry.saveable().stamp())
+        };
+        if H::journal(world).is_some() && objects.members(scope).iter().any(is_out_of_date) {
+            self.look_as(env, world, By::Game, false);
+        }
     }
 
     /// Drops the records of a scope that is not in the world. Gives their number.
