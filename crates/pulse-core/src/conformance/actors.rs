@@ -119,3 +119,21 @@ pub fn destroying_an_object_destroys_what_hangs_under_it<R: Rig>() {
     fresh.load(&game.save());
     assert!(!fresh.has("shelf") && !fresh.has("jar"));
 }
+
+pub fn cargo_from_another_scope_is_kept_when_the_game_takes_its_boat_down<R: Rig>() {
+    let mut game = Game::<R>::new();
+    game.build("shore", &[]).build("lake", &["boat"]);
+    game.add(spawned("crate", "thing").in_scope("shore"));
+    game.hang("boat", &["crate"]);
+    game.tick();
+    game.set_count("crate", 7);
+
+    game.manager.capture_scope(&game.world, "lake").unwrap();
+    let root = game.by_id(Saveable::scope_root("lake").id());
+    R::Host::despawn(&mut game.world, root);
+    game.despawn("boat");
+    game.tick();
+    assert_eq!(game.count("crate"), Some(7));
+    game.build("lake", &["boat"]).tick();
+    game.expect_children("boat", &["crate"]);
+}

@@ -180,6 +180,15 @@ impl<R: Rig> Game<R> {
         R::Host::despawn(&mut self.world, object);
     }
 
+    /// Despawns all saveable objects, and tells the manager nothing.
+    pub(super) fn clear(&mut self) {
+        let mut objects = Vec::new();
+        R::Host::each_saveable(&self.world, |object, _| objects.push(object));
+        for object in objects {
+            R::Host::despawn(&mut self.world, object);
+        }
+    }
+
     pub(super) fn scope(&self, object: Object<R>) -> Option<Scope> {
         R::Host::saveable(&self.world, object).and_then(|saveable| saveable.scope().cloned())
     }

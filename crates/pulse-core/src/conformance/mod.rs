@@ -14,6 +14,12 @@ pub mod actors;
 #[doc(hidden)]
 pub mod contract;
 #[doc(hidden)]
+pub mod during_a_load;
+#[doc(hidden)]
+pub mod forgetting;
+#[doc(hidden)]
+pub mod levels;
+#[doc(hidden)]
 pub mod objects;
 #[doc(hidden)]
 pub mod oracle;
@@ -101,6 +107,7 @@ macro_rules! conformance_tests {
                 a_late_child_takes_its_place_among_its_siblings
                 a_child_waits_for_its_away_parent_through_saves
                 destroying_an_object_destroys_what_hangs_under_it
+                cargo_from_another_scope_is_kept_when_the_game_takes_its_boat_down
             }
         }
     };
@@ -131,6 +138,7 @@ macro_rules! conformance_tests {
                 a_late_object_of_another_class_keeps_its_record_and_harms_no_other
                 an_object_that_has_lost_what_its_factory_matches_on_gets_its_record
                 nothing_of_one_save_reaches_the_next_after_an_older_one_is_loaded
+                an_object_that_has_gained_in_play_what_a_factory_matches_on_gets_its_record
             }
             scopes {
                 a_scope_that_was_left_is_saved_with_its_last_state
@@ -147,6 +155,7 @@ macro_rules! conformance_tests {
                 a_scope_is_not_rebuilt_when_records_are_enough
                 a_scope_first_visited_after_the_save_is_as_in_a_fresh_level
                 a_rebuilt_scope_may_take_frames_to_appear
+                a_part_that_a_patch_has_added_is_reset_by_a_quickload_or_reported
             }
             references {
                 references_follow_ids_even_in_a_cycle
@@ -155,6 +164,34 @@ macro_rules! conformance_tests {
                 a_companion_knows_its_home_after_two_saves_without_it
                 a_reference_is_linked_again_when_its_object_streams_back_in
                 a_handle_that_was_not_declared_fails_the_save
+                a_reference_is_kept_when_its_target_comes_and_goes_within_one_frame
+            }
+            levels {
+                a_captured_scope_that_goes_over_several_frames_comes_back_whole
+                entering_a_captured_scope_that_stays_makes_its_despawns_count_again
+                a_world_that_is_cleared_uncaptured_is_reported_by_the_tick_and_the_next_save
+                a_world_that_is_captured_and_then_cleared_or_swapped_keeps_its_state
+                an_object_whose_despawn_is_announced_returns_with_its_last_state
+                announcing_a_root_captures_its_scope_and_announcing_a_death_does_not_undo_it
+                a_scope_lists_its_root_and_inner_objects_and_nothing_that_has_left_it
+                a_level_that_is_built_right_after_a_load_has_the_saved_state
+                an_object_that_is_replaced_in_an_expected_rebuild_gets_its_record
+                a_key_in_no_scope_that_was_picked_up_before_the_save_is_absent_after_the_load
+                nothing_of_the_old_world_enters_a_new_game_that_is_started_over_it
+                a_new_game_rebuilds_the_level_that_is_up_if_it_knows_how
+            }
+            forgetting {
+                an_object_that_comes_under_a_forgotten_id_starts_afresh
+                forgetting_an_id_drops_its_inner_objects_and_leaves_a_live_object_as_it_is
+                the_id_of_a_spawned_object_that_has_died_can_be_used_again
+                a_newcomer_with_the_id_of_an_away_object_is_reported_and_neither_harms_the_other
+                saves_do_not_grow_with_the_generated_levels_that_are_forgotten
+                forgetting_a_scope_keeps_what_was_carried_out_and_destroys_what_was_carried_in
+            }
+            during_a_load {
+                an_object_that_is_despawned_at_any_tick_of_a_load_is_as_saved
+                a_carried_sword_is_there_once_whenever_its_home_streams_during_a_load
+                a_reference_is_kept_whenever_its_target_streams_during_a_load
             }
             oracle {
                 random_play_never_differs_from_a_simple_reference

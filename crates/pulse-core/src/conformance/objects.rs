@@ -288,3 +288,18 @@ pub fn nothing_of_one_save_reaches_the_next_after_an_older_one_is_loaded<R: Rig>
     game.load(&older);
     assert_eq!(game.save().to_bytes().unwrap(), older.to_bytes().unwrap());
 }
+
+pub fn an_object_that_has_gained_in_play_what_a_factory_matches_on_gets_its_record<R: Rig>() {
+    let launch = || {
+        let mut game = Game::<R>::new();
+        game.build("forest", &["wolf"]).tick();
+        game
+    };
+    let mut game = launch();
+    let wolf = game.get("wolf");
+    R::Host::insert(&mut game.world, wolf, R::Gold::from(7));
+
+    let mut fresh = launch();
+    assert_eq!(fresh.load(&game.save()).problems(), []);
+    assert_eq!(fresh.number::<R::Gold>(fresh.get("wolf")), Some(7));
+}

@@ -1,7 +1,7 @@
 //! Loading into a world that has played on.
 
 use super::Rig;
-use super::game::{Game, build, builder, has_problem, id, placed};
+use super::game::{Game, bare, build, builder, has_problem, id, placed};
 use crate::{ProblemKind, SaveErrorKind};
 
 fn rebuilding<R: Rig>() -> Game<R> {
@@ -87,4 +87,17 @@ pub fn a_rebuilt_scope_may_take_frames_to_appear<R: Rig>() {
     game.add(placed("sack", "mill"));
     game.tick();
     assert_eq!((game.has("key"), game.count("sack")), (true, Some(7)));
+}
+
+pub fn a_part_that_a_patch_has_added_is_reset_by_a_quickload_or_reported<R: Rig>() {
+    let save = Game::<R>::with(bare::<R>()).build("mill", &["key", "sack"]).save();
+    let play_and_quickload = |mut game: Game<R>| {
+        game.build("mill", &["key", "sack"]).load(&save);
+        game.tick();
+        game.set_count("sack", 9);
+        let report = game.load(&save);
+        (game.count("sack"), has_problem(&report, ProblemKind::NotReset))
+    };
+    assert_eq!(play_and_quickload(rebuilding()), (None, false));
+    assert_eq!(play_and_quickload(Game::new()), (Some(9), true));
 }

@@ -88,3 +88,14 @@ pub fn a_handle_that_was_not_declared_fails_the_save<R: Rig>() {
         assert!(error.to_string().contains(R::Host::HOW_TO_DECLARE_HANDLES), "{error}");
     }
 }
+
+pub fn a_reference_is_kept_when_its_target_comes_and_goes_within_one_frame<R: Rig>() {
+    let mut game = Game::<R>::new();
+    let dog = game.build("farm", &["kennel"]).add(Saveable::named("dog"));
+    game.leave("farm");
+    game.build("farm", &["kennel"]);
+    game.set_link(dog, game.get("kennel"));
+    game.leave("farm");
+    game.build("farm", &["kennel"]).tick();
+    assert_eq!(game.link(dog), Some(game.get("kennel")));
+}
