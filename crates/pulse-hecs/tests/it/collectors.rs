@@ -97,3 +97,13 @@ fn two_collectors_cannot_share_a_name() {
     let mut game = Game::with(|builder| builder.collector(only("a")));
     assert_says(game.manager.add_collector(&mut game.world, only("a")).unwrap_err(), &["\"a\""]);
 }
+
+#[test]
+fn saving_one_object_whose_record_is_waiting_does_not_replace_that_record() {
+    let (mut game, chests) = loaded_with_no_collector();
+    let alone = game.manager.save_object(&mut game.world, chests[0]).unwrap();
+    let model = alone.objects().get(id("a")).unwrap().model().unwrap();
+    assert_eq!(model.decode::<Coffer>(alone.limits()).unwrap().gold, 1);
+    game.save("second");
+    assert_eq!(game.saved_gold("second", "a"), Some(1));
+}

@@ -1,7 +1,9 @@
 //! A small game whose clock, worker, disk and hooks do what a test says.
 
+use std::collections::HashSet;
 use std::io;
 use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use hecs::{Entity, World};
@@ -163,9 +165,20 @@ type Interlude = Box<dyn FnOnce() -> io::Result<()> + Send>;
 pub(crate) struct Disk {
     files: Arc<MemoryStorage>,
     before_write: Arc<Mutex<Option<Interlude>>>,
+    users: Arc<Mutex<HashSet<ThreadId>>>,
 }
 
 impl Disk {
+    /// The threads that have used it since the last call.
+    pub(crate) fn take_users(&self) -> HashSet<ThreadId> {
+        std::mem::take(&mut self.users.lock().unwrap())
+    }
+
+    fn used_files(&self) -> &MemoryStorage {
+        self.users.lock().unwrap().insert(thread::current().id());
+        &self.files
+    }
+
     pub(crate) fn before_next_write(&self, run: impl FnOnce() -> io::Result<()> + Send + 'static) {
         *self.before_write.lock().unwrap() = Some(Box::new(run));
     }
@@ -181,25 +194,25 @@ impl Disk {
 
 impl Storage for Disk {
     fn list(&self) -> io::Result<Vec<String>> {
-        self.files.list()
+        self.used_files().list()
     }
 
     fn read(&self, key: &str) -> io::Result<Option<(Vec<u8>, Revision)>> {
-        self.files.read(key)
+        self.used_files().read(key)
     }
 
     fn peek(&self, key: &str, len: usize) -> io::Result<Option<(Vec<u8>, u64)>> {
-        self.files.peek(key, len)
+        self.used_files().peek(key, len)
     }
 
     fn write(&self, key: &str, bytes: &[u8], how: WriteOptions) -> io::Result<Option<Revision>> {
         let interlude = self.before_write.lock().unwrap().take();
         interlude.map_or(Ok(()), |run| run())?;
-        self.files.write(key, bytes, how)
+        self.used_files().write(key, bytes, how)
     }
 
     fn delete(&self, key: &str) -> io::Result<()> {
-        self.files.delete(key)
+        self.used_files().delete(key)
     }
 }
 
@@ -346,11 +359,21 @@ impl Game {
         self.manager.tick(&mut self.world)
     }
 
-    /// Lets the worker catch up, and ticks.
-    pub(crate) fn frame(&mut self) -> Vec<Finished> {
+    /// Lets the worker catch up.
+    pub(crate) fn run_tasks(&self) {
         let tasks = std::mem::take(&mut *self.tasks.lock().unwrap());
         tasks.into_iter().for_each(Task::run);
+    }
+
+    /// Lets the worker catch up, and ticks.
+    pub(crate) fn frame(&mut self) -> Vec<Finished> {
+        self.run_tasks();
         self.tick()
+    }
+
+    /// Runs some frames, and returns all that ends in them.
+    pub(crate) fn frames(&mut self, frames: usize) -> Vec<Finished> {
+        (0..frames).flat_map(|_| self.frame()).collect()
     }
 
     /// Runs frames in which nothing may end.

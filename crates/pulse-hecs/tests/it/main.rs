@@ -1,5 +1,6 @@
 //! Pulse on real hecs worlds.
 
+mod actors;
 mod batches;
 mod cache;
 mod choice;
@@ -10,15 +11,23 @@ mod defaults;
 mod front_door;
 mod game;
 mod golden;
+mod golden_marks;
+mod handles;
 mod hooks;
 mod in_flight;
 mod inner;
 mod interleaving;
+mod journal;
 mod migration;
 mod odd_files;
 mod panics;
+mod parts;
+mod pending;
+mod quickload;
+mod read_back;
 mod reports;
 mod requests;
 mod respawning;
 mod schema;
 mod slots;
+mod threads;

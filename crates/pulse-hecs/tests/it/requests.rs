@@ -40,6 +40,99 @@ fn each_save_is_of_its_own_tick_and_requests_end_in_the_order_of_asking() {
 }
 
 #[test]
+fn saves_that_pile_up_behind_a_slow_write_keep_their_worlds_and_their_order() {
+    let mut game = Game::new();
+    let hoard = game.cave(0);
+    let mut tickets = Vec::new();
+    for (gold, slot) in [(1, "a"), (2, "b"), (3, "a"), (4, "a")] {
+        game.set_gold(hoard, gold);
+        *game.quest() = gold;
+        tickets.push(game.manager.start(Save::slot(slot)));
+        game.tick();
+        assert_eq!(game.tasks.lock().unwrap().len(), 1, "only the first is being written");
+    }
+    game.manager.destroy(&mut game.world, hoard).unwrap();
+
+    for (ticket, (gold, slot)) in tickets.into_iter().zip([(1, "a"), (2, "b"), (3, "a"), (4, "a")])
+    {
+        game.end_of(ticket).unwrap();
+        assert_eq!(game.saved_gold(slot, "hoard"), Some(gold));
+        assert_eq!(game.read(slot).get::<Quests>("quests").unwrap().unwrap().stage, gold);
+    }
+}
+
+#[test]
+fn a_waiting_save_is_whole_although_the_one_before_it_fails_or_is_aborted() {
+    for is_aborted in [true, false] {
+        let mut game = Game::new();
+        let hoard = game.cave(1);
+        let first = game.manager.start(Save::slot("a"));
+        game.tick();
+        game.set_gold(hoard, 2);
+        game.manager.leave_scope(&mut game.world, "cave").unwrap();
+        let second = game.manager.start(Save::slot("b"));
+        game.tick();
+        if is_aborted {
+            assert!(game.manager.abort(first));
+        } else {
+            game.disk.before_next_write(|| Err(std::io::ErrorKind::StorageFull.into()));
+        }
+        game.end_of(second).unwrap();
+        assert_eq!((game.disk.bytes("a.pulse"), game.saved_gold("b", "hoard")), (None, Some(2)));
+    }
+}
+
+#[test]
+fn a_save_behind_a_queued_load_holds_the_loaded_game_and_one_ahead_of_it_the_old_one() {
+    let mut game = Game::with(step_by_step);
+    let chest = game.chest("chest", 1);
+    game.save("old");
+    game.set_gold(chest, 2);
+    game.manager.start(Save::slot("ahead"));
+    game.manager.start(Load::slot("old"));
+    let behind = game.manager.start(Save::slot("behind"));
+    game.end_of(behind).unwrap();
+    assert_eq!(["ahead", "behind"].map(|slot| game.saved_gold(slot, "chest")), [Some(2), Some(1)]);
+}
+
+#[test]
+fn dropping_the_manager_writes_every_save_that_has_had_a_tick() {
+    let mut game = Game::new();
+    let chest = game.chest("chest", 1);
+    game.manager.start(Save::autosave("Auto", 3));
+    game.manager.start(Save::slot("a"));
+    game.tick();
+    game.set_gold(chest, 2);
+    game.manager.start(Save::autosave("Auto", 3));
+    game.tick();
+
+    let next = game.restart();
+    drop(game);
+    let saved = ["Auto1", "a", "Auto2"].map(|slot| next.saved_gold(slot, "chest"));
+    assert_eq!(saved, [1, 1, 2].map(Some));
+}
+
+#[test]
+fn nothing_is_forgotten_during_a_load_and_a_save_under_way_keeps_what_is() {
+    let mut game = Game::new();
+    game.cave(1);
+    game.manager.leave_scope(&mut game.world, "cave").unwrap();
+    let save = game.manager.start(Save::slot("a"));
+    game.tick();
+    assert_eq!(game.manager.forget_scope(&game.world, "cave").unwrap(), 2);
+    game.end_of(save).unwrap();
+    game.save("b");
+    assert_eq!(["a", "b"].map(|slot| game.saved_gold(slot, "hoard")), [Some(1), None]);
+
+    game.manager.start(Load::slot("a"));
+    game.tick();
+    for result in [game.manager.forget(id("hoard")), game.manager.forget_scope(&game.world, "cave")]
+    {
+        assert_eq!(result.unwrap_err().kind(), SaveErrorKind::Busy);
+    }
+}
+
+#[test]
 fn a_blocking_save_during_an_autosave_finishes_that_first() {
     let mut game = Game::new();
     let chest = game.chest("chest", 1);
