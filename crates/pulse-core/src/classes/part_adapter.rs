@@ -48,8 +48,8 @@ pub trait PartAdapter: Send + Sync + 'static {
     /// The kind of world that it works on.
     type Host: Host;
 
-    /// What is stored. It refers to other objects by [`SaveId`], or by the handles that
-    /// [`HANDLES`](Self::HANDLES) visits.
+    /// What is stored. It refers to other objects by [`SaveId`](crate::SaveId), or by the handles
+    /// that [`HANDLES`](Self::HANDLES) visits.
     type Data: SaveData + Send + Sync;
 
     /// Where the data holds handles of other objects, which are then stored as ids.
