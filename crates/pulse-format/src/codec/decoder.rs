@@ -15,7 +15,7 @@ use super::notes::Notes;
 use super::read::Source;
 use super::upgrade::Upgrade;
 use crate::shape::NodeId;
-use crate::{DataError, DataErrorKind, Layout, Limits, SaveData, Shape, Value};
+use crate::{Class, DataError, DataErrorKind, Layout, Limits, SaveData, Shape, Value};
 
 /// Reads payloads of one [`Layout`] as values of `T`.
 ///
@@ -40,11 +40,10 @@ impl<T: SaveData> Decoder<T> {
             return refuse(DataError::version(T::CLASS, layout.version, T::VERSION));
         }
         let mut session = Session::new(&layout.shape, limits);
-        let root = TypeId::of::<T>();
-        session.notes.watch_versions(root, &|class| {
-            layout
-                .differing_version(class.name(), class.version())
-                .filter(|_| class.type_id() != root)
+        // A layout does not list its own class as nested, though `T` may wrap a type of that class.
+        let is_own = |class: Class| (class.name(), class.version()) == (T::CLASS, T::VERSION);
+        session.notes.watch_versions(TypeId::of::<T>(), &|class| {
+            layout.differing_version(class.name(), class.version()).filter(|_| !is_own(class))
         });
         session.notes.guard(&|class| layout.nested().any(|(name, _)| *name == class.name()));
         Ok(Self { layout: layout.clone(), session, _type: PhantomData })

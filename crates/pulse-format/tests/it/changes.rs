@@ -162,3 +162,21 @@ fn the_version_of_a_transparent_nested_class_is_checked() {
     mismatch::<_, New>(&Old { a: Some(Kilograms(1.0)), b: vec![] }, kind, "a");
     mismatch::<_, New>(&Old { a: None, b: vec![Kilograms(1.0)] }, kind, "b[0]");
 }
+
+#[test]
+fn a_wrapper_with_the_class_of_the_type_in_it_reads_what_it_has_written() {
+    class! { "game.Wrapped" 2 struct Inner { gold: u32 } }
+
+    #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    #[serde(transparent)]
+    struct Wrapper(Inner);
+
+    impl SaveData for Wrapper {
+        const CLASS: &'static str = Inner::CLASS;
+        const VERSION: u32 = Inner::VERSION;
+    }
+
+    let wrapper = Wrapper(Inner { gold: 900 });
+    assert_eq!(reload::<_, Wrapper>(&wrapper).unwrap(), wrapper);
+    assert_eq!(reload::<_, Wrapper>(&wrapper.0).unwrap(), wrapper);
+}
