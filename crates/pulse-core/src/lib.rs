@@ -66,6 +66,7 @@ pub use classes::{
     LoadContext, ModelClass, ModelFactory, PartAdapter, Reads, SaveContext, SaveModel, SpawnBatch,
     StaticAdapter,
 };
+pub use live::Departed;
 pub use manager::{
     Finished, Forgotten, Load, ManagerBuilder, ManagerPool, Plugin, Progress, Request, Save,
     SaveManager, Status, Ticket,

@@ -64,6 +64,7 @@ pub use pulse_factory_macros::SaveData;
 pub use records::{Origin, Placement, Record, Records, Role};
 pub use shape::Shape;
 pub use shape_node::ShapeNode;
+pub use subsystem::{Subsystem, SubsystemUse};
 pub use value::{Fields, Value};
 // How records are held in memory is for Pulse's own crates, and may change.
 #[doc(hidden)]
@@ -71,5 +72,4 @@ pub use {
     class::LinkedClass,
     codec::Decoder,
     records::{Column, ColumnWriter, RecordsBuilder},
-    subsystem::{Subsystem, SubsystemUse},
 };

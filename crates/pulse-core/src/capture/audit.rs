@@ -66,7 +66,7 @@ impl Unregistered {
             let name = class.type_name();
             let message = format!(
                 "the component `{name}` derives `SaveData` but is not saved; add \
-                 `.{}::<{name}>()`, or `.unsaved::<{name}>()` on the builder if that is meant",
+                 `.{}::<{name}>()`, or `.unsaved::<{name}>()` if that is meant",
                 H::PART_CALL
             );
             let problem = Problem::new(ProblemKind::UnknownClass, message);
@@ -96,13 +96,13 @@ pub(super) fn check_declarations<H: Host>(env: &mut Env<H>, fresh: &Records, unc
 /// this manager does not save.
 pub(crate) fn check_subsystems<H: Host>(env: &mut Env<H>, world: &H::World) -> Vec<&'static str> {
     let mut keys = Vec::new();
-    for subsystem in Subsystem::all().filter(|it| env.statics.find(it.key).is_none()) {
-        let usage = (subsystem.usage)(world);
+    for subsystem in Subsystem::all().filter(|it| env.statics.find(it.key()).is_none()) {
+        let usage = subsystem.usage(world);
         if usage == SubsystemUse::Unsaved {
-            env.report.add_problem(Problem::new(ProblemKind::UnknownStatic, subsystem.advice));
+            env.report.add_problem(Problem::new(ProblemKind::UnknownStatic, subsystem.advice()));
         }
         if usage != SubsystemUse::Unused {
-            keys.push(subsystem.key);
+            keys.push(subsystem.key());
         }
     }
     keys

@@ -10,7 +10,7 @@ use super::decode::{Decode, decode_as};
 use super::references::from_stored;
 use super::{LoadContext, OpenColumn, PartAdapter, Reads, Row, Rows, SaveContext, Values};
 use crate::base::{Access, Failures, Hook, Host, SaveError, guard};
-use crate::live::BATCH;
+use crate::live::{BATCH, Departed};
 
 /// A part class, whatever its type.
 pub(crate) trait Part<H: Host>: Send + Sync {
@@ -41,6 +41,9 @@ pub(crate) trait Part<H: Host>: Send + Sync {
 
     /// Gives the context's object a decoded value, or with `None` takes the part from it.
     fn apply(&self, cell: Option<Cell<'_>>, cx: &mut LoadContext<H>) -> Result<(), SaveError>;
+
+    /// See [`PartAdapter::keep_up`].
+    fn keep_up(&self, _: &mut H::World, _: &[Departed<H>]) {}
 }
 
 /// One decoded value, and the objects that it refers to.
@@ -318,5 +321,9 @@ impl<H: Host, A: PartAdapter<Host = H>> Part<H> for AdaptedPart<A> {
             });
         }
         guard(cx.id(), A::Data::CLASS, Hook::Load, || self.0.load(data, cx))
+    }
+
+    fn keep_up(&self, world: &mut H::World, departed: &[Departed<H>]) {
+        self.0.keep_up(world, departed);
     }
 }

@@ -4,6 +4,7 @@ use pulse_format::SaveData;
 
 use super::{LoadContext, Reads, SaveContext};
 use crate::base::{Host, ModelError, VisitHandles};
+use crate::live::Departed;
 
 /// A part that is not simply a `SaveData` component: another crate's component, an asset handle,
 /// or state that a subsystem keeps for each object.
@@ -85,6 +86,15 @@ pub trait PartAdapter: Send + Sync + 'static {
         data: Option<Self::Data>,
         cx: &mut LoadContext<Self::Host>,
     ) -> Result<(), ModelError>;
+
+    /// Lets an adapter that keeps state beside the world drop that of the objects which have left.
+    ///
+    /// It runs whenever the manager has dealt with what came and went: in every tick, on entering a
+    /// scope, before a save and at the end of a load. `departed` has those that have left since the
+    /// last call, with or without this part. It must not spawn or despawn saveable objects.
+    fn keep_up(&self, world: &mut <Self::Host as Host>::World, departed: &[Departed<Self::Host>]) {
+        let _ = (world, departed);
+    }
 
     /// All that [`save`](Self::save) reads. With `None`, every holder is saved anew each time.
     /// A watcher must also visit an object that loses the part and keeps its components.

@@ -1,6 +1,7 @@
 //! What the manager knows of the world as it is now. Nothing here reads or changes a record.
 
 mod attachments;
+mod departed;
 mod entry;
 mod id_table;
 mod links;
@@ -12,6 +13,7 @@ mod stamps;
 mod unsettled;
 
 pub(crate) use attachments::{Attachments, Rider};
+pub use departed::Departed;
 pub(crate) use entry::{Entry, Generation, Key, Look, Mark, Standing};
 pub(crate) use links::Links;
 pub(crate) use lost::{Loss, Lost, Maker};
@@ -31,6 +33,8 @@ pub(crate) struct Live<H: Host> {
     pub(crate) links: Links<H>,
     pub(crate) attachments: Attachments,
     pub(crate) unsettled: Unsettled,
+    /// Those that the part adapters have yet to be told of.
+    pub(crate) departed: Vec<Departed<H>>,
 }
 
 impl<H: Host> Live<H> {
@@ -42,6 +46,7 @@ impl<H: Host> Live<H> {
             links: Links::new(),
             attachments: Attachments::default(),
             unsettled: Unsettled::default(),
+            departed: Vec::new(),
         }
     }
 }

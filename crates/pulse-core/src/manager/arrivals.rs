@@ -53,6 +53,22 @@ impl<H: Host> SaveManager<H> {
         world: &mut H::World,
         report: &mut ReportBuilder,
     ) -> Result<(), SaveError> {
+        let settled = self.give_records(world, report);
+        let departed = std::mem::take(&mut self.tables.live.departed);
+        let kept_up = contain(|| {
+            for part in self.tables.setup.registry.parts() {
+                part.keep_up(world, &departed);
+            }
+            Ok(())
+        });
+        settled.and(kept_up)
+    }
+
+    fn give_records(
+        &mut self,
+        world: &mut H::World,
+        report: &mut ReportBuilder,
+    ) -> Result<(), SaveError> {
         // The records are not, or will soon not be, the truth about this world.
         let has_to_wait = self.is_half_loaded || self.is_replacing_game();
         let Self { tables, lookout, arrivals, .. } = self;

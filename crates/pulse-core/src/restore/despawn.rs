@@ -6,7 +6,7 @@ use pulse_report::ObjectCount;
 
 use crate::base::Host;
 use crate::classes::Env;
-use crate::live::{Key, Loss, Maker, Mark, Presence, Standing};
+use crate::live::{Departed, Key, Loss, Maker, Mark, Presence, Standing};
 use crate::records::Known;
 use crate::rules::Fate;
 
@@ -49,6 +49,8 @@ pub(super) fn retire<H: Host>(env: &mut Env<H>, key: Key, fate: Fate, exit: Exit
 
     let live = &mut *env.live;
     let entry = live.objects.remove(key);
+    let is_for_good = matches!(fate, Fate::Destroyed | Fate::Forgotten);
+    live.departed.push(Departed::new(id, entry.object(), is_for_good));
     // A rebuild brings back a placed object that has no record too.
     let is_rebuilt = !saveable.is_spawned() && fate == Fate::Away && env.records.get(id).is_none();
     if !is_expected && !is_rebuilt {
