@@ -40,7 +40,7 @@ impl Deref for InteractiveEvent {
 }
 
 /// Triggered on an interactive once its definition has loaded and its targets have spawned, and
-/// again after a hot reload.
+/// again after a hot reload of either.
 ///
 /// This is the place for a level's start-up code, which must leave a restored interactive alone:
 ///

@@ -9,7 +9,10 @@ use bevy_time::{Real, Time};
 use bevy_transform::components::Transform;
 use mova_interact::{Mova, PlayError, SaveId};
 
-use crate::{DefinitionAsset, MovaWorldExt, PlayBegan};
+use crate::{
+    DefinitionAsset, MovaWorldExt, PlayBegan,
+    targets::{self, LacksTarget},
+};
 
 /// A target may be part of a scene that is still loading, so its absence is not logged at once.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -75,7 +78,10 @@ impl AwaitingPlay {
 }
 
 fn await_play(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    world.commands().entity(entity).try_insert(AwaitingPlay::NEW);
+    let Some(id) = world.get(entity).map(Interactive::id) else { return };
+    let mut commands = world.commands();
+    commands.entity(entity).try_insert(AwaitingPlay::NEW);
+    commands.queue(move |world: &mut World| world.mova().expect_play(id));
 }
 
 fn end_play(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
@@ -126,29 +132,34 @@ pub(crate) fn begin_awaiting(
 
 /// Begins play for `entity`, if it is waiting to and can.
 pub(crate) fn try_to_begin(world: &mut World, entity: Entity) {
-    let ready = world.get::<AwaitingPlay>(entity).and_then(|_| {
-        let Interactive { id, definition } = world.get(entity)?;
+    if world.get::<AwaitingPlay>(entity).is_none() {
+        return;
+    }
+    let Err(problem) = begin(world, entity) else { return };
+    let now = world.get_resource::<Time<Real>>().map_or(Duration::ZERO, Time::elapsed);
+    if let Some(mut awaiting) = world.get_mut::<AwaitingPlay>(entity) {
+        awaiting.note(problem, now);
+    }
+}
+
+/// Begins play for `entity`, anew if it is in play. Does nothing while its definition is loading.
+pub(crate) fn begin(world: &mut World, entity: Entity) -> Result<(), PlayError> {
+    let ready = world.get(entity).and_then(|Interactive { id, definition }| {
         Some((*id, world.get_resource::<Assets<DefinitionAsset>>()?.get(definition)?.clone()))
     });
-    let Some((id, definition)) = ready else { return };
+    let Some((id, definition)) = ready else { return Ok(()) };
 
-    let began = {
+    let how = {
         let mut stage = world.mova();
         if stage.runtime().id(entity).is_some_and(|before| before != id) {
             stage.end_play(entity);
         }
-        stage.begin_play(entity, id, &definition)
+        stage.begin_play(entity, id, &definition)?
     };
-    let now = world.get_resource::<Time<Real>>().map_or(Duration::ZERO, Time::elapsed);
-    let Ok(mut entity) = world.get_entity_mut(entity) else { return };
-    match began {
-        Ok(how) => {
-            entity.remove::<AwaitingPlay>().trigger(|entity| PlayBegan::new(entity, how));
-        }
-        Err(problem) => {
-            if let Some(mut awaiting) = entity.get_mut::<AwaitingPlay>() {
-                awaiting.note(problem, now);
-            }
-        }
+    targets::watch(world, entity);
+    if let Ok(mut entity) = world.get_entity_mut(entity) {
+        entity.remove::<(AwaitingPlay, LacksTarget)>();
+        entity.trigger(|entity| PlayBegan::new(entity, how));
     }
+    Ok(())
 }

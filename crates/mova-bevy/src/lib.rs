@@ -54,6 +54,7 @@ mod plugin;
 mod pulse;
 mod sealed;
 mod stage;
+mod targets;
 #[cfg(all(feature = "avian", feature = "pulse"))]
 mod velocity;
 

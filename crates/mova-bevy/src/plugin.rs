@@ -15,6 +15,7 @@ use crate::{
     DefinitionAsset, InteractiveEvent, Interactives, MovaWorldExt,
     asset::DefinitionLoader,
     interactive::{begin_awaiting, reload_changed},
+    targets,
 };
 
 /// Plays every [`Interactive`](crate::Interactive) by the app's `Time`, so pausing `Time<Virtual>`
@@ -76,24 +77,16 @@ impl Plugin for MovaPlugin {
             .configure_sets(PostUpdate, order)
             // Outside the set, which may rest for longer than a message lasts.
             .add_systems(PostUpdate, reload_changed.before(MovaSystems::Begin))
-            .add_systems(PostUpdate, begin_awaiting.in_set(MovaSystems::Begin))
+            .add_systems(
+                PostUpdate,
+                (targets::find_again, begin_awaiting).chain().in_set(MovaSystems::Begin),
+            )
             .add_systems(self.schedule, tick.in_set(MovaSystems::Tick));
         #[cfg(feature = "pulse")]
         app.configure_sets(
             self.schedule,
             MovaSystems::Tick.run_if(not(crate::pulse::is_restoring)),
         );
-    }
-
-    #[cfg(feature = "pulse")]
-    fn finish(&self, app: &mut App) {
-        if app.is_plugin_added::<pulse_bevy::PulsePlugin>()
-            && !app.is_plugin_added::<crate::MovaSavePlugin>()
-        {
-            tracing::warn!(
-                "the saves of `PulsePlugin` will hold no interactives; add `MovaSavePlugin`"
-            );
-        }
     }
 }
 

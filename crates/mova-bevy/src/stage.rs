@@ -1,12 +1,12 @@
 //! A Bevy world as Mova sees it.
 
-use std::{fmt, ops::Deref, thread};
+use std::{any::Any, collections::BTreeSet, fmt, ops::Deref, thread};
 
 use bevy_camera::visibility::Visibility;
 use bevy_ecs::{component::Mutable, entity::EntityHashMap, prelude::*, world::CommandQueue};
 use bevy_math::Quat;
 use bevy_transform::components::Transform;
-use mova_interact::{Pose, Runtime, SaveId, Stage};
+use mova_interact::{Pose, Runtime, SaveId, Stage, SubsystemUse};
 
 use crate::{Carriable, CarriedBy, carry, overlap};
 
@@ -31,6 +31,13 @@ impl Deref for Interactives {
         &self.0
     }
 }
+
+fn usage(world: &dyn Any) -> SubsystemUse {
+    let interactives = world.downcast_ref::<World>().and_then(World::get_resource::<Interactives>);
+    interactives.map_or(SubsystemUse::Unused, |interactives| interactives.usage())
+}
+
+mova_interact::subsystem!(mova_interact::as_subsystem(usage));
 
 /// Gives a `World` its [`BevyStage`].
 pub trait MovaWorldExt: crate::sealed::Sealed {
@@ -148,6 +155,12 @@ impl Stage for BevyStage<'_> {
         all.iter(self.world).find_map(|(entity, own)| (own.id() == id).then_some(entity))
     }
 
+    fn find_carriables(&mut self, ids: &BTreeSet<SaveId>) -> Vec<(SaveId, Entity)> {
+        let mut all = self.world.query::<(Entity, &Carriable)>();
+        let all = all.iter(self.world).map(|(entity, own)| (own.id(), entity));
+        all.filter(|(id, _)| ids.contains(id)).collect()
+    }
+
     fn attach(&mut self, object: Entity, target: Entity) {
         self.later(object, move |mut object| {
             object.insert(CarriedBy(target));
@@ -179,8 +192,8 @@ impl Stage for BevyStage<'_> {
 
 /// What saving reads of a node, from a world that it may not change.
 #[cfg(feature = "pulse")]
-pub(crate) fn look(world: &World) -> impl Fn(Entity) -> Option<(Pose, bool)> {
-    |node| pose(world, node).zip(visible(world, node))
+pub(crate) fn look(world: &World, node: Entity) -> Option<(Pose, bool)> {
+    pose(world, node).zip(visible(world, node))
 }
 
 fn pose(world: &World, node: Entity) -> Option<Pose> {

@@ -30,6 +30,10 @@ impl PartAdapter for Velocities {
         Bevy::each(world, |entity, _: &RigidBody| visit(entity));
     }
 
+    fn is_holder(&self, world: &World, entity: Entity) -> Option<bool> {
+        Some(world.get::<RigidBody>(entity).is_some())
+    }
+
     fn save(&self, cx: &mut SaveContext<Bevy>) -> Result<Option<Velocity>, ModelError> {
         let both = cx.find::<LinearVelocity>().zip(cx.find::<AngularVelocity>());
         Ok(both.map(|(linear, angular)| Velocity {

@@ -1,7 +1,7 @@
-use std::{fmt, ops::Deref};
+use std::{any::Any, collections::BTreeSet, fmt, ops::Deref};
 
-use hecs::{Component, Entity, World};
-use mova_interact::{Runtime, SaveId, Stage};
+use hecs::{Component, Entity, Without, World};
+use mova_interact::{Runtime, SaveId, Stage, SubsystemUse};
 use pulse_scene::{Children, Parent, Pose, Visibility, world_pose};
 
 use crate::{Body, Carriable, CarriedBy, Name, Volume};
@@ -9,8 +9,8 @@ use crate::{Body, Carriable, CarriedBy, Name, Volume};
 /// A hecs world as a [`Stage`]. Make one wherever it is needed, and call the methods of
 /// [`Mova`](mova_interact::Mova) on it.
 ///
-/// The [`Runtime`] lives in the world, on an entity of its own that is spawned on first use. So
-/// clearing the world also clears Mova, with any state that is waiting for its actor.
+/// The [`Runtime`] lives in the world, on an entity of its own that is spawned on first use.
+/// Clearing the world drops it, but does not start a new game: saves keep the actors that it knew.
 pub struct HecsStage<'w> {
     world: &'w mut World,
 }
@@ -65,12 +65,43 @@ fn runtime_entity(world: &World) -> Option<Entity> {
     world.query::<Entity>().with::<&Runtime<Entity>>().iter().next()
 }
 
+/// Marks the entity of a runtime that the game saves by itself.
+struct SavesItself;
+
+/// A world keeps its archetypes when it is cleared, so the mark outlasts the entity that had it.
+fn has_saved_itself(world: &World) -> bool {
+    world.archetypes().any(|archetype| archetype.has::<SavesItself>())
+}
+
+fn spawn_runtime(world: &mut World) -> Entity {
+    let runtime = if has_saved_itself(world) {
+        Runtime::<Entity>::after_clearing()
+    } else {
+        Runtime::default()
+    };
+    world.spawn((runtime,))
+}
+
+fn usage(world: &dyn Any) -> SubsystemUse {
+    let Some(world) = world.downcast_ref::<World>() else { return SubsystemUse::Unused };
+    match runtime(world) {
+        Some(runtime) => runtime.usage(),
+        None if has_saved_itself(world) => SubsystemUse::SavesItself,
+        None => SubsystemUse::Unused,
+    }
+}
+
+mova_interact::subsystem!(mova_interact::as_subsystem(usage));
+
 impl Stage for HecsStage<'_> {
     type Node = Entity;
 
     fn runtime_mut(&mut self) -> &mut Runtime<Entity> {
-        let entity = runtime_entity(self.world)
-            .unwrap_or_else(|| self.world.spawn((Runtime::<Entity>::default(),)));
+        let entity = runtime_entity(self.world).unwrap_or_else(|| spawn_runtime(self.world));
+        let unmarked = self.world.query_one_mut::<Without<&Runtime<Entity>, &SavesItself>>(entity);
+        if unmarked.is_ok_and(|runtime| runtime.usage() == SubsystemUse::SavesItself) {
+            self.write(entity, SavesItself);
+        }
         let runtime = self.world.query_one_mut::<&mut Runtime<Entity>>(entity);
         runtime.expect("the entity was just found by this component, or spawned with it")
     }
@@ -121,6 +152,11 @@ impl Stage for HecsStage<'_> {
     fn find_carriable(&mut self, id: SaveId) -> Option<Entity> {
         let mut all = self.world.query_mut::<(Entity, &Carriable)>().into_iter();
         all.find(|(_, carriable)| carriable.id() == id).map(|(entity, _)| entity)
+    }
+
+    fn find_carriables(&mut self, ids: &BTreeSet<SaveId>) -> Vec<(SaveId, Entity)> {
+        let all = self.world.query_mut::<(Entity, &Carriable)>().into_iter();
+        all.map(|(entity, own)| (own.id(), entity)).filter(|(id, _)| ids.contains(id)).collect()
     }
 
     fn attach(&mut self, object: Entity, target: Entity) {

@@ -27,6 +27,8 @@ pub(crate) struct Actor<N> {
     /// In the order started.
     pub(crate) running: Vec<Playback>,
     pub(crate) carries: Vec<Carry<N>>,
+    /// Whether neither the game nor a save has changed it since it began play.
+    pub(crate) is_as_placed: bool,
 }
 
 #[derive(Debug)]
@@ -116,8 +118,16 @@ impl<N: Copy + Debug> Actor<N> {
                 Ok(Target { node, placed: (pose, visible), rest, stance, visible })
             })
             .collect::<Result<_, _>>()?;
-        let (cycles, running, carries) = Default::default();
-        Ok(Self { id, node, definition, targets, cycles, running, carries })
+        Ok(Self {
+            id,
+            node,
+            definition,
+            targets,
+            cycles: Vec::new(),
+            running: Vec::new(),
+            carries: Vec::new(),
+            is_as_placed: true,
+        })
     }
 
     /// Puts everything as the level placed it. The caller has let go of what was carried.

@@ -65,6 +65,16 @@ pub trait Mova: Stage + Sized {
         })
     }
 
+    /// Says that the actor with this id has spawned, and will begin play once its definition or its
+    /// targets have loaded. A ride that it left in the middle of then goes on, although its rider may
+    /// fall or roll meanwhile.
+    fn expect_play(&mut self, id: SaveId) {
+        with_runtime(self, |runtime, stage| {
+            runtime.living_actor(stage, id);
+            runtime.stop_watching(stage, id);
+        });
+    }
+
     /// Takes `actor` out of play, as when its level unloads, and answers whether it was in play.
     ///
     /// It lets go of what it carries. Its state goes into every save, and comes back when an actor
@@ -76,13 +86,7 @@ pub trait Mova: Stage + Sized {
     /// Drops all that is known under `id`, for an actor that is gone for good. Answers whether
     /// there was anything.
     fn forget(&mut self, id: SaveId) -> bool {
-        if let Some(actor) = self.runtime().actor(id) {
-            self.end_play(actor);
-        }
-        let runtime = self.runtime_mut();
-        runtime.records.nodes.remove(&id);
-        runtime.benched.remove(&id);
-        runtime.waiting.remove(&id).is_some()
+        with_runtime(self, |runtime, stage| runtime.forget(stage, id))
     }
 
     /// Moves every running group on by `delta`, and returns what happened, earliest first.
@@ -148,7 +152,11 @@ pub trait Mova: Stage + Sized {
 
     /// The state of every actor, also of those that are not in play.
     fn snapshot(&mut self) -> Snapshot {
-        with_runtime(self, |runtime, stage| runtime.snapshot(look(stage), |_| true))
+        self.runtime_mut().saves_itself = true;
+        with_runtime(self, |runtime, stage| {
+            runtime.watch_riders(stage, false);
+            runtime.snapshot(look(stage), |_| true)
+        })
     }
 
     /// Replaces the state of every actor. One that `snapshot` lacks goes back to how it was placed,
@@ -198,6 +206,7 @@ fn change<S: Stage>(
     })
 }
 
+/// The actor that the game is about to play.
 fn living<'a, S: Stage>(
     runtime: &'a mut Runtime<S::Node>,
     stage: &mut S,
@@ -206,7 +215,9 @@ fn living<'a, S: Stage>(
     if stage.pose(node).is_none() {
         runtime.retire(stage, node);
     }
-    runtime.actor_mut(node)
+    let actor = runtime.actor_mut(node)?;
+    actor.is_as_placed = false;
+    Ok(actor)
 }
 
 fn nanoseconds(time: Duration) -> u64 {

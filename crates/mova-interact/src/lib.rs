@@ -5,7 +5,8 @@
 //! [`load_interactive_game`]. After a load, every tick gives the same bits as it would have without
 //! the interruption.
 //!
-//! This crate knows no engine. It works on any [`Stage`]; `mova-hecs` has one.
+//! This crate knows no engine. It works on any [`Stage`]; `mova-hecs` has one. With the feature
+//! `pulse`, the module `manager` puts interactives into the saves of a Pulse manager.
 //!
 //! ```
 //! use mova_interact::Definition;
@@ -28,8 +29,6 @@
 extern crate self as mova_interact;
 
 mod actor;
-#[doc(hidden)]
-pub mod bridge;
 mod carry;
 #[cfg(feature = "conformance")]
 pub mod conformance;
@@ -38,11 +37,17 @@ mod definition;
 mod easing;
 mod error;
 mod event;
+mod history;
+mod in_save;
+#[cfg(feature = "pulse")]
+pub mod manager;
 mod motion;
 mod placement;
 mod pose;
 pub mod presets;
+mod records;
 mod restore;
+mod rides;
 mod runtime;
 mod slot;
 mod snapshot;
@@ -57,10 +62,11 @@ pub use definition::{
 pub use easing::Easing;
 pub use error::PlayError;
 pub use event::{Event, EventKind};
+pub use history::as_subsystem;
 pub use pose::Pose;
 #[doc(hidden)]
 pub use pulse_format::__private;
-pub use pulse_format::{SaveData, SaveGame, SaveId};
+pub use pulse_format::{SaveData, SaveGame, SaveId, Subsystem, SubsystemUse, subsystem};
 pub use pulse_store::{SlotWritten, Slots, StoreError, StoreErrorKind};
 pub use restore::{Restored, Skipped, SkippedKind};
 pub use runtime::Runtime;

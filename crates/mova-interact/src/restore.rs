@@ -10,7 +10,9 @@ use crate::{
     actor::{Actor, Playback},
     carry::Carry,
     definition::{Compiled, Named},
+    history::History,
     motion::{Rest, Stance},
+    rides::InterruptedRides,
     snapshot::{ActorEntry, RunningGroup},
 };
 
@@ -123,6 +125,9 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         self.waiting = save.actors;
         self.records.nodes.retain(|_, &mut node| stage.pose(node).is_some());
         self.records.left_behind = save.left_behind;
+        self.rides = InterruptedRides::default();
+        self.add_saved_rides(save.interrupted_rides);
+        self.history = History::Whole;
 
         let mut report = Restored::default();
         let mut unsaved = Vec::new();
@@ -168,6 +173,7 @@ impl ActorEntry {
         stage: &mut S,
         actor: &mut Actor<S::Node>,
     ) -> Vec<Skipped> {
+        actor.is_as_placed = false;
         let definition = actor.definition.clone();
         let mut names = Resolver { definition: &definition, actor: actor.id, skipped: Vec::new() };
         self.apply_targets(stage, actor, &mut names);

@@ -8,8 +8,10 @@ use pulse_format::SaveId;
 use crate::{
     Definition, Event, PlayError, Stage,
     actor::{Actor, Playback},
-    bridge::Records,
     carry::Holds,
+    history::History,
+    records::Records,
+    rides::InterruptedRides,
     snapshot::ActorEntry,
     stage::look,
 };
@@ -32,14 +34,32 @@ pub struct Runtime<N> {
     /// The same for those that left play with their nodes still there. No load replaces these, since
     /// nothing else knows how those nodes were placed.
     pub(crate) benched: BTreeMap<SaveId, ActorEntry>,
+    pub(crate) rides: InterruptedRides<N>,
+    pub(crate) history: History,
+    /// Whether the game has used the two calls, or taken a snapshot.
+    pub(crate) saves_itself: bool,
     pub(crate) records: Records<N>,
+    #[cfg(feature = "pulse")]
+    pub(crate) bridge: crate::manager::Bridge<N>,
 }
 
 impl<N> Default for Runtime<N> {
     fn default() -> Self {
-        let (actors, nodes, moving, carrying, holds, waiting, benched, records) =
-            Default::default();
-        Self { actors, nodes, moving, carrying, holds, waiting, benched, records }
+        Self {
+            actors: HashMap::default(),
+            nodes: BTreeMap::new(),
+            moving: BTreeMap::new(),
+            carrying: BTreeMap::new(),
+            holds: Holds::default(),
+            waiting: BTreeMap::new(),
+            benched: BTreeMap::new(),
+            rides: InterruptedRides::default(),
+            history: History::default(),
+            saves_itself: false,
+            records: Records::default(),
+            #[cfg(feature = "pulse")]
+            bridge: crate::manager::Bridge::default(),
+        }
     }
 }
 
@@ -62,6 +82,12 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
     /// The ids whose saved state is waiting for an actor to begin play, in order.
     pub fn waiting(&self) -> impl ExactSizeIterator<Item = SaveId> {
         self.waiting.keys().copied()
+    }
+
+    /// The nodes that `actor` took for its targets when it began play.
+    pub fn targets(&self, actor: N) -> impl Iterator<Item = N> {
+        let targets = self.actors.get(&actor).into_iter().flat_map(|actor| &actor.targets);
+        targets.map(|target| target.node)
     }
 
     /// The state that a target is in. It is in none from the moment it leaves one until it arrives
@@ -148,11 +174,8 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
             self.retire(stage, before);
         }
         self.yield_to_record(stage, id);
-        if stage.record_id(node) == Some(id) {
-            self.records.nodes.insert(id, node);
-        } else {
-            self.records.nodes.remove(&id);
-        }
+        self.stop_watching(stage, id);
+        self.records.admit(id, node, stage.record_id(node) == Some(id));
         if let Some(entry) = self.benched.remove(&id) {
             entry.correct_placement(&mut actor);
         }
@@ -170,6 +193,11 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         let Some(mut actor) = self.actors.remove(&node) else { return false };
         let entry = ActorEntry::capture(&actor, look(stage));
         self.benched.extend(stage.pose(node).map(|_| (actor.id, entry.clone())));
+        for rider in entry.riders() {
+            let node = actor.carries.iter().find(|it| it.object == rider).and_then(|it| it.node);
+            let seen = node.and_then(|node| Some((node, stage.pose(node)?)));
+            self.rides.add(rider, actor.id, seen);
+        }
         self.waiting.insert(actor.id, entry);
         self.records.retire(&actor, look(stage));
         self.yield_to_record(stage, actor.id);
@@ -178,6 +206,29 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
             index.remove(&actor.id);
         }
         true
+    }
+
+    /// The actor in play under `id`. One that turns out to be despawned is retired.
+    pub(crate) fn living_actor(
+        &mut self,
+        stage: &mut impl Stage<Node = N>,
+        id: SaveId,
+    ) -> Option<N> {
+        if let Some(gone) = self.actor(id).filter(|&node| stage.pose(node).is_none()) {
+            self.retire(stage, gone);
+        }
+        self.actor(id)
+    }
+
+    pub(crate) fn forget(&mut self, stage: &mut impl Stage<Node = N>, id: SaveId) -> bool {
+        let was_in_play = self.actor(id).is_some_and(|node| self.retire(stage, node));
+        self.stop_watching(stage, id);
+        self.records.forget(id);
+        self.benched.remove(&id);
+        if let History::Partial { forgotten } = &mut self.history {
+            forgotten.insert(id);
+        }
+        self.waiting.remove(&id).is_some() || was_in_play
     }
 
     pub(crate) fn play(&mut self, stage: &mut impl Stage<Node = N>, node: N, group: usize) {
@@ -280,6 +331,7 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
             self.retire(stage, node);
         }
         self.settle_carries(stage);
+        self.watch_riders(stage, false);
         events.sort_by_key(|event| Reverse(event.ago));
         events
     }

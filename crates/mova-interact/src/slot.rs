@@ -3,7 +3,7 @@
 use pulse_format::{DataError, SaveGame};
 use pulse_store::{Condition, SlotWritten, Slots, StoreError, StoreErrorKind};
 
-use crate::{Mova, Restored, Snapshot, Stage, bridge::KEY};
+use crate::{Mova, Restored, Snapshot, Stage, history::History, in_save};
 
 /// The slot that is used when a call is given `None`.
 pub const DEFAULT_SLOT: &str = "InteractiveSave";
@@ -32,7 +32,8 @@ pub enum InteractiveSaveError {
 /// Saves every interactive, and returns once the save is on the disk.
 ///
 /// `slot` is a name, or `None` for [`DEFAULT_SLOT`]. Whatever else the slot's save holds stays in
-/// it. A file that is damaged or is not a save is set aside, and [`SlotWritten::kept`] says where.
+/// it, and a manager that loads the slot finds the interactives as they are now. A file that is
+/// damaged or is not a save is set aside, and [`SlotWritten::kept`] says where.
 ///
 /// ```
 /// use mova_interact::{InteractiveSaveError, Slots, Stage, save_interactive_game};
@@ -51,10 +52,9 @@ pub fn save_interactive_game<'a>(
     slot: impl Into<Option<&'a str>>,
 ) -> Result<SlotWritten, InteractiveSaveError> {
     let slot = slot.into().unwrap_or(DEFAULT_SLOT);
-    let snapshot = stage.snapshot();
     let mut retries = 0..RETRIES;
     loop {
-        match add_to_slot(&snapshot, slots, slot) {
+        match add_to_slot(stage, slots, slot) {
             Err(InteractiveSaveError::Store(error))
                 if error.kind() == StoreErrorKind::Changed && retries.next().is_some() => {}
             result => return result,
@@ -63,7 +63,7 @@ pub fn save_interactive_game<'a>(
 }
 
 fn add_to_slot(
-    snapshot: &Snapshot,
+    stage: &mut impl Stage,
     slots: &Slots,
     slot: &str,
 ) -> Result<SlotWritten, InteractiveSaveError> {
@@ -79,8 +79,15 @@ fn add_to_slot(
         Err(error) => return Err(error.into()),
     };
     // What this build cannot read, it must not replace.
-    snapshot_in(&game, slot)?;
-    game.insert(KEY, snapshot).map_err(|cause| data_error(slot, cause))?;
+    let saved = snapshot_in(&game, slot)?;
+    let runtime = stage.runtime_mut();
+    if let (Some(saved), History::Partial { .. }) = (saved, &runtime.history) {
+        runtime.inherit(saved);
+    }
+    // A manager holds the entries of its actors that are away, so their absence here says nothing.
+    let is_whole_game = !matches!(runtime.history, History::New) && !runtime.records.is_in_use();
+    in_save::write(&mut game, stage.snapshot(), is_whole_game)
+        .map_err(|cause| data_error(slot, cause))?;
     Ok(slots.write_if(slot, &game, condition)?)
 }
 
@@ -99,6 +106,7 @@ pub fn load_interactive_game<'a>(
     slot: impl Into<Option<&'a str>>,
 ) -> Result<Option<Restored>, InteractiveSaveError> {
     let slot = slot.into().unwrap_or(DEFAULT_SLOT);
+    stage.runtime_mut().saves_itself = true;
     Ok(Snapshot::read(slots, slot)?.map(|snapshot| restore(stage, snapshot, slot)))
 }
 
@@ -115,6 +123,7 @@ pub fn recover_interactive_game<'a>(
     slot: impl Into<Option<&'a str>>,
 ) -> Result<Option<Restored>, InteractiveSaveError> {
     let slot = slot.into().unwrap_or(DEFAULT_SLOT);
+    stage.runtime_mut().saves_itself = true;
     let Some(loaded) = unless_foreign(slots.read_or_recover(slot))? else { return Ok(None) };
     let Some(snapshot) = snapshot_in(loaded.game(), slot)? else { return Ok(None) };
     let problem = loaded.recovered_from();
@@ -149,7 +158,7 @@ fn unless_foreign<T>(read: Result<Option<T>, StoreError>) -> Result<Option<T>, S
 }
 
 fn snapshot_in(game: &SaveGame, slot: &str) -> Result<Option<Snapshot>, InteractiveSaveError> {
-    game.get(KEY).map_err(|cause| data_error(slot, cause))
+    in_save::read(game).map_err(|cause| data_error(slot, cause))
 }
 
 fn data_error(slot: &str, cause: DataError) -> InteractiveSaveError {

@@ -19,11 +19,14 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub(crate) actors: BTreeMap<SaveId, ActorEntry>,
-    /// See [`Records::left_behind`](crate::bridge::Records::left_behind).
+    /// See [`Records::left_behind`](crate::records::Records::left_behind).
     pub(crate) left_behind: BTreeMap<SaveId, Vec<SaveId>>,
+    /// The objects whose carrier has left play in the middle of a ride, each with that carrier.
+    #[serde(default)]
+    pub(crate) interrupted_rides: BTreeMap<SaveId, SaveId>,
 }
 
-// Deriving would register the class, and each engine's bridge has a model of the same class.
+// Deriving would register the class, and a manager has a static model of the same class.
 impl SaveData for Snapshot {
     const CLASS: &'static str = "mova.Snapshot";
 }
@@ -33,7 +36,20 @@ impl Snapshot {
     pub fn ids(&self) -> impl ExactSizeIterator<Item = SaveId> {
         self.actors.keys().copied()
     }
+
+    /// Adds the entry from a manager's record. One that the snapshot has already is never the older,
+    /// since a manager puts none there for an actor that it has just recorded.
+    pub(crate) fn add_recorded(&mut self, id: SaveId, mut entry: ActorEntry) {
+        entry.leave_behind(&self.left_behind.remove(&id).unwrap_or_default());
+        self.actors.entry(id).or_insert(entry);
+    }
 }
+
+/// The saved state of one interactive, as a part in a manager's record.
+#[derive(Serialize, Deserialize, SaveData)]
+#[save(class = "mova.Entry", version = 1)]
+#[serde(transparent)]
+pub(crate) struct Entry(pub(crate) ActorEntry);
 
 /// The saved state of one interactive. It refers to everything by name, so it survives a patch.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -96,7 +112,13 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
     ) -> Snapshot {
         let ids = self.waiting.keys().chain(self.nodes.keys()).filter(|id| wanted(id));
         let actors = ids.filter_map(|&id| Some((id, self.entry(id, &look)?))).collect();
-        Snapshot { actors, left_behind: BTreeMap::new() }
+        let mut interrupted_rides = self.rides.carriers().clone();
+        // No tick may have run since a carrier was despawned.
+        for (&id, _) in self.carrying.iter().filter(|(_, node)| look(**node).is_none()) {
+            let entry = self.entry(id, &look).unwrap_or_default();
+            interrupted_rides.extend(entry.riders().map(|rider| (rider, id)));
+        }
+        Snapshot { actors, left_behind: BTreeMap::new(), interrupted_rides }
     }
 
     pub(crate) fn entry(
@@ -112,6 +134,14 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
 }
 
 impl ActorEntry {
+    pub(crate) fn riders(&self) -> impl Iterator<Item = SaveId> {
+        self.carried_objects.iter().map(|carried| carried.object)
+    }
+
+    pub(crate) fn leave_behind(&mut self, riders: &[SaveId]) {
+        self.carried_objects.retain(|carried| !riders.contains(&carried.object));
+    }
+
     pub(crate) fn capture<N: Copy>(
         actor: &Actor<N>,
         look: impl Fn(N) -> Option<(Pose, bool)>,

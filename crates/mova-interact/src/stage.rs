@@ -1,4 +1,4 @@
-use std::{fmt::Debug, hash::Hash};
+use std::{collections::BTreeSet, fmt::Debug, hash::Hash};
 
 use pulse_format::SaveId;
 
@@ -48,6 +48,12 @@ pub trait Stage {
     /// The object that can be carried and has this id, if it has spawned.
     fn find_carriable(&mut self, id: SaveId) -> Option<Self::Node>;
 
+    /// Those of these objects that have spawned, in any order. Each tick asks for the riders that are
+    /// away with their carriers, so an engine that has to search does it here in one pass.
+    fn find_carriables(&mut self, ids: &BTreeSet<SaveId>) -> Vec<(SaveId, Self::Node)> {
+        ids.iter().filter_map(|&id| Some((id, self.find_carriable(id)?))).collect()
+    }
+
     /// Marks `object` as held by `target`, for the game to see.
     ///
     /// The object keeps its parent: Mova moves it along through [`set_pose`](Self::set_pose). So
@@ -66,7 +72,6 @@ pub trait Stage {
 
     /// The id under which a save manager would keep a record of `node`. Only an engine with a
     /// bridge to Pulse answers this.
-    #[doc(hidden)]
     fn record_id(&self, node: Self::Node) -> Option<SaveId> {
         let _ = node;
         None

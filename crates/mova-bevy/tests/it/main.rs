@@ -4,6 +4,7 @@ mod assets;
 #[cfg(feature = "avian")]
 mod avian;
 mod carrying;
+mod coming_and_going;
 mod conformance;
 mod game;
 #[cfg(feature = "pulse")]
@@ -13,4 +14,4 @@ mod playing;
 mod pulse;
 mod saving;
 #[cfg(feature = "pulse")]
-mod setup;
+mod shared_slot;

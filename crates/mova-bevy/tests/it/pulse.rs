@@ -163,6 +163,47 @@ fn what_a_patch_has_removed_is_in_the_report() {
     assert!(format!("{:?}", report.problems()).contains("group `Close`"), "{report:?}");
 }
 
+#[test]
+fn a_destroyed_door_that_stood_still_is_dropped() {
+    let mut game = game(&Slots::in_memory());
+    let (_, door) = game.cellar();
+    game.run(1);
+    game.order(door.actor, |door| door.destroy());
+    game.run(1);
+    assert_eq!(game.world().mova().snapshot(), Snapshot::default());
+}
+
+#[test]
+fn a_rider_of_another_scope_that_returns_first_rides_on_only_if_it_has_not_moved() {
+    let build_shaft = |game: &mut Game| {
+        let lift = game.lift();
+        game.mark(lift.actor, Saveable::named("lift").in_scope("shaft"));
+        (game.world().spawn(Saveable::scope_root("shaft")).id(), lift)
+    };
+    let build_yard = |game: &mut Game| {
+        let rider = game.cargo("cargo", 0.0);
+        game.mark(rider, Saveable::named("cargo").in_scope("yard"));
+        (game.world().spawn(Saveable::scope_root("yard")).id(), rider)
+    };
+    for (x, end) in [(0.0, [0.0, 9.0]), (50.0, [50.0, 5.0])] {
+        let mut game = game(&Slots::in_memory());
+        let (shaft, lift) = build_shaft(&mut game);
+        let (yard, _) = build_yard(&mut game);
+        game.press(lift);
+        game.run(50);
+        game.world().despawn(shaft);
+        game.world().despawn(yard);
+        game.run(1);
+
+        let (_, rider) = build_yard(&mut game);
+        game.run(1);
+        game.world().get_mut::<Transform>(rider).unwrap().translation.x = x;
+        build_shaft(&mut game);
+        game.run(60);
+        assert_eq!(game.transform(rider), Transform::from_xyz(end[0], end[1], 0.0));
+    }
+}
+
 #[cfg(feature = "avian")]
 mod with_avian {
     use avian3d::prelude::*;

@@ -1,6 +1,7 @@
 //! Interactives on a real hecs world.
 
 mod carrying;
+mod changing_level;
 mod coming_and_going;
 mod conformance;
 mod cost;
@@ -11,7 +12,10 @@ mod level;
 mod manager;
 mod patches;
 mod playing;
+mod riders;
 mod saved_fields;
 #[cfg(feature = "pulse")]
 mod schema;
+#[cfg(feature = "pulse")]
+mod shared_slot;
 mod slots;

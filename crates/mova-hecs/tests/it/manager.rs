@@ -12,11 +12,11 @@ use pulse_hecs::pulse_core::ManagerBuilder;
 use crate::conformance::HecsRig;
 use crate::level::{Level, REST, at, door, id, lift, millis, spawn_actor};
 
-fn builder() -> ManagerBuilder<Hecs> {
+pub(crate) fn builder() -> ManagerBuilder<Hecs> {
     SaveManager::builder().plugin(MovaSavePlugin)
 }
 
-fn manager() -> SaveManager<Hecs> {
+pub(crate) fn manager() -> SaveManager<Hecs> {
     builder().build().unwrap()
 }
 
@@ -93,14 +93,14 @@ fn the_law_holds_for_actors_that_have_none() {
 }
 
 /// Builds the scope `cell` into the level's world, with the actor in it.
-fn build_cell(level: &mut Level, pose: Pose, definition: &Definition) {
+pub(crate) fn build_cell(level: &mut Level, pose: Pose, definition: &Definition) {
     level.world.spawn((Saveable::scope_root("cell"),));
     [level.actor, level.part, level.lamp] = spawn_actor(&mut level.world, pose);
     level.world.insert_one(level.actor, Saveable::placed(id()).in_scope("cell")).unwrap();
     level.begin(definition);
 }
 
-fn cell(pose: Pose, definition: &Definition) -> Level {
+pub(crate) fn cell(pose: Pose, definition: &Definition) -> Level {
     let mut level = Level::placed(pose);
     build_cell(&mut level, pose, definition);
     level
@@ -112,14 +112,14 @@ fn ajar() -> Level {
     level
 }
 
-fn add_cargo(level: &mut Level, saveable: Saveable) -> Entity {
+pub(crate) fn add_cargo(level: &mut Level, saveable: Saveable) -> Entity {
     let cargo = level.add_crate("cargo", at(0.0, 1.0), true);
     level.world.insert_one(cargo, saveable).unwrap();
     cargo
 }
 
 /// Saves, and loads that into an empty world with a new manager.
-fn next_run(level: &mut Level, manager: &mut SaveManager<Hecs>) {
+pub(crate) fn next_run(level: &mut Level, manager: &mut SaveManager<Hecs>) {
     let bytes = manager.save_game(&mut level.world).unwrap().to_bytes().unwrap();
     (*level, *manager) = (Level::placed(REST), self::manager());
     manager.load_game(&mut level.world, &SaveGame::from_bytes(&bytes).unwrap()).unwrap();
@@ -382,4 +382,45 @@ fn without_the_plugin_a_saveable_actor_keeps_its_state_when_it_is_despawned() {
     level.wait(1);
     build_cell(&mut level, REST, &door());
     assert_eq!(level.pose(), ajar().pose());
+}
+
+#[test]
+fn destroyed_doors_that_stood_still_are_dropped() {
+    let mut manager =
+        builder().spawner("door", |world, it| Ok(spawn_door(world, it))).build().unwrap();
+    let mut level = cell(REST, &door());
+    let spawned = manager.spawn(&mut level.world, "door", None).unwrap();
+    manager.tick(&mut level.world);
+    manager.destroy(&mut level.world, spawned).unwrap();
+    despawn_recursive(&mut level.world, level.actor);
+    manager.tick(&mut level.world);
+    assert_eq!(level.stage().runtime().actors().count(), 0);
+    assert_eq!(level.stage().snapshot(), Snapshot::default());
+}
+
+#[test]
+fn a_destroyed_lift_leaves_no_trace_of_its_ride() {
+    let mut level = cell(Pose::IDENTITY, &lift());
+    let mut manager = manager();
+    add_cargo(&mut level, Saveable::named("cargo"));
+    level.press_and_wait(1000);
+    manager.save_game(&mut level.world).unwrap();
+    manager.destroy(&mut level.world, level.actor).unwrap();
+    let game = manager.save_game(&mut level.world).unwrap();
+    assert_eq!(game.get("mova.interactives").unwrap(), Some(Snapshot::default()));
+}
+
+#[test]
+fn a_door_that_gets_its_saveable_after_it_has_begun_play_goes_with_its_record() {
+    let mut level = Level::new(REST, &door());
+    let mut manager = manager();
+    level.world.spawn((Saveable::scope_root("cell"),));
+    level.world.insert_one(level.actor, Saveable::placed(id()).in_scope("cell")).unwrap();
+    manager.tick(&mut level.world);
+    level.press_and_wait(400);
+    manager.leave_scope(&mut level.world, "cell").unwrap();
+    manager.forget_scope(&level.world, "cell").unwrap();
+    build_cell(&mut level, REST, &door());
+    manager.enter_scope(&mut level.world, "cell");
+    assert_eq!(level.pose(), REST);
 }

@@ -78,6 +78,8 @@ fn overlaps_are_tested_in_world_space(mut rig: impl Rig) {
     let id = SaveId::from_name("along");
     assert_eq!(rig.stage().overlaps(plank), [(id, along)]);
     assert_eq!(rig.stage().find_carriable(id), Some(along));
+    let wanted = [id, SaveId::from_name("nowhere")].into();
+    assert_eq!(rig.stage().find_carriables(&wanted), [(id, along)]);
     rig.stage().set_pose(plank, at([0.0, 5.0, 0.0]));
     assert_eq!(rig.stage().overlaps(plank), [], "the volume moves with its target");
 }

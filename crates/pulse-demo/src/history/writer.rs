@@ -138,6 +138,10 @@ impl<T: Capture> PartAdapter for Inventories<T> {
         world.query::<Entity>().with::<&Inventory>().iter().for_each(visit);
     }
 
+    fn is_holder(&self, world: &World, entity: Entity) -> Option<bool> {
+        Some(world.satisfies::<&Inventory>(entity))
+    }
+
     fn save(&self, cx: &mut SaveContext<Hecs>) -> Result<Option<T>, ModelError> {
         T::capture(cx).map(Some)
     }
