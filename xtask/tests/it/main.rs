@@ -4,3 +4,4 @@ mod architecture;
 mod command_line;
 mod golden;
 mod links;
+mod modules;
