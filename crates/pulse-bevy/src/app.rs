@@ -35,6 +35,10 @@ pub trait SaveAppExt: Sealed {
     /// If it is one side of a relationship.
     fn save_component<T: Component + SaveData + Clone>(&mut self) -> &mut Self;
 
+    /// Says that a component which derives `SaveData` is not meant to be saved. Saves report any
+    /// other that they find on a saveable entity and that nothing saves.
+    fn unsaved<T: Component + SaveData>(&mut self) -> &mut Self;
+
     /// Saves a component by way of its [`StandIn`].
     fn save_component_as<S: StandIn>(&mut self) -> &mut Self;
 
@@ -117,6 +121,10 @@ impl SaveAppExt for App {
             type_name::<T>()
         );
         once::<T>(self, |builder| builder.part::<T>().references::<T>(visit_entities))
+    }
+
+    fn unsaved<T: Component + SaveData>(&mut self) -> &mut Self {
+        self.configure_saves(ManagerBuilder::unsaved::<T>)
     }
 
     fn save_component_as<S: StandIn>(&mut self) -> &mut Self {

@@ -1,12 +1,15 @@
 //! Pulse on a headless Bevy app.
 
+mod actors;
 mod adapters;
 mod changes;
 mod components;
 mod conformance;
 mod game;
 mod golden;
+mod levels;
 mod objects;
+mod parts;
 mod plugin;
 mod relationships;
 mod resources;
