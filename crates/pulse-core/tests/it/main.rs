@@ -2,4 +2,5 @@
 
 mod golden;
 mod settings;
+mod typed_keys;
 mod vec_host;
