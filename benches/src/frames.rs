@@ -1,81 +1,98 @@
-//! How long the game thread is held by a save or a load that runs over frames.
+//! Frames with no save in them: idle, and with one spawn and one despawn.
 
-use std::path::Path;
-use std::time::{Duration, Instant};
+use std::hint::black_box;
 
-use pulse_core::{Host, Load, Phase, Request, Save, SaveManager, Status};
+use fastrand::Rng;
+use pulse_core::{Saveable, Slots};
 
 use crate::Result;
-use crate::contestant::Engine;
-use crate::meter::{median, percentile};
-use crate::pulse::{Pulse, SLOT, without_problems};
-use crate::village::Village;
+use crate::game::{Entity, Game};
+use crate::meter::{median, timed};
+use crate::village::{Kind, Mark, Village};
 
-/// The manager's default.
-pub(crate) const BUDGET: f64 = 0.002;
+/// A tick can be too short for the clock, so this many are timed together.
+const TICKS_PER_ROUND: u32 = 100;
 
-/// Stands for the rest of a frame.
-const BETWEEN_TICKS: Duration = Duration::from_millis(2);
-
-/// Ticks, in seconds.
+/// Seconds in a world of one size.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ticks {
-    /// The longest of a manager's first save.
-    pub(crate) first_save: f64,
-    /// The longest of the next save, once one object in a hundred has moved.
-    pub(crate) autosave: f64,
-    /// The 99th percentile of the ticks in which a load changes the world.
-    pub(crate) load: f64,
+pub(crate) struct Frame {
+    pub(crate) idle: f64,
+    /// A spawn, a despawn and a tick.
+    pub(crate) churn: f64,
+    /// A bare query that reads each `Saveable`.
+    pub(crate) query: f64,
 }
 
-impl Ticks {
-    pub(crate) fn median(rounds: &[Self]) -> Self {
-        Self {
-            first_save: median(rounds.iter().map(|it| it.first_save)),
-            autosave: median(rounds.iter().map(|it| it.autosave)),
-            load: median(rounds.iter().map(|it| it.load)),
+/// The medians in the small, the middle and the large world.
+#[derive(Debug)]
+pub(crate) struct Frames(pub(crate) [Frame; 3]);
+
+impl Frames {
+    pub(crate) fn churn_growth(&self) -> f64 {
+        let [small, _, large] = self.0;
+        large.churn / small.churn
+    }
+
+    pub(crate) fn churn_vs_query(&self) -> f64 {
+        let [_, middle, _] = self.0;
+        middle.churn / middle.query
+    }
+}
+
+pub(crate) fn measure<G: Game>(objects: [usize; 3], rounds: usize) -> Result<Frames> {
+    let mut worlds =
+        [Churn::<G>::new(objects[0])?, Churn::new(objects[1])?, Churn::new(objects[2])?];
+    let mut frames = [Vec::new(), Vec::new(), Vec::new()];
+    for _ in 0..rounds {
+        for (world, frames) in worlds.iter_mut().zip(&mut frames) {
+            frames.push(world.play_round()?);
         }
     }
+    Ok(Frames(frames.map(|frames| Frame {
+        idle: median(frames.iter().map(|frame| frame.idle)),
+        churn: median(frames.iter().map(|frame| frame.churn)),
+        query: median(frames.iter().map(|frame| frame.query)),
+    })))
 }
 
-/// Gives a function that plays one round.
-pub(crate) fn rounds<E: Engine>(
-    village: &Village,
-    folder: &Path,
-) -> Result<impl FnMut() -> Result<Ticks> + use<E>> {
-    let mut game = Pulse::<E>::new(village, folder)?;
-    Ok(move || {
-        let longest = |ticks: Vec<(f64, bool)>| percentile(ticks.iter().map(|it| it.0), 100);
-        let mut manager = E::start(game.slots.clone())?.1;
-        // A game ticks in every frame, so its manager has seen the world before it saves.
-        drop(manager.tick(&mut game.world));
-        let first_save = longest(play(&mut *manager, &mut game.world, Save::slot(SLOT))?);
-        E::stir(&mut game.world);
-        let autosave = longest(play(&mut *manager, &mut game.world, Save::slot(SLOT))?);
-
-        let (mut world, mut manager) = E::start(game.slots.clone())?;
-        let ticks = play(&mut *manager, &mut world, Load::slot(SLOT))?;
-        let load = percentile(ticks.iter().filter(|(_, waited)| !waited).map(|it| it.0), 99);
-        Village::of(E::pulse_objects(&mut game.world)).check(E::pulse_objects(&mut world))?;
-        Ok(Ticks { first_save, autosave, load })
-    })
+/// A village in which new objects take the place of random old ones.
+pub(crate) struct Churn<G: Game> {
+    game: G,
+    entities: Vec<Entity<G>>,
+    rng: Rng,
 }
 
-/// Runs a request. For each tick it gives the time, and whether it only waited for the file.
-fn play<H: Host>(
-    manager: &mut SaveManager<H>,
-    world: &mut H::World,
-    request: impl Into<Request>,
-) -> Result<Vec<(f64, bool)>> {
-    let mut ticks = Vec::new();
-    manager.start(request);
-    while manager.status() != Status::Idle {
-        let start = Instant::now();
-        let finished = manager.tick(world);
-        let seconds = start.elapsed().as_secs_f64();
-        ticks.push((seconds, manager.progress().is_some_and(|it| it.phase == Phase::Read)));
-        finished.into_iter().try_for_each(|it| without_problems(&it.into_result()?))?;
-        std::thread::sleep(BETWEEN_TICKS);
+impl<G: Game> Churn<G> {
+    /// The game has saved once, so that an object which goes has a record to be dropped.
+    pub(crate) fn new(objects: usize) -> Result<Self> {
+        let (mut game, entities) = G::in_village(&Village::new(objects), Slots::in_memory())?;
+        game.with_manager(|manager, world| manager.save_game(world))?;
+        Ok(Self { game, entities, rng: Rng::with_seed(1) })
     }
-    Ok(ticks)
+
+    /// The seconds that a spawn, a despawn and a tick take.
+    pub(crate) fn time_churn(&mut self) -> Result<f64> {
+        mean_time(|| {
+            let new = self.game.spawn(Saveable::new(self.rng.u128(..), Kind::Prop));
+            let place = self.rng.usize(..self.entities.len());
+            let old = std::mem::replace(&mut self.entities[place], new);
+            self.game.despawn(old)?;
+            self.game.tick()
+        })
+    }
+
+    fn play_round(&mut self) -> Result<Frame> {
+        let idle = mean_time(|| self.game.tick())?;
+        let churn = self.time_churn()?;
+        let query = mean_time(|| {
+            black_box(self.game.read_saveables());
+            Ok(())
+        })?;
+        Ok(Frame { idle, churn, query })
+    }
+}
+
+fn mean_time(mut work: impl FnMut() -> Result) -> Result<f64> {
+    let total = timed(|| (0..TICKS_PER_ROUND).try_for_each(|_| work()))?;
+    Ok(total / f64::from(TICKS_PER_ROUND))
 }

@@ -1,10 +1,16 @@
 //! The benchmark behind `docs/performance.md`: one seeded village, saved and loaded by Pulse, by
-//! hand-written code and by other libraries.
+//! hand-written code and by other libraries, and then played on.
+//!
+//! Each [`Workload`] has the file of its name. `results` runs them, and `tables`, `targets` and
+//! `chart` present what they have measured.
 
+mod cells;
 mod chart;
 mod contestant;
 mod floor;
 mod frames;
+mod game;
+mod growth;
 mod listing;
 mod meter;
 mod mova;
@@ -12,16 +18,22 @@ mod on_bevy;
 mod on_hecs;
 #[cfg(feature = "peers")]
 mod peers;
+mod plan;
 mod pulse;
+mod quickload;
 mod race;
 mod results;
+mod stalls;
+mod streaming;
+mod tables;
 mod targets;
 pub mod village;
 
 pub use chart::chart;
 use contestant::{Contestant, contestants};
 pub use meter::CountingAllocator;
-pub use results::{Plan, Results};
+pub use plan::{Plan, Workload};
+pub use results::Results;
 pub use targets::{Target, targets};
 
 /// A benchmark stops at its first error, whatever that is.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use benches::{CountingAllocator, Plan, Result, Results, Target, chart, targets};
+use benches::{CountingAllocator, Plan, Result, Results, Target, Workload, chart, targets};
 use clap::Parser;
 
 #[global_allocator]
@@ -27,8 +27,11 @@ struct Arguments {
     #[arg(long, default_value_t = Plan::default().rounds as u32)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=200))]
     rounds: u32,
+    /// Runs only these workloads [default: all]
+    #[arg(long = "workload", value_name = "NAME", value_delimiter = ',')]
+    workloads: Vec<Workload>,
     /// Races only those whose name contains this, at one size
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", conflicts_with = "workloads")]
     only: Option<String>,
 }
 
@@ -46,16 +49,33 @@ fn run(arguments: Arguments) -> Result {
     // The system's temporary folder may be in memory, where a sync does nothing.
     let parent = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("target");
     std::fs::create_dir_all(&parent)?;
-    let (objects, rounds) = (arguments.objects as usize, arguments.rounds as usize);
-    let results = Results::measure(&Plan { objects, rounds, only: arguments.only }, &parent)?;
+    let mut plan = Plan {
+        objects: arguments.objects as usize,
+        rounds: arguments.rounds as usize,
+        only: arguments.only,
+        ..Plan::default()
+    };
+    if plan.only.is_some() {
+        plan.workloads = vec![Workload::Race];
+    } else if !arguments.workloads.is_empty() {
+        plan.workloads = arguments.workloads;
+    }
+    if arguments.chart.is_some() && !plan.workloads.contains(&Workload::Race) {
+        return Err("the chart shows the race; add `--workload race`, or drop `--chart`".into());
+    }
+    let results = Results::measure(&plan, &parent)?;
 
     let targets = targets(&results);
     println!("{results}\n{}", Target::HEADING);
-    targets.iter().for_each(|target| println!("{target}"));
-    let path = arguments.chart.unwrap_or_else(|| parent.join("performance.svg"));
-    std::fs::write(&path, chart(&results))
-        .map_err(|error| format!("cannot write the chart to {}: {error}", path.display()))?;
-    eprintln!("the chart is in {}", path.display());
+    for target in &targets {
+        println!("{target}");
+    }
+    if plan.workloads.contains(&Workload::Race) {
+        let path = arguments.chart.unwrap_or_else(|| parent.join("performance.svg"));
+        std::fs::write(&path, chart(&results))
+            .map_err(|error| format!("cannot write the chart to {}: {error}", path.display()))?;
+        eprintln!("the chart is in {}", path.display());
+    }
     if arguments.json {
         let figures = targets.iter().map(|it| (it.key.to_owned(), it.measured.into()));
         println!("{}", serde_json::Value::Object(figures.collect()));

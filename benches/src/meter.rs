@@ -5,6 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicIsize};
 use std::time::Instant;
 
+use crate::Result;
+
 static COUNTING: AtomicBool = AtomicBool::new(false);
 /// Bytes in use, counted from where a [`Meter`] started.
 static LIVE: AtomicIsize = AtomicIsize::new(0);
@@ -77,6 +79,13 @@ impl Meter {
         drop(not_the_worlds);
         Cost { seconds, heap: (PEAK.load(Relaxed) - LIVE.load(Relaxed).max(0)) as f64 }
     }
+}
+
+/// The seconds that `work` takes by the wall clock.
+pub(crate) fn timed(work: impl FnOnce() -> Result) -> Result<f64> {
+    let start = Instant::now();
+    work()?;
+    Ok(start.elapsed().as_secs_f64())
 }
 
 pub(crate) fn median(samples: impl IntoIterator<Item = f64>) -> f64 {

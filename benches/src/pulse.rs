@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pulse_core::{ProblemKind, Report, SaveId, Saveable, Slots};
+use pulse_core::{Finished, ProblemKind, Report, SaveId, Saveable, Slots};
 
 use crate::contestant::{Engine, World};
 use crate::meter::{Cost, Meter};
@@ -64,8 +64,14 @@ impl<E: Engine> Contestant for Pulse<E> {
     }
 }
 
+/// Fails if a report has a problem, since the work may then have been left undone.
 pub(crate) fn without_problems(report: &Report) -> Result {
     // A file that was loaded through a migration is set aside by the next save, as it should be.
     let fine = report.problems().iter().all(|problem| problem.kind() == ProblemKind::SetAside);
     if fine { Ok(()) } else { Err(report.to_string().into()) }
+}
+
+/// The same for all that a tick has ended.
+pub(crate) fn all_without_problems(finished: Vec<Finished>) -> Result {
+    finished.into_iter().try_for_each(|finished| without_problems(&finished.into_result()?))
 }

@@ -4,8 +4,9 @@ use std::fmt;
 
 use crate::Results;
 use crate::contestant::{FLOOR, MIGRATING, MOONSHINE, PULSE};
-use crate::frames::BUDGET;
+use crate::game::PerSetup;
 use crate::race::Standing;
+use crate::stalls::BUDGET;
 
 #[derive(Clone, Copy, Debug)]
 enum Bound {
@@ -58,12 +59,24 @@ pub fn targets(results: &Results) -> Vec<Target> {
     let ratio = |over, under, figure| Some(of(over, figure)? / of(under, figure)?);
     let worse = |on: &dyn Fn(usize) -> Option<f64>| Some(on(0)?.max(on(1)?));
     let vs_floor = |figure| worse(&|engine| ratio(PULSE[engine], FLOOR[engine], figure));
-    let ticks = results.ticks;
+    let ticks = results.stalls;
     let stall = worse(&|engine| Some(ticks?[engine].first_save / of(FLOOR[engine], save)?));
     let scale = worse(&|engine| {
         Some(at(results.objects * 10, PULSE[engine], both)? / of(PULSE[engine], both)?)
     });
+    let frames = results.frames.as_ref();
+    let churn = frames.map(|frames| worse_with_events(frames.map(|it| it.churn_growth())));
+    let churn_vs_query = frames.map(|frames| frames.plain_hecs.churn_vs_query());
+    let streaming = results.streaming.as_ref();
+    let scope = streaming.map(|streaming| worse_with_events(streaming.map(|it| it.growth())));
+    let quickload = results.quickload.as_ref().map(|quickload| {
+        worse_with_events(quickload.map(|it| it.tick)).max(quickload.plain_hecs.tick) / BUDGET
+    });
     [
+        ("churn_1m_vs_10k", churn, AtMost(3.0)),
+        ("churn_vs_query", churn_vs_query, AtMost(5.0)),
+        ("scope_1m_vs_10k", scope, AtMost(3.0)),
+        ("quickload_tick_vs_budget", quickload, AtMost(1.5)),
         ("save_vs_floor", vs_floor(save), AtMost(1.5)),
         ("load_vs_floor", vs_floor(load), AtMost(1.5)),
         ("size_vs_floor", vs_floor(|it| it.file_bytes), AtMost(1.0)),
@@ -80,4 +93,8 @@ pub fn targets(results: &Results) -> Vec<Target> {
     ]
     .map(|(key, measured, bound)| Target { key, measured, bound })
     .into()
+}
+
+fn worse_with_events(figures: PerSetup<f64>) -> f64 {
+    figures.hecs_with_journal.max(figures.bevy)
 }

@@ -1,6 +1,7 @@
 //! The village in a Bevy world.
 
 mod floor;
+mod game;
 mod pulse;
 
 use bevy_camera::visibility::Visibility;
@@ -11,6 +12,8 @@ use bevy_transform::components::Transform;
 use pulse_bevy::prelude::{Bevy, Saveable, Saves};
 use pulse_core::{SaveData, Slots};
 use serde::{Deserialize, Serialize};
+
+pub(crate) use game::BevyGame;
 
 use crate::Result;
 use crate::contestant::Engine;
@@ -52,8 +55,18 @@ fn components(Stance { translation, rotation, scale, hidden }: Stance) -> (Trans
 
 /// Spawns the village, with an `M` on every object.
 pub(crate) fn build<M: Mark + Component>(village: &Village, mut world: World) -> World {
+    populate(&mut world, village, |object| M::new(object.id, object.kind));
+    world
+}
+
+/// Spawns the village with a `mark` on every object, and gives the entities in its order.
+fn populate<M: Component>(
+    world: &mut World,
+    village: &Village,
+    mark: impl Fn(&Object) -> M,
+) -> Vec<Entity> {
     let entities = Vec::from_iter(village.objects().iter().map(|object| {
-        let body = (M::new(object.id, object.kind), components(object.stance));
+        let body = (mark(object), components(object.stance));
         match (object.kind, object.person.clone()) {
             (Kind::Merchant, Some(person)) => {
                 world.spawn((body, Merchant { person, friend: None }))
@@ -70,7 +83,7 @@ pub(crate) fn build<M: Mark + Component>(village: &Village, mut world: World) ->
         entity.modify_component(|merchant: &mut Merchant| merchant.friend = link);
         entity.modify_component(|friend: &mut Friend| friend.0 = link);
     }
-    world
+    entities
 }
 
 pub(crate) fn objects<M: Mark + Component>(world: &mut World) -> Vec<Object> {

@@ -1,14 +1,16 @@
 //! The village in a hecs world.
 
 mod floor;
+mod game;
 mod pulse;
 
-use hecs::{Entity, EntityBuilder, World};
+use hecs::{Component, Entity, EntityBuilder, World};
 use pulse_core::{SaveData, SaveManager, Saveable, Slots};
 use pulse_hecs::Hecs;
 use pulse_hecs::scene::{Pose, Visibility};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use game::{HecsWithJournal, PlainHecs};
 pub(crate) use pulse::Migrating;
 
 use crate::Result;
@@ -43,9 +45,20 @@ fn components(Stance { translation, rotation, scale, hidden }: Stance) -> (Pose,
 
 /// A world that holds the village, with an `M` on every object.
 fn build<M: Mark>(village: &Village) -> World {
-    let (mut world, mut entity) = (World::new(), EntityBuilder::new());
+    let mut world = World::new();
+    populate(&mut world, village, |object| M::new(object.id, object.kind));
+    world
+}
+
+/// Spawns the village with a `mark` on every object, and gives the entities in its order.
+fn populate<M: Component>(
+    world: &mut World,
+    village: &Village,
+    mark: impl Fn(&Object) -> M,
+) -> Vec<Entity> {
+    let mut entity = EntityBuilder::new();
     let entities = Vec::from_iter(village.objects().iter().map(|object| {
-        entity.add(M::new(object.id, object.kind)).add_bundle(components(object.stance));
+        entity.add(mark(object)).add_bundle(components(object.stance));
         match (object.kind, object.person.clone()) {
             (Kind::Merchant, Some(person)) => _ = entity.add(Merchant { person, friend: None }),
             (_, Some(Person { name, health, activity, inventory })) => {
@@ -63,7 +76,7 @@ fn build<M: Mark>(village: &Village) -> World {
             _ => unreachable!("only merchants and villagers have friends"),
         }
     }
-    world
+    entities
 }
 
 fn objects<M: Mark>(world: &World) -> Vec<Object> {

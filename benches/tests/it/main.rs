@@ -1,18 +1,28 @@
 //! The benchmark on a small village. Nothing here looks at a time.
 
 use benches::village::{Kind, Object, Village};
-use benches::{Plan, Results, chart, targets};
+use benches::{Plan, Results, Workload, chart, targets};
 
 #[test]
 fn a_run_checks_every_load_and_gives_every_figure() {
-    let (plan, folder) =
-        (Plan { objects: 200, rounds: 1, only: None }, tempfile::tempdir().unwrap());
+    let plan = Plan { objects: 200, rounds: 1, ..Plan::default() };
+    let folder = tempfile::tempdir().unwrap();
     let results = Results::measure(&plan, folder.path()).unwrap();
     for target in targets(&results) {
         let expected = cfg!(feature = "peers") || !target.key.contains("moonshine");
         assert_eq!(target.measured.is_some(), expected, "{target}");
     }
     assert!(chart(&results).contains("Pulse, Bevy"));
+}
+
+#[test]
+fn a_workload_runs_alone() {
+    let plan = Plan { objects: 200, rounds: 1, workloads: vec![Workload::Streaming], only: None };
+    let folder = tempfile::tempdir().unwrap();
+    let results = Results::measure(&plan, folder.path()).unwrap();
+    let measured = targets(&results).into_iter().filter(|target| target.measured.is_some());
+    assert_eq!(Vec::from_iter(measured.map(|target| target.key)), ["scope_1m_vs_10k"]);
+    assert!(results.to_string().contains("hecs with a journal"));
 }
 
 #[test]
