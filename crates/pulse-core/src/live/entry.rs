@@ -34,7 +34,7 @@ pub(crate) enum Standing {
     Loading,
     /// It has been given its record, or there was none. Only such an object is captured.
     InStep,
-    /// The game has moved it during a load, so it gets its record again.
+    /// The game has moved it during a load, or played it in a half-loaded world.
     Disturbed,
     /// It has a record, and waits for a collector to return it.
     Uncollected,

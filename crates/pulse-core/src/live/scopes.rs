@@ -55,6 +55,10 @@ impl Scopes {
         self.teardowns.entry(scope.clone()).or_default();
     }
 
+    pub(crate) fn teardowns(&self) -> impl Iterator<Item = &Scope> {
+        self.teardowns.keys()
+    }
+
     #[inline]
     pub(crate) fn has_teardown(&self, scope: Option<&Scope>) -> bool {
         !self.teardowns.is_empty() && scope.is_some_and(|scope| self.teardowns.contains_key(scope))

@@ -70,7 +70,8 @@ impl<H: Host> SaveManager<H> {
         report: &mut ReportBuilder,
     ) -> Result<(), SaveError> {
         // The records are not, or will soon not be, the truth about this world.
-        let has_to_wait = self.is_half_loaded || self.is_replacing_game();
+        let is_replacing_game = self.is_replacing_game();
+        let has_to_wait = self.is_half_loaded || is_replacing_game;
         let Self { tables, lookout, arrivals, .. } = self;
         let env = &mut tables.lend(report);
         let budget = &mut Budget::unlimited(env.time);
@@ -86,6 +87,9 @@ impl<H: Host> SaveManager<H> {
         contain(|| {
             if has_to_wait {
                 lookout.resolve_twins(env, world);
+                if !is_replacing_game {
+                    lookout.play_half_loaded(env);
+                }
                 return Ok(());
             }
             env.record_early_edits();

@@ -122,7 +122,6 @@ impl<H: Host> SaveManager<H> {
             budget.charge_overhead();
             self.write_saves(pace, &mut budget);
         } else {
-            budget.charge_overhead();
             self.advance_load(world, pace, &mut budget);
         }
         self.reporter.poll(&mut budget);

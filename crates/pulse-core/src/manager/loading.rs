@@ -88,9 +88,14 @@ impl<H: Host> SaveManager<H> {
     pub(super) fn advance_load(&mut self, world: &mut H::World, pace: Pace, budget: &mut Budget) {
         let Some(mut load) = self.take_load().or_else(|| self.begin_load(pace)) else { return };
         let _span = load.errand.span.clone().entered();
+        self.lookout.compare_families(&mut self.tables.lend(&mut load.errand.report), world);
+        budget.charge_overhead();
         match contain(|| self.step_load(&mut load, world, pace, budget)) {
             Ok(true) => self.complete_load(*load, world, pace),
-            Ok(false) => self.await_copy(load, pace, budget),
+            Ok(false) => {
+                self.lookout.remember_families(&self.tables.lend(&mut load.errand.report), world);
+                self.await_copy(load, pace, budget);
+            }
             Err(error) => self.fail_load(load, error, pace, budget),
         }
     }

@@ -319,6 +319,10 @@ impl RecordStore {
         }
     }
 
+    pub(crate) fn is_any_frozen(&self) -> bool {
+        !matches!(self.frozen, Frozen::None)
+    }
+
     pub(crate) fn is_all_frozen(&self) -> bool {
         matches!(self.frozen, Frozen::All)
     }

@@ -206,9 +206,19 @@ impl<H: Host> Lookout<H> {
         }
         for &key in &keys {
             env.live.objects[key].set(Mark::Vanished, true);
+            self.destroyed.push(env.live.objects[key].id());
         }
         self.carry_out(env, keys, &Exodus { is_for_good: true, ..Exodus::default() }, true);
         Ok(())
+    }
+
+    /// Deals with the inner objects that were first seen after their owner had been destroyed.
+    pub(super) fn abandon_latecomers(&mut self, env: &mut Env<H>) {
+        for owner in self.destroyed.drain(..) {
+            if env.live.objects.find(owner).is_none() {
+                abandon_inner(env, owner, Fate::Forgotten);
+            }
+        }
     }
 
     fn carry_out(

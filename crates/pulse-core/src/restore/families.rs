@@ -4,10 +4,24 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::lookout::disturb;
+use super::lookout::{Lookout, disturb};
 use crate::base::Host;
 use crate::classes::Env;
 use crate::live::Look;
+
+impl<H: Host> Lookout<H> {
+    /// Copies the hierarchy at the end of a load's tick, if the records are the load's by now.
+    pub(crate) fn remember_families(&mut self, env: &Env<H>, world: &H::World) {
+        self.families = env.records.is_any_frozen().then(|| Families::of(env, world));
+    }
+
+    /// Finds what the game has moved since. After an aborted load, the next one has to undo that.
+    pub(crate) fn compare_families(&mut self, env: &mut Env<H>, world: &H::World) {
+        if let Some(families) = self.families.take() {
+            families.disturb_changed(env, world);
+        }
+    }
+}
 
 /// The hierarchy at one moment.
 pub(super) struct Families<H: Host> {
@@ -18,7 +32,7 @@ pub(super) struct Families<H: Host> {
 }
 
 impl<H: Host> Families<H> {
-    pub(super) fn of(env: &Env<H>, world: &H::World) -> Self {
+    fn of(env: &Env<H>, world: &H::World) -> Self {
         let mut this =
             Self { parents: Vec::new(), children: Vec::new(), at: env.live.objects.look() };
         H::each_parent(world, |parent, children| {
@@ -36,7 +50,7 @@ impl<H: Host> Families<H> {
     }
 
     /// Has the load go over each object again whose parent or place has changed since.
-    pub(super) fn disturb_changed(&self, env: &mut Env<H>, world: &H::World) {
+    fn disturb_changed(&self, env: &mut Env<H>, world: &H::World) {
         let mut before = self.iter();
         let mut is_same = true;
         H::each_parent(world, |parent, children| {

@@ -1,8 +1,10 @@
 //! Looking at the world, to keep the table of live objects true.
 
 use foldhash::HashSet;
+use pulse_format::SaveId;
 use pulse_report::Problem;
 
+use super::families::Families;
 use crate::base::{Host, SaveError, saveable_of};
 use crate::capture::Departing;
 use crate::classes::Env;
@@ -29,6 +31,10 @@ pub(crate) struct Lookout<H: Host> {
     pub(super) follows_a_load: bool,
     /// Whether the engine is building the world again because of that load.
     pub(super) expects_rebuild: bool,
+    /// The hierarchy as a load has left it at the end of its last tick.
+    pub(super) families: Option<Families<H>>,
+    /// What the game has destroyed since the last look, which may have missed its inner objects.
+    pub(super) destroyed: Vec<SaveId>,
     /// What has been lost through the way in which objects have gone, until a report takes it.
     pub(super) losses: Vec<Problem>,
 }
@@ -42,6 +48,8 @@ impl<H: Host> Lookout<H> {
             is_loading: false,
             follows_a_load: false,
             expects_rebuild: false,
+            families: None,
+            destroyed: Vec::new(),
             losses: Vec::new(),
         }
     }
@@ -80,6 +88,7 @@ impl<H: Host> Lookout<H> {
         }
         self.departing.clear();
         self.admit_all(env, changes.came, by, &replaced);
+        self.abandon_latecomers(env);
     }
 
     /// Looks after Pulse has called the game's code, unless that cannot have made another object.
@@ -168,6 +177,16 @@ impl<H: Host> Lookout<H> {
     pub(crate) fn end_load(&mut self, has_replaced_game: bool) {
         self.is_loading = false;
         self.follows_a_load |= has_replaced_game;
+    }
+
+    /// Notes that the game plays on in a half-loaded world. Newcomers get no record there, and the
+    /// next load must not take them to be as their level has made them.
+    pub(crate) fn play_half_loaded(&self, env: &mut Env<H>) {
+        let objects = &mut env.live.objects;
+        let fresh = objects.iter().filter(|(_, entry)| entry.standing() == Standing::Fresh);
+        for key in Vec::from_iter(fresh.map(|(key, _)| key)) {
+            objects[key].set_standing(Standing::Disturbed);
+        }
     }
 
     pub(crate) fn take_losses(&mut self) -> Vec<Problem> {

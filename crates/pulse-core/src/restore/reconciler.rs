@@ -6,9 +6,9 @@ use pulse_format::Records;
 use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
 
 use super::cases::Cases;
-use super::families::Families;
 use super::lookout::{By, Lookout};
 use super::populate::{Means, Populate};
+use super::teardown::list_riders_anew;
 use super::wave::{Incoming, Joining, Wave, relink};
 use crate::base::{Budget, Host, SaveError, contain};
 use crate::capture::note_leftovers;
@@ -39,8 +39,6 @@ pub(crate) struct Reconciler<H: Host> {
     joining: Joining<H>,
     /// The handles that hooks have been given in earlier waves.
     references: Vec<Reference<H>>,
-    /// The hierarchy as a load has left it at the end of its last tick.
-    families: Option<Families<H>>,
     needs_original: bool,
 }
 
@@ -55,7 +53,6 @@ impl<H: Host> Reconciler<H> {
             takes_everything: false,
             joining: Joining::new(),
             references: Vec::new(),
-            families: None,
             needs_original: false,
         }
     }
@@ -93,15 +90,12 @@ impl<H: Host> Reconciler<H> {
         lookout: &mut Lookout<H>,
         budget: &mut Budget,
     ) -> Result<bool, SaveError> {
-        if let Some(families) = self.families.take() {
-            families.disturb_changed(env, world);
-            budget.charge_overhead();
-        }
         let is_done = self.advance(env, world, lookout, budget)?;
         if is_done {
             self.finish(env, world);
-        } else if self.cases.pass != Pass::Arrival {
-            self.families = Some(Families::of(env, world));
+        }
+        if self.joining.take_has_joined() {
+            list_riders_anew(env, world);
         }
         Ok(is_done)
     }

@@ -207,9 +207,27 @@ fn expect_teardown<H: Host>(env: &mut Env<H>, scope: &Scope) {
     }
 }
 
+/// Adds what Pulse has hung under a rider to the riders, so that it does not count as destroyed
+/// when the teardown takes it along.
+pub(super) fn list_riders_anew<H: Host>(env: &mut Env<H>, world: &H::World) {
+    let leaving = env.live.scopes.teardowns().flat_map(|scope| members(env, scope));
+    let carriers = Vec::from_iter(leaving);
+    list_riders(env, world, &carriers);
+}
+
+/// Lists the riders of objects that the game is about to take down, and gives them.
+fn note_riders<H: Host>(env: &mut Env<H>, world: &H::World, carriers: &[Key]) -> Vec<Key> {
+    let riders = list_riders(env, world, carriers);
+    // During a load the game may just have hung one there, which nothing would show afterwards.
+    for &key in &riders {
+        disturb(env, key);
+    }
+    riders
+}
+
 /// Finds the objects that hang under these and belong to another scope, with all that hangs under
 /// them. An engine despawns those too, although their own scope stays.
-fn note_riders<H: Host>(env: &mut Env<H>, world: &H::World, carriers: &[Key]) -> Vec<Key> {
+fn list_riders<H: Host>(env: &mut Env<H>, world: &H::World, carriers: &[Key]) -> Vec<Key> {
     let objects = &env.live.objects;
     let mut all = Vec::new();
     for carrier in carriers.iter().map(|key| &objects[*key]) {
@@ -239,9 +257,5 @@ fn note_riders<H: Host>(env: &mut Env<H>, world: &H::World, carriers: &[Key]) ->
     }
     all.sort_unstable();
     all.dedup();
-    // During a load the game may just have hung one there, which nothing would show afterwards.
-    for &key in &all {
-        disturb(env, key);
-    }
     all
 }

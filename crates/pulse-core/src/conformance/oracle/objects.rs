@@ -108,6 +108,10 @@ impl<R: Rig> Play<R> {
             self.log.push(format!("destroy {id} in vain, by the manager: {by_manager}"));
             return self.remove(object, by_manager);
         }
+        // The merge may bring the parent back, and then two places are right for its children.
+        if self.is_merging() && family.iter().any(|member| self.has_away_children(*member)) {
+            return;
+        }
         // A plain despawn is for good only in a scope, and only if the manager has seen it there.
         let is_scoped = |member: &Object<R>| {
             self.id_of(*member).is_some_and(|id| self.reference.place(id).is_some())
@@ -122,6 +126,11 @@ impl<R: Rig> Play<R> {
                 self.remove(wheel, false);
             }
         }
+    }
+
+    fn has_away_children(&self, object: Object<R>) -> bool {
+        let children = self.id_of(object).map(|id| self.reference.children(id));
+        children.into_iter().flatten().any(|it| !self.loaded.contains(&self.reference.place(it)))
     }
 
     pub(super) fn remove(&mut self, object: Object<R>, by_manager: bool) {

@@ -31,6 +31,8 @@ pub(super) struct Thing {
     /// Its link's target was destroyed. Should a merge bring that back, either result is right.
     pub(super) link_was_cut: bool,
     pub(super) parent: Option<SaveId>,
+    /// The parent that it had until that was destroyed.
+    lost_parent: Option<SaveId>,
     /// Siblings are in the order of this number.
     hung_at: u64,
     /// Its children have come and gone one by one, or from two saves, so they have no one order.
@@ -104,6 +106,7 @@ impl Reference {
         let now = self.clock;
         let thing = self.thing(id);
         thing.parent = parent;
+        thing.lost_parent = None;
         thing.hung_at = now;
         self.note_mixed_families();
     }
@@ -146,7 +149,8 @@ impl Reference {
         let alive = BTreeSet::from_iter(self.things.keys().copied());
         for thing in self.things.values_mut() {
             thing.link_was_cut |= thing.link.is_some_and(|target| !alive.contains(&target));
-            thing.parent = thing.parent.filter(|parent| alive.contains(parent));
+            let lost = thing.parent.take_if(|parent| !alive.contains(parent));
+            thing.lost_parent = lost.or(thing.lost_parent);
         }
     }
 
@@ -159,6 +163,14 @@ impl Reference {
         let carts = self.things.iter().filter(|(id, it)| it.kind == "cart" && ids.contains(id));
         ids.extend(Vec::from_iter(carts.map(|(id, _)| id.child("wheel"))));
         ids
+    }
+
+    /// Whether merging this save would bring back a parent without saying where its child is. Such
+    /// a child may go under it again, or stay where it is.
+    pub(super) fn would_revive_a_parent(&self, saved: &Self) -> bool {
+        let ids = saved.recorded();
+        let unmerged = self.things.iter().filter(|(id, _)| !ids.contains(id));
+        unmerged.filter_map(|(_, thing)| thing.lost_parent).any(|it| saved.get(it).is_some())
     }
 
     /// Takes these ids from a saved game, and leaves all else.

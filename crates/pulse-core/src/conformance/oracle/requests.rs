@@ -82,6 +82,9 @@ impl<R: Rig> Play<R> {
             return;
         }
         let (save, saved) = self.some_save();
+        if self.reference.would_revive_a_parent(&saved) {
+            return;
+        }
         self.log.push("merge".to_owned());
         let ticket = self.game.manager.start(Load::game(save).merge());
         let ids = saved.recorded();

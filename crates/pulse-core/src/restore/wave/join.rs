@@ -34,11 +34,17 @@ pub(crate) struct Joining<H: Host> {
     /// The children that would have come to hang under themselves. They wait as orphans, since a
     /// later wave may clear the way.
     blocked: Vec<SaveId>,
+    has_joined: bool,
 }
 
 impl<H: Host> Joining<H> {
     pub(crate) fn new() -> Self {
-        Self { joints: Vec::new(), families: Vec::new(), blocked: Vec::new() }
+        Self { joints: Vec::new(), families: Vec::new(), blocked: Vec::new(), has_joined: false }
+    }
+
+    /// Whether a child may have been put under a parent since the last call.
+    pub(crate) fn take_has_joined(&mut self) -> bool {
+        std::mem::take(&mut self.has_joined)
     }
 
     /// Goes on with the joints of a wave, which the first call brings. Returns whether it is done.
@@ -54,6 +60,7 @@ impl<H: Host> Joining<H> {
         }
         while let Some(family) = self.families.pop() {
             join_family(env, world, &self.joints[family], &mut self.blocked);
+            self.has_joined = true;
             if budget.step() {
                 break;
             }

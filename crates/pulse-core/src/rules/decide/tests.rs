@@ -130,8 +130,10 @@ fn played_state_never_enters_a_loaded_game_in_silence() {
 #[test]
 fn a_merge_or_an_arrival_leaves_alone_what_has_no_record() {
     for (case, decision) in every_case() {
-        let is_ownerless = live(&case).is_some_and(|object| object.fit == Fit::Ownerless);
-        if !case.pass.replaces_game() && case.saved == Saved::Nothing && !is_ownerless {
+        let is_stray = live(&case).is_some_and(|object| {
+            object.fit == Fit::Ownerless || object.role == Role::SpawnedAlong
+        });
+        if !case.pass.replaces_game() && case.saved == Saved::Nothing && !is_stray {
             let expected = if live(&case).is_some() { Action::Keep } else { Action::Nothing };
             assert_eq!(decision, expected.into(), "{case:?}");
         }
