@@ -1,7 +1,7 @@
 //! The checks that every host must pass.
 
 use hecs::{Entity, World};
-use pulse_core::conformance::Rig;
+use pulse_core::conformance::{Rig, oracle};
 use pulse_hecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -16,23 +16,29 @@ struct Gold(u32);
 #[save(class = "rig.Link")]
 struct Link(Entity);
 
-struct HecsRig;
+struct HecsRig<const KEEPS_JOURNAL: bool>;
 
-impl Rig for HecsRig {
+impl<const KEEPS_JOURNAL: bool> Rig for HecsRig<KEEPS_JOURNAL> {
     type Host = Hecs;
     type Count = Count;
     type Gold = Gold;
     type Link = Link;
 
     fn world() -> World {
-        World::new()
+        let mut world = World::new();
+        if KEEPS_JOURNAL {
+            pulse_hecs::keep_journal(&mut world);
+        }
+        world
     }
 
     fn spawn(world: &mut World, saveable: Option<Saveable>) -> Entity {
-        match saveable {
+        let entity = match saveable {
             Some(saveable) => world.spawn((saveable, Pose::IDENTITY)),
             None => world.spawn((Pose::IDENTITY,)),
-        }
+        };
+        pulse_hecs::note(world, entity);
+        entity
     }
 
     fn position(world: &World, object: Entity) -> f32 {
@@ -44,4 +50,9 @@ impl Rig for HecsRig {
     }
 }
 
-pulse_core::conformance_tests!(HecsRig, Count, Gold, Link: Entity);
+pulse_core::conformance_tests!(HecsRig<false>, Count, Gold, Link: Entity);
+
+#[test]
+fn random_play_with_a_journal_never_differs_from_a_simple_reference() {
+    oracle::random_play_never_differs_from_a_simple_reference::<HecsRig<true>>();
+}

@@ -134,12 +134,13 @@ impl<R: Rig> Play<R> {
     }
 
     pub(super) fn remove(&mut self, object: Object<R>, by_manager: bool) {
-        let world = &mut self.game.world;
         if by_manager {
-            self.game.manager.destroy(world, object).unwrap();
-        } else {
-            R::Host::despawn(world, object);
+            return self.game.manager.destroy(&mut self.game.world, object).unwrap();
         }
+        for member in self.with_descendants(object) {
+            R::Host::note(&mut self.game.world, member);
+        }
+        R::Host::despawn(&mut self.game.world, object);
     }
 
     fn carry(&mut self, (id, object): (SaveId, Object<R>), place: Place, deed: Deed) {
@@ -149,6 +150,7 @@ impl<R: Rig> Play<R> {
         }
         self.log.push(format!("carry {id} to {place:?}: {deed:?}"));
         self.game.move_to_scope(object, place);
+        R::Host::note(&mut self.game.world, object);
         self.has_unseen_changes = true;
         if deed == Deed::Counts {
             self.reference.carry(id, place);
