@@ -7,9 +7,9 @@ use super::cases::{Cases, Word, cannot_restore, made_with};
 use super::lookout::Lookout;
 use super::reconciler::Reconciler;
 use super::wave::{Incoming, find_class};
-use crate::base::{Budget, Host, SaveError};
+use crate::base::{Budget, Host, SaveError, needs_spawner};
 use crate::classes::{Collected, Decoder, Env, LastChoice, Purpose, Values};
-use crate::live::{BATCH, Look, Standing};
+use crate::live::{BATCH, Key, Look, Standing};
 use crate::pipeline::Loaded;
 use crate::records::{Frozen, Known};
 use crate::rules::{Action, Flaw, Pass, decide};
@@ -99,7 +99,8 @@ impl<H: Host> Preflight<H> {
                         let is_other_kind =
                             record.placement().kind != objects[key].saveable().placement().kind;
                         let goes = matches!(decide(case).action, Action::Despawn | Action::Spawn);
-                        if !goes && !(is_other_kind && objects[key].saveable().is_spawned()) {
+                        let is_remade = is_other_kind && objects[key].saveable().is_spawned();
+                        if !goes && !is_remade && !self.changes_scope(env, key) {
                             return Err(error);
                         }
                     }
@@ -110,6 +111,16 @@ impl<H: Host> Preflight<H> {
             }
         }
         Ok(true)
+    }
+
+    /// Whether the load moves an object, or its owner, to another scope. Its class can depend on
+    /// that, and so is known only once it is there.
+    fn changes_scope(&self, env: &Env<H>, key: Key) -> bool {
+        let made = made_with(env, env.live.objects[key].saveable());
+        self.loaded.table.records().get(made.id()).is_some_and(|record| {
+            let saved = record.placement();
+            saved.scope != made.placement().scope && (needs_spawner(saved) || !made.is_at_home())
+        })
     }
 
     /// A built-in model fits any object.

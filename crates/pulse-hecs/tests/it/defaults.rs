@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hecs::{Entity, World};
 use pulse_hecs::prelude::*;
+use pulse_hecs::pulse_core::{DataFactory, DataRule, StartupSettings};
 use serde::{Deserialize, Serialize};
 
 use crate::game::*;
@@ -216,6 +217,39 @@ fn a_level_that_both_the_load_and_the_game_build_is_there_once_with_its_saved_st
         build_yard(&mut game.world);
         game.save("slot");
         assert_eq!(gold_of_all(&mut game), [1, 900]);
+    }
+}
+
+/// A game in which a sack is an `Urn` while it is in the cave, and a `Coffer` elsewhere.
+fn with_rule_for_the_cave() -> (Game, Entity) {
+    let rules = DataFactory::new("rules")
+        .with_rule(DataRule::new("play.Urn").with_kind("sack").with_scope("cave"))
+        .with_rule(DataRule::new("play.Coffer").with_kind("sack"));
+    let builder = SaveManager::builder()
+        .without_linked()
+        .startup_settings(StartupSettings::default().with_save_model_factory(rules))
+        .model::<Urn>()
+        .model::<Coffer>()
+        .spawner("sack", |world, saveable| Ok(world.spawn((saveable, Purse(0)))));
+    let mut game = Game::with(|_| builder);
+    game.world.spawn((Saveable::scope_root("cave"),));
+    let sack = game.place(Saveable::named("sack").with_kind("sack").in_scope("cave"), 0);
+    (game, sack)
+}
+
+#[test]
+fn an_object_that_has_left_the_scope_which_its_rule_matches_on_loads() {
+    let (mut game, sack) = with_rule_for_the_cave();
+    game.set_gold(sack, 900);
+    let at_home = game.manager.save_game(&mut game.world).unwrap();
+    game.world.get::<&mut Saveable>(sack).unwrap().move_to_scope(None).unwrap();
+    game.set_gold(sack, 800);
+    let carried = game.manager.save_game(&mut game.world).unwrap();
+
+    let (mut game, _) = with_rule_for_the_cave();
+    for (save, gold) in [(&carried, 800), (&at_home, 900), (&carried, 800)] {
+        assert_eq!(game.manager.load_game(&mut game.world, save).unwrap().problems(), []);
+        assert_eq!(gold_of_all(&mut game), [gold]);
     }
 }
 
