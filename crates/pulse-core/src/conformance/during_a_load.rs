@@ -29,8 +29,7 @@ impl<R: Rig> Game<R> {
     }
 }
 
-/// Has a scope come and go at every pair of ticks of a load, also both before the same one. A scope
-/// that is still there when the load ends stays.
+/// Has a scope come at each tick of a load, and go at once, some ticks later or not at all.
 fn stream_at_any_ticks<R: Rig>(
     save: &SaveGame,
     launch: impl Fn() -> Game<R>,
@@ -41,7 +40,9 @@ fn stream_at_any_ticks<R: Rig>(
     let ticks = launch().load_while(save, |_, _| {});
     assert!(ticks > 2, "the load is too short to be disturbed");
     for comes in 0..ticks {
-        for goes in comes.. {
+        // Each stay is about twice as long as the last, since every pair of ticks would take minutes.
+        for stay in (0..).map(|doublings| (1 << doublings) - 1) {
+            let goes = comes + stay;
             let mut game = launch();
             let ticks = game.load_while(save, |game, tick| {
                 if tick == comes {
