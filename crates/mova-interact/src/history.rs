@@ -10,10 +10,9 @@ use pulse_format::{SaveId, Subsystem, SubsystemUse};
 use crate::{Runtime, Snapshot, in_save::KEY};
 
 /// How a runtime came by what it knows.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) enum History {
     /// It began with its world, and has seen no load.
-    #[default]
     New,
     /// It follows one that the game had saved, and lacks what that knew.
     Partial {
@@ -39,8 +38,7 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
     /// Until a load or a new game, [`save_interactive_game`](crate::save_interactive_game) then keeps
     /// the slot's entries for the actors that this one has never seen.
     pub fn after_clearing() -> Self {
-        let mut runtime = Self::default();
-        runtime.history = History::Partial { forgotten: BTreeSet::new() };
+        let mut runtime = Self::new(History::Partial { forgotten: BTreeSet::new() });
         runtime.saves_itself = true;
         runtime
     }

@@ -45,6 +45,12 @@ pub struct Runtime<N> {
 
 impl<N> Default for Runtime<N> {
     fn default() -> Self {
+        Self::new(History::New)
+    }
+}
+
+impl<N> Runtime<N> {
+    pub(crate) fn new(history: History) -> Self {
         Self {
             actors: HashMap::default(),
             nodes: BTreeMap::new(),
@@ -54,7 +60,7 @@ impl<N> Default for Runtime<N> {
             waiting: BTreeMap::new(),
             benched: BTreeMap::new(),
             rides: InterruptedRides::default(),
-            history: History::default(),
+            history,
             saves_itself: false,
             records: Records::default(),
             #[cfg(feature = "pulse")]

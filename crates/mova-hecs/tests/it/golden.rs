@@ -2,6 +2,7 @@
 //! a second under way, and the fan paused.
 
 use hecs::{Entity, World};
+use mova_hecs::interact::SaveGame;
 use mova_hecs::prelude::*;
 
 use crate::level::{assert_near, at, millis, spawn_actor, spawn_crate, yawed};
@@ -108,6 +109,28 @@ fn a_snapshot_that_a_game_stored_by_itself_plays_on() {
     HecsStage::new(&mut hall.world)
         .restore(serde_json::from_slice(&bytes("snapshot.json")).unwrap());
     hall.assert_it_plays_on();
+}
+
+/// This save has only the lift, which was unloaded together with the barrel.
+#[test]
+fn a_ride_that_was_interrupted_goes_on_only_if_the_rider_has_not_moved() {
+    let game = SaveGame::from_bytes(&bytes("interrupted-ride.pulse")).unwrap();
+    let slots = Slots::in_memory();
+    slots.write("Slot1", &game).unwrap();
+    for (barrel_at, end) in [(at(50.0, 0.0), at(0.25, 2.75)), (at(20.0, 0.0), at(20.0, 0.0))] {
+        let mut world = World::new();
+        let barrel = spawn_crate(&mut world, "barrel", at(50.0, 0.0), true);
+        load_interactive_game(&mut HecsStage::new(&mut world), &slots, "Slot1").unwrap().unwrap();
+        HecsStage::new(&mut world).tick(millis(16));
+        world.insert_one(barrel, barrel_at).unwrap();
+
+        let [lift, ..] = spawn_actor(&mut world, Pose::IDENTITY);
+        let definition = Definition::from_ron(DEFINITION).unwrap();
+        HecsStage::new(&mut world)
+            .begin_play(lift, SaveId::from_name("lift"), &definition)
+            .unwrap();
+        assert_near(*world.get::<&Pose>(barrel).unwrap(), end);
+    }
 }
 
 #[cfg(feature = "pulse")]
