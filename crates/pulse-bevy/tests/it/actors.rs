@@ -104,3 +104,25 @@ fn a_child_that_is_moved_while_its_parent_is_away_stays_where_it_is() {
 fn removing_the_mark_ends_the_wait_for_a_parent_that_is_away() {
     assert_eq!(places_after(|hero| _ = hero.remove::<AwaitsParent>()), [(at(1.0), false); 3]);
 }
+
+#[test]
+fn an_entity_with_no_transform_keeps_its_parent_also_if_only_that_has_changed() {
+    let slots = Slots::in_memory();
+    let launch = || {
+        let mut app = game(&slots);
+        let [hero, chest, ring, coin] =
+            ["hero", "chest", "ring", "coin"].map(|name| app.spawn(Saveable::named(name)));
+        app.world_mut().entity_mut(chest).add_children(&[ring, coin]);
+        (app, hero)
+    };
+    let (mut app, hero) = launch();
+    app.save("a");
+    app.save("a");
+    app.edit("ring").insert(ChildOf(hero));
+    app.edit("coin").remove::<ChildOf>();
+    app.save("a");
+
+    let (mut app, hero) = launch();
+    assert_eq!(app.load("a").problems(), []);
+    assert_eq!((app.get("ring"), app.get::<ChildOf>("coin")), (Some(ChildOf(hero)), None));
+}

@@ -113,6 +113,9 @@ impl<H: Host> Sheet<H> {
                 Hook::BeforeSave,
             )?;
             unplaced.extend(outcome.unplaced);
+            if class == ClassId::STOCK {
+                unplaced.append(&mut own);
+            }
             for (row, hook) in pending.into_iter().chain(outcome.pending) {
                 let id = env.live.objects[row.key].id();
                 if hook != Hook::AfterSave {
@@ -302,7 +305,7 @@ impl<H: Host> Sheet<H> {
         Ok(outcome)
     }
 
-    /// Saves the host's own model as a part, for the objects whose model has not said where they are.
+    /// Saves a built-in model as a part, for the objects whose model has not said where they are.
     fn capture_beside(
         &mut self,
         env: &mut Env<H>,
@@ -316,11 +319,10 @@ impl<H: Host> Sheet<H> {
         }
         let mut by_class = vec![Vec::new(); registry.models().len()];
         for row in unplaced {
-            if let Some(class) = env.built_in_class(world, row.key) {
-                by_class[class.index()].push(*row);
-                if registry[class].reads().is_none() {
-                    env.live.objects.mark_dirty(row.key);
-                }
+            let Some(class) = class_beside(env, world, *row) else { continue };
+            by_class[class.index()].push(*row);
+            if registry[class].reads().is_none() {
+                env.live.objects.mark_dirty(row.key);
             }
         }
         for &class in registry.by_priority() {
@@ -404,6 +406,22 @@ impl<H: Host> Sheet<H> {
         let read_backs = places.zip(fresh).filter_map(|(place, it)| Some((place, it?))).collect();
         Ok((Table::unchecked(Arc::new(records), read_backs), self.failures.take()))
     }
+}
+
+/// The host's model for an object with a pose. For any other it is the one that holds only a parent,
+/// if there is one to save.
+fn class_beside<H: Host>(env: &mut Env<H>, world: &H::World, row: Row<H>) -> Option<ClassId> {
+    let built_in = env.built_in_class(world, row.key);
+    if built_in.is_some() {
+        return built_in;
+    }
+    let Some(parent) = H::parent(world, row.object) else {
+        let awaited = env.live.attachments.awaited_by(env.live.objects[row.key].id());
+        return awaited.map(|_| ClassId::PARENT);
+    };
+    // Nothing that its model reads would show a move to another parent.
+    env.live.objects.mark_dirty(row.key);
+    env.live.objects.find_object(parent).map(|_| ClassId::PARENT)
 }
 
 fn column_at(columns: &mut Columns, place: usize) -> &mut Option<Box<dyn OpenColumn>> {

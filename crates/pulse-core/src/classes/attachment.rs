@@ -1,11 +1,13 @@
 //! Who hangs under whom, as a model saves and loads it.
 
-use pulse_format::SaveId;
+use std::marker::PhantomData;
+
+use pulse_format::{SaveData, SaveId};
 use pulse_report::ProblemKind;
 use serde::{Deserialize, Serialize};
 
-use super::{LoadContext, SaveContext};
-use crate::base::Host;
+use super::{LoadContext, SaveContext, SaveModel};
+use crate::base::{Host, ModelResult, Step};
 use crate::live::{Key, Mark, Objects};
 
 /// An object's parent and its place among its siblings, in the form that a model stores. The
@@ -28,6 +30,42 @@ enum Parent {
 
 impl Attachment {
     pub(super) const ROOT: Self = Self(Parent::None);
+}
+
+/// The class of the part that says where an object hangs, if no model of it does.
+pub(crate) const PARENT_CLASS: &str = "pulse.Parent";
+
+/// That part. An object has it only while its parent is saveable, or is awaited.
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
+pub(super) struct ParentModel<H> {
+    parent: Attachment,
+    #[serde(skip)]
+    host: PhantomData<fn() -> H>,
+}
+
+impl<H> Default for ParentModel<H> {
+    fn default() -> Self {
+        Self { parent: Attachment::default(), host: PhantomData }
+    }
+}
+
+impl<H: Host> SaveData for ParentModel<H> {
+    const CLASS: &'static str = PARENT_CLASS;
+}
+
+impl<H: Host> SaveModel for ParentModel<H> {
+    type Host = H;
+
+    fn save(&mut self, cx: &mut SaveContext<H>) -> ModelResult {
+        self.parent = cx.attachment();
+        Ok(Step::Done)
+    }
+
+    fn load(&mut self, cx: &mut LoadContext<H>) -> ModelResult {
+        cx.attach(self.parent);
+        Ok(Step::Done)
+    }
 }
 
 /// A child that is to go under the object with an id, or to wait for that.

@@ -33,9 +33,9 @@ mod statics;
 mod sweep;
 
 pub use attachment::Attachment;
-pub(crate) use attachment::{Joint, can_hang_under};
+pub(crate) use attachment::{Joint, PARENT_CLASS, can_hang_under};
 pub(crate) use cache::{Cache, ModelKey};
-pub(crate) use catalog::{ClassReader, Purpose, model_hint};
+pub(crate) use catalog::{Catalog, ClassReader, Purpose, model_hint};
 pub(crate) use choice::{Choice, LastChoice};
 pub(crate) use collector::{Collected, OnRegister};
 pub use collector::{Collection, Collector, DEFAULT_COLLECTOR};

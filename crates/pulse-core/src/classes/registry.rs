@@ -11,6 +11,7 @@ use foldhash::{HashMap, HashSet};
 use pulse_format::{Class, ClassName, Kind, LinkedClass, Scope};
 use pulse_migrate::Migrator;
 
+use super::attachment::{PARENT_CLASS, ParentModel};
 use super::catalog::{Catalog, hint_for};
 use super::part::Part;
 use super::pool::Pool;
@@ -24,6 +25,10 @@ use crate::settings::{DataFactory, Settings};
 pub(crate) struct ClassId(u32);
 
 impl ClassId {
+    /// Every registry begins with these two.
+    pub(crate) const STOCK: Self = Self(0);
+    pub(crate) const PARENT: Self = Self(1);
+
     #[inline]
     pub(crate) fn index(self) -> usize {
         self.0 as usize
@@ -157,6 +162,7 @@ impl<H: Host> Registry<H> {
             catalog: Catalog::new(Migrator::builder().without_linked().build()?).into(),
         };
         this.add_model(ModelClass::stock(), "Pulse itself")?;
+        this.add_model(ModelClass::of::<ParentModel<H>>(), "Pulse itself")?;
         if let Some(factory) = H::built_in_factory().and_then(|it| it.into_erased().downcast().ok())
         {
             this.add_factory(Factory::Code { factory: *factory, location: "the host".into() })?;
@@ -317,6 +323,7 @@ impl<H: Host> Registry<H> {
         }
 
         let mut known = self.catalog.known_parts();
+        known.insert(PARENT_CLASS.into());
         let offered = self.models.iter().filter(|it| !it.is_built_in && it.offer != Offer::None);
         let hints = BTreeSet::from_iter(offered.map(|model| hint_for(model.name())));
         // With one class, no object can have gone from one to another.
@@ -341,9 +348,9 @@ impl<H: Host> Registry<H> {
         &self.parts
     }
 
-    /// Those of models and those of parts.
+    /// Those of models and those of parts, but for the one that is a part of the format itself.
     pub(crate) fn classes(&self) -> impl Iterator<Item = Class> {
-        let models = self.models.iter().map(Model::class);
+        let models = self.models.iter().map(Model::class).filter(|it| it.name() != PARENT_CLASS);
         models.chain(self.parts.iter().map(|part| part.class()))
     }
 

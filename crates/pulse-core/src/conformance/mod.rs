@@ -10,6 +10,8 @@
 mod game;
 
 #[doc(hidden)]
+pub mod absences;
+#[doc(hidden)]
 pub mod actors;
 #[doc(hidden)]
 pub mod contract;
@@ -192,6 +194,11 @@ macro_rules! conformance_tests {
                 an_object_that_is_despawned_at_any_tick_of_a_load_is_as_saved
                 a_carried_sword_is_there_once_whenever_its_home_streams_during_a_load
                 a_reference_is_kept_whenever_its_target_streams_during_a_load
+            }
+            absences {
+                a_level_in_no_scope_that_goes_over_several_frames_is_whole_after_a_load
+                a_hero_who_has_died_is_back_when_his_level_is_built_again
+                an_object_that_is_forgotten_as_it_is_despawned_is_not_absent
             }
             oracle {
                 random_play_never_differs_from_a_simple_reference

@@ -9,7 +9,7 @@ use super::{SaveManager, Tables};
 use crate::base::{Host, SaveError, SaveErrorKind, Saveable};
 use crate::live::Standing;
 use crate::records::Known;
-use crate::restore::{forget, spawner_of};
+use crate::restore::spawner_of;
 
 /// For a call that gives no report.
 pub(super) fn unused_report() -> ReportBuilder {
@@ -80,10 +80,7 @@ impl<H: Host> SaveManager<H> {
     /// it starts afresh. One that is in the world stays as it is. Gives the number of records.
     pub fn forget(&mut self, id: SaveId) -> Result<usize, SaveError> {
         self.require_no_load("forget an object")?;
-        let report = &mut unused_report();
-        let env = &mut self.tables.lend(report);
-        self.lookout.flush(env);
-        Ok(forget(env, id))
+        Ok(self.lookout.forget(&mut self.tables.lend(&mut unused_report()), id))
     }
 
     /// The number of records that wait for their object to appear. Counting takes a pass over all

@@ -55,6 +55,7 @@ impl<H: Host> SaveManager<H> {
             let keys = env.live.objects.iter().map(|(key, _)| key).collect();
             capture_now(env, world, keys)?;
             lookout.note_all_captured();
+            lookout.announce_teardown();
             Ok(())
         })
     }

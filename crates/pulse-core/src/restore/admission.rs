@@ -2,7 +2,6 @@
 
 use foldhash::HashSet;
 use pulse_format::{SaveId, Scope};
-use pulse_report::{Problem, ProblemKind};
 
 use super::lookout::{By, Lookout};
 use crate::base::{Host, Saveable, needs_spawner};
@@ -87,34 +86,6 @@ impl<H: Host> Lookout<H> {
         live.attachments.note_came(id);
         env.cache.take_back(key, id);
         Ok(key)
-    }
-
-    /// Deals with the placed objects that were despawned outside any scope, and are here again.
-    ///
-    /// One that comes with the rest of its level is only there because the level places it, and is
-    /// removed. One that comes alone has been brought back by the game.
-    fn note_returns(&mut self, env: &mut Env<H>, came: &[Newcomer<H>]) {
-        let is_new = |it: &&Saveable| it.is_at_home() && env.live.objects.find(it.id()).is_none();
-        let placed = || came.iter().map(|it| &it.saveable).filter(is_new);
-        if self.follows_a_load || self.expects_rebuild || !env.records.has_absent() {
-            return;
-        }
-        let (absent, others): (Vec<_>, Vec<_>) =
-            placed().partition(|it| env.records.is_absent(it.id()));
-        let recorded = others.iter().filter(|it| env.records.alive(it.id()).is_some());
-        let levels = HashSet::from_iter(recorded.map(|saveable| saveable.scope()));
-        for saveable in absent {
-            let id = saveable.id();
-            if levels.contains(&saveable.scope()) || env.records.is_frozen(id) {
-                continue;
-            }
-            env.records.set_absent(id, false);
-            if env.live.lost.get(id).is_some_and(|loss| loss.is_uncaptured) {
-                let message = "it was despawned before it was captured, so it is back with its last \
-                               known state; call `before_despawn` for what is to return";
-                self.note_loss(Problem::new(ProblemKind::ScopeVanished, message).with_object(id));
-            }
-        }
     }
 }
 

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use pulse_format::{SaveId, Scope};
 use pulse_report::{Problem, ProblemKind};
 
+use super::absences::Absences;
 use super::despawn::{Exit, retire};
 use super::lookout::{By, Lookout};
 use crate::base::{Host, SaveError, SaveErrorKind, Saveable, needs_spawner};
@@ -32,7 +33,12 @@ struct Exodus {
 }
 
 impl Exodus {
-    fn of<H: Host>(env: &Env<H>, vanished: &[Key], has_all_gone: bool) -> Self {
+    fn of<H: Host>(
+        env: &Env<H>,
+        vanished: &[Key],
+        has_all_gone: bool,
+        absences: &Absences,
+    ) -> Self {
         let objects = &env.live.objects;
         let mut this = Self::default();
         let mut placed = HashMap::<Option<&Scope>, usize>::default();
@@ -55,7 +61,8 @@ impl Exodus {
                 }
             };
             // A single object is more likely to have been picked up than to have been a level.
-            if has_all_gone || count >= 2 && has_all_placed_gone() {
+            let is_single = count == 1 && !absences.has_streak_in(level);
+            if has_all_gone || !is_single && has_all_placed_gone() {
                 this.gone_levels.insert(level.cloned());
             }
         }
@@ -140,7 +147,7 @@ impl<H: Host> Lookout<H> {
         by: By,
     ) -> HashSet<SaveId> {
         let has_all_gone = vanished.len() == env.live.objects.len();
-        let mut exodus = Exodus::of(env, &vanished, has_all_gone);
+        let mut exodus = Exodus::of(env, &vanished, has_all_gone, &self.absences);
         exodus.is_by_hooks = by == By::Hooks;
         exodus.follows_a_load = self.follows_a_load || self.expects_rebuild || by == By::Hooks;
         if self.expects_rebuild {
@@ -152,6 +159,9 @@ impl<H: Host> Lookout<H> {
         let is_new_world = has_all_gone && changes.may_reuse_handles;
         let replaced = self.carry_out(env, vanished, &exodus, !is_new_world);
         for level in &exodus.gone_levels {
+            for id in self.absences.take_streak_in(level.as_ref()) {
+                env.records.set_absent(id, false);
+            }
             let maker = Maker::Level(level.clone());
             match level {
                 // The game may be about to build it again, with what was destroyed in it.
@@ -257,8 +267,10 @@ impl<H: Host> Lookout<H> {
             if !counts || exodus.follows_a_load && needs_spawner(saveable.placement()) {
                 env.live.unsettled.add_id(id);
             }
-            if fate == Fate::Replaced {
-                replaced.insert(id);
+            match fate {
+                Fate::Replaced => _ = replaced.insert(id),
+                Fate::Absent => self.absences.add(saveable),
+                _ => {}
             }
             let is_guess = saveable.is_at_home()
                 && saveable

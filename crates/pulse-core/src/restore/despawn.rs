@@ -187,7 +187,7 @@ fn spare_descendants<H: Host>(
 
 /// Drops all that is known of an id, so that an object which comes with it starts afresh. Gives the
 /// number of records.
-pub(crate) fn forget<H: Host>(env: &mut Env<H>, id: SaveId) -> usize {
+pub(super) fn forget<H: Host>(env: &mut Env<H>, id: SaveId) -> usize {
     for id in env.records.inner_of(id).into_iter().chain([id]) {
         let Some(key) = env.live.objects.find(id) else {
             env.cache.forget(id);

@@ -4,6 +4,8 @@ use foldhash::HashSet;
 use pulse_format::SaveId;
 use pulse_report::Problem;
 
+use super::absences::Absences;
+use super::despawn::forget;
 use super::families::Families;
 use crate::base::{Host, SaveError, saveable_of};
 use crate::capture::Departing;
@@ -35,6 +37,10 @@ pub(crate) struct Lookout<H: Host> {
     pub(super) families: Option<Families<H>>,
     /// What the game has destroyed since the last look, which may have missed its inner objects.
     pub(super) destroyed: Vec<SaveId>,
+    /// The live objects that the game has said to forget since the last look. It may have despawned
+    /// them already.
+    forgotten: Vec<SaveId>,
+    pub(super) absences: Absences,
     /// What has been lost through the way in which objects have gone, until a report takes it.
     pub(super) losses: Vec<Problem>,
 }
@@ -50,6 +56,8 @@ impl<H: Host> Lookout<H> {
             expects_rebuild: false,
             families: None,
             destroyed: Vec::new(),
+            forgotten: Vec::new(),
+            absences: Absences::default(),
             losses: Vec::new(),
         }
     }
@@ -87,6 +95,11 @@ impl<H: Host> Lookout<H> {
             replaced = self.see_off(env, world, vanished, &changes, by);
         }
         self.departing.clear();
+        for id in self.forgotten.drain(..) {
+            if env.live.objects.find(id).is_none() {
+                forget(env, id);
+            }
+        }
         self.admit_all(env, changes.came, by, &replaced);
         self.abandon_latecomers(env);
     }
@@ -140,6 +153,13 @@ impl<H: Host> Lookout<H> {
         Ok(env.live.objects.find_object(object))
     }
 
+    /// Drops all that is known of an id, and gives the number of records.
+    pub(crate) fn forget(&mut self, env: &mut Env<H>, id: SaveId) -> usize {
+        self.flush(env);
+        self.forgotten.extend(env.live.objects.find(id).map(|_| id));
+        forget(env, id)
+    }
+
     /// Puts what was captured of departing objects into the records, before those are changed.
     pub(crate) fn flush(&mut self, env: &mut Env<H>) {
         self.departing.flush(env);
@@ -151,9 +171,15 @@ impl<H: Host> Lookout<H> {
         self.follows_a_load = false;
     }
 
+    /// Notes that the game means to take its world down, however many frames that takes.
+    pub(crate) fn announce_teardown(&mut self) {
+        self.absences.announce_teardown();
+    }
+
     /// Notes that the game is going to play a frame.
     pub(crate) fn end_frame(&mut self) {
         self.departing.set_has_all(false);
+        self.absences.end_frame();
     }
 
     /// Notes that the game has had its chance to build the world for the last load.

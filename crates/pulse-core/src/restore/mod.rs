@@ -8,6 +8,7 @@
 //! | File | Holds |
 //! | --- | --- |
 //! | `lookout`, `departure`, `admission` | a look at the world, and what follows for those who went and came |
+//! | `absences` | placed objects that have gone outside any scope, and may not be gone for good |
 //! | `twins` | two live objects with one id |
 //! | `teardown` | scopes that are left, and objects that are about to be despawned |
 //! | `despawn` | taking objects out of the world, and off the books |
@@ -18,6 +19,7 @@
 //! | `wave` | hooks, parts and parents, in the documented order |
 //! | `families` | what the game has moved in the hierarchy between two ticks of a load |
 
+mod absences;
 mod admission;
 mod cases;
 mod departure;
@@ -32,7 +34,6 @@ mod teardown;
 mod twins;
 mod wave;
 
-pub(crate) use despawn::forget;
 pub(crate) use lookout::Lookout;
 pub(crate) use preflight::Preflight;
 pub(crate) use reconciler::Reconciler;

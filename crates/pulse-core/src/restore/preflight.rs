@@ -3,6 +3,7 @@
 
 use pulse_format::SaveId;
 
+use super::absences::Absences;
 use super::cases::{Cases, Word, cannot_restore, made_with};
 use super::lookout::Lookout;
 use super::reconciler::Reconciler;
@@ -177,6 +178,7 @@ impl<H: Host> Preflight<H> {
             env.records.freeze(Frozen::All);
             forget_former_game(env);
             lookout.take_losses();
+            lookout.absences = Absences::default();
         } else {
             if !env.records.is_all_frozen() {
                 env.records.freeze(Frozen::Some(table.records().clone()));

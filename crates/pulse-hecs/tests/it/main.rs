@@ -21,6 +21,7 @@ mod journal;
 mod migration;
 mod odd_files;
 mod panics;
+mod parents;
 mod parts;
 mod pending;
 mod quickload;

@@ -10,7 +10,7 @@ use pulse_report::{Change, Problem, ProblemKind};
 use super::class::{Taken, find_class};
 use super::{Owner, Wave, hold};
 use crate::base::{Budget, Host, SaveError, SaveErrorKind, contain};
-use crate::classes::{Env, LastChoice, ModelKey, Row, Rows, fallback_change, model_hint};
+use crate::classes::{ClassId, Env, LastChoice, ModelKey, Row, Rows, fallback_change, model_hint};
 use crate::live::{Key, Mark};
 use crate::records::in_row_order;
 use crate::restore::cases::{made_with, problem};
@@ -114,8 +114,12 @@ impl<H: Host> Wave<H> {
         last: &mut LastChoice,
     ) -> Result<(), SaveError> {
         let decoded = (&mut self.incoming.decoded, &self.decoder);
-        let Some(taken) = find_class(env, world, decoded, row, key, last)? else { return Ok(()) };
-        let class = taken.choice.class;
+        let taken = find_class(env, world, decoded, row, key, last)?;
+        let class = taken.map_or(ClassId::STOCK, |taken| taken.choice.class);
+        if class == ClassId::STOCK || !env.setup.registry[class].is_built_in() {
+            self.unplaced.push(row);
+        }
+        let Some(taken) = taken else { return Ok(()) };
         if let Some(model) = env.give_class(world, key, taken.choice)? {
             self.fill(env, row, model);
             env.cache.end_loan(env.live.objects[key].id());

@@ -5,6 +5,7 @@
 
 mod bind;
 mod class;
+mod detach;
 mod hooks;
 mod join;
 mod parts;
@@ -32,6 +33,7 @@ use crate::settings::STOCK_CLASS;
 enum Stage {
     Statics,
     Bind,
+    Detach,
     Hooks(Hook),
     /// Giving parts, and then taking away those that an object did not have.
     GiveParts {
@@ -45,9 +47,10 @@ enum Stage {
     Settle,
 }
 
-const STAGES: [Stage; 12] = [
+const STAGES: [Stage; 13] = [
     Stage::Statics,
     Stage::Bind,
+    Stage::Detach,
     Stage::Hooks(Hook::BeforeLoad),
     Stage::GiveParts { after_models: false },
     Stage::TakeParts { after_models: false },
@@ -104,6 +107,8 @@ pub(super) struct Wave<H: Host> {
     rows: Option<Rows<H>>,
     /// The rows whose object resolved to another class than it was given, and that class.
     unexpected: Vec<(u32, ClassId)>,
+    /// The rows whose model is not the host's own, and so may say nothing of a parent.
+    unplaced: Vec<u32>,
     /// Whether a record was changed for the sake of its object.
     has_migrated: bool,
     hooks: HookPasses,
@@ -133,6 +138,7 @@ impl<H: Host> Wave<H> {
             bound: Vec::new(),
             rows: None,
             unexpected: Vec::new(),
+            unplaced: Vec::new(),
             parts: PartPass::default(),
             notes: LoadNotes::new(pass.replaces_game()),
             stage: 0,
@@ -207,6 +213,7 @@ impl<H: Host> Wave<H> {
                     self.bind_statics(env, world).map(|()| true)?
                 }
                 Stage::Bind => self.bind_objects(env, world, budget)?,
+                Stage::Detach => self.detach(env, world, budget),
                 Stage::Hooks(hook) => self.run_hooks(hook, env, world, budget)?,
                 Stage::GiveParts { after_models } => {
                     self.give_parts(after_models, env, world, budget)?
