@@ -19,6 +19,7 @@ use crate::live::{Key, Mark, Stamp, Standing};
 use crate::records::{Known, Table};
 
 type Columns = Vec<Option<Box<dyn OpenColumn>>>;
+type RowsByClass<H> = Vec<Vec<Row<H>>>;
 
 /// A save hook that has answered `Pending`, or has yet to be called.
 pub(super) struct Wait<H: Host> {
@@ -140,7 +141,7 @@ impl<H: Host> Sheet<H> {
         env: &mut Env<H>,
         world: &H::World,
         selection: &Selection,
-    ) -> Result<(Rows<H>, Vec<Vec<Row<H>>>), SaveError> {
+    ) -> Result<(Rows<H>, RowsByClass<H>), SaveError> {
         let registry = &env.setup.registry;
         let mut rows = Vec::with_capacity(selection.objects.len());
         let mut by_class = vec![Vec::new(); registry.models().len()];

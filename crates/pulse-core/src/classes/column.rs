@@ -84,7 +84,7 @@ impl<H: Host, T: SaveData> TypedColumn<H, T> {
     ) -> Result<(), SaveError> {
         self.ids.clear();
         if let Some(visit) = &self.checks.visit {
-            visit(value, &mut |handle| *handle = cx.to_stored(*handle, &mut self.ids));
+            visit(value, &mut |handle| *handle = cx.store_handle(*handle, &mut self.ids));
         }
         Ok(self.writer.push(row, value, &self.ids)?)
     }

@@ -54,7 +54,7 @@ impl<H: Host> SaveContext<'_, H> {
     }
 
     /// What a payload holds in place of a handle: the place of its id in `ids`, counted from 1.
-    pub(super) fn to_stored(&mut self, object: H::Object, ids: &mut Vec<SaveId>) -> H::Object {
+    pub(super) fn store_handle(&mut self, object: H::Object, ids: &mut Vec<SaveId>) -> H::Object {
         if H::is_nothing(object) {
             return object;
         }

@@ -23,7 +23,7 @@ const MOST_SLICED_WAVES: u32 = 8;
 const MOST_WAVES: u32 = 16;
 
 enum Stage<H: Host> {
-    Populate(Populate<H>),
+    Populate(Box<Populate<H>>),
     Apply(Box<Wave<H>>),
 }
 
@@ -46,7 +46,7 @@ impl<H: Host> Reconciler<H> {
     fn new(cases: Cases<H>, populate: Populate<H>) -> Self {
         Self {
             cases,
-            stage: Stage::Populate(populate),
+            stage: Stage::Populate(Box::new(populate)),
             waves: 0,
             incoming: None,
             merged: None,
@@ -153,7 +153,7 @@ impl<H: Host> Reconciler<H> {
         if has_made_more && self.unsettle_stale_holders(env) {
             return Ok(true);
         }
-        match std::mem::replace(&mut self.stage, Stage::Populate(Populate::new())) {
+        match std::mem::replace(&mut self.stage, Stage::Populate(Box::new(Populate::new()))) {
             Stage::Apply(mut wave) => {
                 self.references.append(&mut wave.take_references());
                 self.needs_original |= wave.needs_original();
