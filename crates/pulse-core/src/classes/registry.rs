@@ -65,6 +65,8 @@ pub(crate) struct Model<H: Host> {
     /// The stock class, or one from the host's built-in factory.
     is_built_in: bool,
     offer: Offer,
+    /// Whether an object can get it for want of any other, as when it has lost its pose.
+    is_default: bool,
     reads: Option<Reads<H>>,
     location: String,
 }
@@ -193,7 +195,14 @@ impl<H: Host> Registry<H> {
         let id = ClassId(self.models.len() as u32);
         let reads = (of.0.reads)().filter(Reads::is_complete);
         let location = location.to_owned();
-        self.models.push(Model { of, is_built_in: false, offer: Offer::None, reads, location });
+        self.models.push(Model {
+            of,
+            is_built_in: false,
+            offer: Offer::None,
+            is_default: false,
+            reads,
+            location,
+        });
         self.by_type.insert(class.type_id(), id);
         Arc::make_mut(&mut self.catalog).add(Purpose::Model(id), class, of.0.decode);
 
@@ -305,7 +314,9 @@ impl<H: Host> Registry<H> {
                 .default_model_class()
                 .map(|name| (self.model_named(name.as_str()), Offer::BySettings)),
         );
-        for factory in self.askable() {
+        let mut defaults = Vec::from_iter(offers.iter().map(|(class, _)| *class));
+        for (place, factory) in self.askable().enumerate() {
+            let start = offers.len();
             match factory {
                 Factory::Code { factory, .. } => {
                     let classes = factory.classes().into_iter();
@@ -316,10 +327,14 @@ impl<H: Host> Registry<H> {
                     offers.extend(names.map(|name| (self.model_named(name), Offer::BySettings)));
                 }
             }
+            if self.is_default_factory(place) {
+                defaults.extend(offers[start..].iter().map(|(class, _)| *class));
+            }
         }
         for (model, number) in self.models.iter_mut().zip(0..) {
             let own = offers.iter().filter(|(class, _)| *class == Some(ClassId(number)));
             model.offer = own.map(|(_, offer)| *offer).max().unwrap_or(Offer::None);
+            model.is_default = defaults.contains(&Some(ClassId(number)));
         }
 
         let mut known = self.catalog.known_parts();
@@ -407,9 +422,12 @@ impl<H: Host> Registry<H> {
         saved: ClassId,
         known: &[ClassName],
     ) -> bool {
-        let (fresh, saved) = (&self[fresh], &self[saved]);
+        // The stock class comes after the defaults, so no play leads from it to one of them.
+        let precedes_defaults = fresh != ClassId::STOCK;
+        let fresh = &self[fresh];
+        let saved = &self[saved];
         if fresh.is_built_in {
-            return saved.offer == Offer::ByCode;
+            return saved.offer == Offer::ByCode || saved.is_default && precedes_defaults;
         }
         // If that build could not give the class of the fresh level, a patch has brought it.
         saved.offer != Offer::None

@@ -215,6 +215,23 @@ fn a_factory_that_matches_on_changing_state_has_its_saves_loaded() {
 }
 
 #[test]
+fn an_object_that_has_fallen_to_the_default_class_has_its_save_loaded() {
+    let start = || {
+        let mut world = World::new();
+        let rock = world.spawn((Saveable::named("rock"), Pose::IDENTITY, Purse(0)));
+        (with_file(SETTINGS).build().unwrap(), world, rock)
+    };
+    let (mut manager, mut world, rock) = start();
+    world.remove_one::<Pose>(rock).unwrap();
+    world.insert_one(rock, Purse(8)).unwrap();
+    let save = manager.save_game(&mut world).unwrap();
+
+    let (mut manager, mut world, rock) = start();
+    manager.load_game(&mut world, &save).unwrap();
+    assert_eq!(world.get::<&Purse>(rock).unwrap().0, 8);
+}
+
+#[test]
 fn choosing_a_class_that_is_not_registered_says_how_to_register_it() {
     let mut world = World::new();
     world.spawn((Saveable::named("urn").with_model::<Urn>(), Purse(0)));
