@@ -27,11 +27,12 @@ pub fn keep_journal(world: &mut World) {
     }
 }
 
-/// Notes that a saveable entity has been spawned or despawned, or has moved to another scope. It
+/// Notes that a saveable entity has been spawned or despawned, or given another `Saveable`. It
 /// does nothing unless the world [keeps a journal](keep_journal).
 ///
-/// What a manager spawns or despawns is noted already. If the game misses an entity, the manager
-/// finds it as soon as the number of entities is off, and at the latest at the next save.
+/// What a manager spawns or despawns is noted already, and so is a `move_to_scope`. If the game
+/// misses an entity, the manager finds it as soon as the number of entities is off, and at the
+/// latest at the next save or load.
 pub fn note(world: &mut World, entity: Entity) {
     if let Some(journal) = world.query_mut::<&mut Journal<Entity>>().into_iter().next() {
         journal.note(entity);

@@ -7,6 +7,8 @@ mod hook;
 mod host;
 mod job;
 mod journal;
+mod label;
+mod moves;
 mod saveable;
 mod worker;
 
@@ -21,6 +23,8 @@ pub use host::{Access, AccessMut, BuiltInFactory, Host, VisitHandles};
 pub(crate) use job::{Job, Steps};
 pub(crate) use journal::Cursor;
 pub use journal::Journal;
+pub(crate) use label::Label;
+pub(crate) use moves::take_moves;
 pub use saveable::Saveable;
 pub(crate) use saveable::{needs_spawner, owner_of, root_id, saveable_of};
 pub(crate) use worker::SharedThreads;

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use foldhash::HashSet;
 use pulse_format::{Kind, Origin, Placement, SaveId, Scope, Tag};
 
-use super::{Host, SaveError, SaveErrorKind};
+use super::{Host, SaveError, SaveErrorKind, moves};
 
 /// Marks something in the world as an object to save, and says which one it is.
 ///
@@ -160,6 +160,7 @@ impl Saveable {
             "no spawner could make it there; give it a kind with `Saveable::with_kind`"
         } else {
             *self = self.relocated(scope);
+            moves::note(self.id);
             return Ok(());
         };
         let message = format!("cannot move {self} to another scope: {reason}");

@@ -10,10 +10,10 @@ use pulse_format::{Encoded, RecordsBuilder, Role, SaveId};
 use super::Busy;
 use super::audit::Unregistered;
 use super::selection::Selection;
-use crate::base::{Failures, Hook, Host, SaveError};
+use crate::base::{Failures, Hook, Host, Label, SaveError};
 use crate::classes::{
     CaptureNotes, ClassId, Env, LastChoice, ModelPass, OpenColumn, PassOutcome, Row, Rows, Subject,
-    model_hint,
+    names_a_part,
 };
 use crate::live::{Key, Mark, Stamp, Standing};
 use crate::records::{Known, Table};
@@ -183,13 +183,14 @@ impl<H: Host> Sheet<H> {
     #[inline]
     fn add_row(&mut self, env: &mut Env<H>, key: Key) -> Row<H> {
         let generation = env.live.objects.generation();
+        let is_relabelled = env.live.objects.changed_label(env.live.objects[key].id()).is_some();
         let entry = &mut env.live.objects[key];
         if entry.standing() == Standing::Fresh {
             entry.decide(Standing::InStep, generation);
         }
         let object = entry.object();
-        let number = match entry.is(Mark::CarriesParts) {
-            true => self.add_row_with_foreign_parts(env, key),
+        let number = match entry.is(Mark::CarriesParts) || is_relabelled {
+            true => self.add_row_with_extras(env, key),
             false => {
                 let known = env.setup.registry.known_classes();
                 self.records.add(entry.id(), entry.saveable().placement(), known)
@@ -198,19 +199,21 @@ impl<H: Host> Sheet<H> {
         Row { number, key, object }
     }
 
-    /// What a mod or a later build has added to a record stays in it.
+    /// What a mod or a later build has added to a record stays in it, and an object whose label has
+    /// changed lists the one that it was made with.
     #[cold]
-    fn add_row_with_foreign_parts(&mut self, env: &mut Env<H>, key: Key) -> u32 {
+    fn add_row_with_extras(&mut self, env: &mut Env<H>, key: Key) -> u32 {
         let registry = &env.setup.registry;
+        let id = env.live.objects[key].id();
+        let first_label = env.live.objects.changed_label(id).map(Label::to_entry);
         let entry = &mut env.live.objects[key];
         let record = env.records.alive(entry.id());
         let mut known = registry.known_classes().clone();
         let foreign = record.iter().flat_map(|record| record.known_parts().iter());
-        let mut foreign =
-            foreign.filter(|it| model_hint(it).is_none() && !known.contains(it)).peekable();
+        let mut foreign = foreign.filter(|it| names_a_part(it) && !known.contains(it)).peekable();
         let mut carries = foreign.peek().is_some();
-        if carries {
-            let all = BTreeSet::from_iter(foreign.chain(known.iter()).cloned());
+        if carries || first_label.is_some() {
+            let all = BTreeSet::from_iter(foreign.chain(known.iter()).cloned().chain(first_label));
             known = all.into_iter().collect();
         }
         let row = self.records.add(entry.id(), entry.saveable().placement(), &known);

@@ -8,6 +8,7 @@ use pulse_migrate::Migrator;
 
 use super::ClassId;
 use super::decode::Decode;
+use crate::base::Label;
 
 /// A record lists the part classes that its build knew. Under this prefix, it also lists the model
 /// classes that the factories of that build could give.
@@ -17,9 +18,9 @@ pub(super) fn hint_for(model: &str) -> ClassName {
     format!("{MODEL_HINT}{model}").into()
 }
 
-/// The model class that an entry in such a list stands for, unless it is a part class.
-pub(crate) fn model_hint(known: &ClassName) -> Option<&str> {
-    known.as_str().strip_prefix(MODEL_HINT)
+/// Whether an entry in such a list is a part class, and neither such a hint nor a label.
+pub(crate) fn names_a_part(known: &ClassName) -> bool {
+    !known.as_str().starts_with(MODEL_HINT) && !Label::is_entry(known)
 }
 
 /// What a column's values are to this build.

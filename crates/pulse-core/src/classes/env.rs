@@ -145,6 +145,17 @@ impl<H: Host> Env<'_, H> {
         Ok(choice)
     }
 
+    /// The class that they would give it if it had this `Saveable`.
+    pub(crate) fn choose_as(
+        &self,
+        world: &H::World,
+        key: Key,
+        saveable: &Saveable,
+    ) -> Result<Choice, SaveError> {
+        let object = (self.live.objects[key].object(), saveable);
+        self.setup.registry.choose(&self.setup.for_factories(self.live, self.cache, world, object))
+    }
+
     /// The class that the host's own factory gives a live object, if that has state to save.
     pub(crate) fn built_in_class(&self, world: &H::World, key: Key) -> Option<ClassId> {
         let entry = &self.live.objects[key];

@@ -35,7 +35,7 @@ mod sweep;
 pub use attachment::Attachment;
 pub(crate) use attachment::{Joint, PARENT_CLASS, can_hang_under};
 pub(crate) use cache::{Cache, ModelKey};
-pub(crate) use catalog::{Catalog, ClassReader, Purpose, model_hint};
+pub(crate) use catalog::{Catalog, ClassReader, Purpose, names_a_part};
 pub(crate) use choice::{Choice, LastChoice};
 pub(crate) use collector::{Collected, OnRegister};
 pub use collector::{Collection, Collector, DEFAULT_COLLECTOR};

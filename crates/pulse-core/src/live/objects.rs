@@ -11,7 +11,7 @@ use pulse_format::{Origin, SaveId, Scope};
 use super::id_table::IdTable;
 use super::stamps::Stamps;
 use super::{Entry, Generation, Key, Look, Mark};
-use crate::base::{Host, Saveable};
+use crate::base::{Host, Label, Saveable};
 
 /// How many ids to [prefetch](Objects::prefetch) at once.
 pub(crate) const BATCH: usize = 64;
@@ -51,6 +51,8 @@ pub(crate) struct Objects<H: Host> {
     pub(super) vanished: Vec<Key>,
     /// Those among them whose index the engine has given to another object already.
     displaced: HashMap<H::Object, Key>,
+    /// The label that each object was made with, if play has given it another since.
+    first_labels: HashMap<SaveId, Label>,
     stamps: Stamps<H>,
     generation: Generation,
     look: Look,
@@ -69,6 +71,7 @@ impl<H: Host> Objects<H> {
             unscoped_placed: 0,
             vanished: Vec::new(),
             displaced: HashMap::default(),
+            first_labels: HashMap::default(),
             stamps: Stamps::new(),
             generation: Generation::default(),
             look: Look::default(),
@@ -271,9 +274,39 @@ impl<H: Host> Objects<H> {
         self.leave_lists(key);
         let object = self[key].object();
         self.spots[H::index(object) as usize].fingerprint = fingerprint::<H>(object, &saveable);
+        let is_relabelled = !Label::is_shared(self[key].saveable.placement(), saveable.placement());
+        let first_label = is_relabelled.then(|| self.first_label(key));
         self[key].saveable = saveable;
+        if let Some(label) = first_label {
+            self.set_first_label(key, label);
+        }
         self.join_lists(key);
         self.stamps.mark_dirty(object);
+    }
+
+    /// The label that an object was made with.
+    pub(crate) fn first_label(&self, key: Key) -> Label {
+        let changed = self.changed_label(self[key].id()).cloned();
+        changed.unwrap_or_else(|| Label::of(self[key].saveable.placement()))
+    }
+
+    /// The same, but only if it has another by now.
+    #[inline]
+    pub(crate) fn changed_label(&self, id: SaveId) -> Option<&Label> {
+        self.first_labels.get(&id)
+    }
+
+    pub(crate) fn has_relabelled(&self) -> bool {
+        !self.first_labels.is_empty()
+    }
+
+    pub(crate) fn set_first_label(&mut self, key: Key, label: Label) {
+        let id = self[key].id();
+        if label == Label::of(self[key].saveable.placement()) {
+            self.first_labels.remove(&id);
+        } else {
+            self.first_labels.insert(id, label);
+        }
     }
 
     pub(crate) fn remove(&mut self, key: Key) -> Entry<H> {
@@ -288,6 +321,9 @@ impl<H: Host> Objects<H> {
         }
         if entry.is(Mark::Vanished) && !self.vanished.is_empty() {
             self.vanished.retain(|other| *other != key);
+        }
+        if self.has_relabelled() {
+            self.first_labels.remove(&entry.id());
         }
         self.stamps.note_turnover(entry.object());
         self.free.push(key);

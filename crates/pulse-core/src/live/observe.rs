@@ -5,8 +5,8 @@
 use foldhash::HashMap;
 
 use super::objects::fingerprint;
-use super::{Key, Look, Objects};
-use crate::base::{Cursor, Host, Saveable};
+use super::{Key, Look, Mark, Objects};
+use crate::base::{Cursor, Host, Label, Saveable, take_moves};
 
 /// A saveable object that has no entry.
 pub(crate) struct Newcomer<H: Host> {
@@ -27,6 +27,8 @@ pub(crate) struct Changes<H: Host> {
 
 pub(crate) struct Observer<H: Host> {
     cursor: Option<Cursor>,
+    /// How far it has read the list of moves between scopes.
+    moves: Option<Cursor>,
     scans: u32,
     /// The live objects whose id another one has, and when each was first seen.
     twins: HashMap<H::Object, (Saveable, Look)>,
@@ -34,7 +36,7 @@ pub(crate) struct Observer<H: Host> {
 
 impl<H: Host> Observer<H> {
     pub(crate) fn new() -> Self {
-        Self { cursor: None, scans: 0, twins: HashMap::default() }
+        Self { cursor: None, moves: None, scans: 0, twins: HashMap::default() }
     }
 
     /// Compares the world with the table. The objects that have gone are only marked, and stay in
@@ -52,8 +54,11 @@ impl<H: Host> Observer<H> {
             self.cursor = Some(journal.end());
             changes.may_reuse_handles = cursor.is_none_or(|cursor| !journal.owns(cursor));
             let notes = cursor.and_then(|cursor| journal.since(cursor));
-            if let Some(notes) = notes.filter(|_| trusts_journal) {
-                follow_up(notes.chain(self.twins.keys()), objects, world, &mut changes);
+            let moves = take_moves(&mut self.moves);
+            if trusts_journal && let Some((notes, moves)) = notes.zip(moves) {
+                let moved = Vec::from_iter(moves.iter().filter_map(|id| objects.object_of(*id)));
+                let noted = notes.chain(self.twins.keys()).copied().chain(moved);
+                follow_up(noted, objects, world, &mut changes);
                 let expected = objects.len() - objects.vanished.len() + changes.came.len();
                 is_complete = H::saveable_count(world).is_none_or(|count| count == expected);
             }
@@ -67,6 +72,41 @@ impl<H: Host> Observer<H> {
             objects.next_look();
         }
         changes
+    }
+
+    /// Lets an object keep its entry if it has only been given a changed copy of its `Saveable`,
+    /// which is the way to change a label. With `is_any_copy`, the copy need not differ.
+    pub(crate) fn keep_entries(
+        &self,
+        objects: &mut Objects<H>,
+        changes: &mut Changes<H>,
+        is_any_copy: bool,
+    ) {
+        // In a world that has been cleared, other objects may have the old handles.
+        if objects.vanished.is_empty() || objects.vanished.len() == objects.len() {
+            return;
+        }
+        changes.came.retain(|Newcomer { object, saveable }| {
+            let key = objects.find(saveable.id()).filter(|key| objects[*key].object() == *object);
+            let Some(key) = key.filter(|_| !self.twins.contains_key(object)) else { return true };
+            let old = objects[key].saveable().placement();
+            let new = saveable.placement();
+            let has_changed = old.scope != new.scope || !Label::is_shared(old, new);
+            let is_same_object = old.origin == new.origin
+                && old.home == new.home
+                && !saveable.is_scope_root()
+                && objects.find_object(*object) == Some(key)
+                && (has_changed || is_any_copy);
+            if is_same_object {
+                objects[key].set(Mark::Vanished, false);
+                objects.update(key, saveable.snapshot());
+                changes.moved.push(key);
+            }
+            !is_same_object
+        });
+        let mut vanished = std::mem::take(&mut objects.vanished);
+        vanished.retain(|key| objects[*key].is(Mark::Vanished));
+        objects.vanished = vanished;
     }
 
     fn scan(&mut self, objects: &mut Objects<H>, world: &H::World, changes: &mut Changes<H>) {
@@ -141,13 +181,13 @@ impl<H: Host> Observer<H> {
 }
 
 /// Looks at the objects that a journal names.
-fn follow_up<'a, H: Host>(
-    noted: impl Iterator<Item = &'a H::Object>,
+fn follow_up<H: Host>(
+    noted: impl Iterator<Item = H::Object>,
     objects: &mut Objects<H>,
     world: &H::World,
     changes: &mut Changes<H>,
 ) {
-    for &object in noted {
+    for object in noted {
         let saveable = H::saveable(world, object);
         let stays = saveable.is_some_and(|saveable| examine(object, &saveable, objects, changes));
         if !stays && let Some(key) = objects.find_object(object) {

@@ -86,7 +86,9 @@ impl<H: Host> SaveManager<H> {
 
     /// Works on the running load, or on the next request if that is one.
     pub(super) fn advance_load(&mut self, world: &mut H::World, pace: Pace, budget: &mut Budget) {
-        let Some(mut load) = self.take_load().or_else(|| self.begin_load(pace)) else { return };
+        let Some(mut load) = self.take_load().or_else(|| self.begin_load(world, pace)) else {
+            return;
+        };
         let _span = load.errand.span.clone().entered();
         self.lookout.compare_families(&mut self.tables.lend(&mut load.errand.report), world);
         budget.charge_overhead();
@@ -100,10 +102,10 @@ impl<H: Host> SaveManager<H> {
         }
     }
 
-    fn begin_load(&mut self, pace: Pace) -> Option<Box<Loading<H>>> {
+    fn begin_load(&mut self, world: &H::World, pace: Pace) -> Option<Box<Loading<H>>> {
         let (ticket, request) =
             self.queue.pop_front_if(|(_, it)| matches!(it, Request::Load(_)))?;
-        let errand = self.errand(ticket, &request);
+        let mut errand = self.errand(ticket, &request);
         if let Err(error) = self.check_slots(&request) {
             self.end(errand, Err(error), pace);
             return None;
@@ -127,11 +129,15 @@ impl<H: Host> SaveManager<H> {
         let watch = self.tables.time.stopwatch();
         let reading = errand.span.in_scope(|| Reading::new(order, watch, errand.report.clone()));
         let job = Job::start(Some(&*self.worker).filter(|_| pace == Pace::Tick), reading);
+        // With no journal, this tick has looked at every object already.
+        if only.is_none() && H::journal(world).is_some() {
+            self.lookout.look_closely(&mut self.tables.lend(&mut errand.report), world);
+        }
         self.lookout.begin_load();
         Some(Box::new(Loading {
             errand,
             pass,
-            takes_everything: only.is_some() || pass == Pass::NewGame,
+            takes_everything: only.is_some(),
             asked_at: self.tables.live.objects.next_look(),
             slot: None,
             game: SaveGame::new(),

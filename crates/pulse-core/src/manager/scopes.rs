@@ -48,10 +48,11 @@ impl<H: Host> SaveManager<H> {
     }
 
     /// Captures every object, for a game that is about to clear its world or swap it for another.
-    /// They then keep their state until they are back.
+    /// They then keep their state until they are back, but for those that were spawned in no scope,
+    /// which a despawn always ends.
     pub fn capture_all(&mut self, world: &H::World) -> Result<Report, SaveError> {
         self.capture_with(|lookout, env| {
-            lookout.look(env, world);
+            lookout.look_closely(env, world);
             let keys = env.live.objects.iter().map(|(key, _)| key).collect();
             capture_now(env, world, keys)?;
             lookout.note_all_captured();

@@ -3,12 +3,12 @@
 //! Such an object counts as absent, which is a guess: it may have been picked up, or its level may be
 //! going down piece by piece, or it may be a player who has died and whose level is built again.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use pulse_format::{SaveId, Scope};
 use pulse_report::{Problem, ProblemKind};
 
 use super::lookout::Lookout;
-use crate::base::{Host, Saveable};
+use crate::base::{Host, Label, Saveable};
 use crate::classes::Env;
 use crate::live::Newcomer;
 
@@ -58,7 +58,12 @@ impl<H: Host> Lookout<H> {
     ///
     /// One that was absent from the loaded save, and comes with the rest of its level, is only there
     /// because the level places it, and is removed. Any other gets its record.
-    pub(super) fn note_returns(&mut self, env: &mut Env<H>, came: &[Newcomer<H>]) {
+    pub(super) fn note_returns(
+        &mut self,
+        env: &mut Env<H>,
+        came: &[Newcomer<H>],
+        replaced: &HashMap<SaveId, Label>,
+    ) {
         if self.follows_a_load || self.expects_rebuild || !env.records.has_absent() {
             return;
         }
@@ -67,12 +72,16 @@ impl<H: Host> Lookout<H> {
         let (absent, others): (Vec<_>, Vec<_>) =
             placed.partition(|it| env.records.is_absent(it.id()));
         let recorded = others.iter().filter(|it| env.records.alive(it.id()).is_some());
-        let levels = HashSet::from_iter(recorded.map(|saveable| saveable.scope()));
+        let levels = HashSet::from_iter(recorded.clone().map(|saveable| saveable.scope()));
+        // A hero who is respawned with every level does not show which level this is.
+        let returned = recorded.filter(|saveable| !replaced.contains_key(&saveable.id()));
+        let returned_levels = HashSet::from_iter(returned.map(|saveable| saveable.scope()));
         for saveable in absent {
             let id = saveable.id();
             let comes_with_level = levels.contains(&saveable.scope());
             let is_confirmed = !self.absences.unconfirmed.remove(&id);
-            if comes_with_level && is_confirmed || env.records.is_frozen(id) {
+            let has_level_returned = returned_levels.contains(&saveable.scope());
+            if has_level_returned && is_confirmed || env.records.is_frozen(id) {
                 continue;
             }
             env.records.set_absent(id, false);

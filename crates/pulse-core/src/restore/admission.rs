@@ -1,28 +1,28 @@
 //! Taking in the objects that have come.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use pulse_format::{SaveId, Scope};
 
 use super::lookout::{By, Lookout};
-use crate::base::{Host, Saveable, needs_spawner};
+use crate::base::{Host, Label, Saveable, needs_spawner};
 use crate::classes::Env;
 use crate::live::{BATCH, Key, Mark, Newcomer, Presence};
 
 impl<H: Host> Lookout<H> {
     /// Gives each newcomer its entry, and lists it as unsettled. Those in `replaced` are respawns,
-    /// which keep the state that they are made with.
+    /// which keep the state that they are made with, and the first label of the one before.
     pub(super) fn admit_all(
         &mut self,
         env: &mut Env<H>,
         mut came: Vec<Newcomer<H>>,
         by: By,
-        replaced: &HashSet<SaveId>,
+        replaced: &HashMap<SaveId, Label>,
     ) {
         // A root comes before its scope's objects, and a carried object before its copy at home.
         came.sort_by_key(|it| !it.saveable.is_scope_root() && !it.saveable.placement().has_moved());
         let new_levels = new_levels(env, &came);
         if by == By::Game {
-            self.note_returns(env, &came);
+            self.note_returns(env, &came, replaced);
         }
 
         let mut twins = Vec::new();
@@ -37,14 +37,17 @@ impl<H: Host> Lookout<H> {
                 let is_with_level = saveable.is_spawned()
                     && !new_levels.is_empty()
                     && new_levels.contains(&saveable.scope().cloned());
-                let is_respawn = !replaced.is_empty() && replaced.contains(&saveable.id());
-                match Self::admit(env, object, saveable, by) {
-                    Ok(key) if is_respawn => env.adopt(key),
-                    Ok(key) => {
+                let first_label = replaced.get(&saveable.id());
+                match (Self::admit(env, object, saveable, by), first_label) {
+                    (Ok(key), Some(label)) => {
+                        env.live.objects.set_first_label(key, label.clone());
+                        env.adopt(key);
+                    }
+                    (Ok(key), None) => {
                         env.live.objects[key].set(Mark::CameWithLevel, is_with_level);
                         env.live.unsettled.add_object(key);
                     }
-                    Err(saveable) => twins.push(Newcomer { object, saveable }),
+                    (Err(saveable), _) => twins.push(Newcomer { object, saveable }),
                 }
             }
         }

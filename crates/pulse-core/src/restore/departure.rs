@@ -9,7 +9,7 @@ use pulse_report::{Problem, ProblemKind};
 use super::absences::Absences;
 use super::despawn::{Exit, retire};
 use super::lookout::{By, Lookout};
-use crate::base::{Host, SaveError, SaveErrorKind, Saveable, needs_spawner};
+use crate::base::{Host, Label, SaveError, SaveErrorKind, Saveable, needs_spawner};
 use crate::classes::{DEFAULT_COLLECTOR, Env};
 use crate::live::{Changes, Key, Maker, Mark, Presence, Standing};
 use crate::records::Known;
@@ -137,7 +137,7 @@ impl Exodus {
 
 impl<H: Host> Lookout<H> {
     /// Settles the fate of each object that has vanished. Gives the ids of those that the game has
-    /// merely replaced.
+    /// merely replaced, each with its first label.
     pub(super) fn see_off(
         &mut self,
         env: &mut Env<H>,
@@ -145,7 +145,7 @@ impl<H: Host> Lookout<H> {
         vanished: Vec<Key>,
         changes: &Changes<H>,
         by: By,
-    ) -> HashSet<SaveId> {
+    ) -> HashMap<SaveId, Label> {
         let has_all_gone = vanished.len() == env.live.objects.len();
         let mut exodus = Exodus::of(env, &vanished, has_all_gone, &self.absences);
         exodus.is_by_hooks = by == By::Hooks;
@@ -237,7 +237,7 @@ impl<H: Host> Lookout<H> {
         mut gone: Vec<Key>,
         exodus: &Exodus,
         keeps_handles: bool,
-    ) -> HashSet<SaveId> {
+    ) -> HashMap<SaveId, Label> {
         // What a level or an owner has lost depends on whether that is still there.
         gone.sort_by_key(|key| {
             let saveable = env.live.objects[*key].saveable();
@@ -247,7 +247,8 @@ impl<H: Host> Lookout<H> {
             gone.iter().map(|key| (exodus.fate(env, *key), exodus.counts(env, *key))),
         );
         let mut uncaptured = BTreeMap::<Option<Scope>, Vec<SaveId>>::new();
-        let mut replaced = HashSet::default();
+        let mut strays = BTreeMap::<Scope, Vec<SaveId>>::new();
+        let mut replaced = HashMap::default();
         for (key, (fate, counts)) in gone.into_iter().zip(fates) {
             let entry = &env.live.objects[key];
             let saveable = entry.saveable();
@@ -260,6 +261,12 @@ impl<H: Host> Lookout<H> {
                 && (saveable.is_scope_root() || has_level_gone && saveable.owner().is_none())
             {
                 uncaptured.entry(saveable.scope().cloned()).or_default().push(id);
+            } else if is_uncaptured
+                && let Some(scope) = saveable.scope()
+                && !exodus.uprooted.contains(scope)
+                && !env.live.scopes.is_present(Some(scope))
+            {
+                strays.entry(scope.clone()).or_default().push(id);
             }
             if let Some(error) = self.departing.failure(id).filter(|_| is_kept) {
                 self.note_loss(error.to_problem());
@@ -268,7 +275,7 @@ impl<H: Host> Lookout<H> {
                 env.live.unsettled.add_id(id);
             }
             match fate {
-                Fate::Replaced => _ = replaced.insert(id),
+                Fate::Replaced => _ = replaced.insert(id, env.live.objects.first_label(key)),
                 Fate::Absent => self.absences.add(saveable),
                 _ => {}
             }
@@ -289,6 +296,9 @@ impl<H: Host> Lookout<H> {
         }
         for (level, ids) in uncaptured {
             self.note_loss(vanished_level(env, level.as_ref(), &ids));
+        }
+        for (scope, ids) in strays {
+            self.note_loss(vanished_strays(&scope, &ids));
         }
         replaced
     }
@@ -362,6 +372,19 @@ fn abandon_inner<H: Host>(env: &mut Env<H>, owner: SaveId, fate: Fate) {
         if fate == Fate::Destroyed {
             env.records.mark_destroyed(entry.id(), entry.saveable().placement());
         }
+    }
+}
+
+fn vanished_strays(scope: &Scope, ids: &[SaveId]) -> Problem {
+    let message = format!(
+        "it was despawned uncaptured in the scope {scope:?}, which is not in the world, and keeps \
+         its last known state; call `before_despawn` for what is to return, and `destroy` for what \
+         is not"
+    );
+    let problem = Problem::new(ProblemKind::ScopeVanished, message);
+    match ids.iter().min() {
+        Some(first) => problem.with_object(first).with_count(ids.len() as u64),
+        None => problem,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Looking at the world, to keep the table of live objects true.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use pulse_format::SaveId;
 use pulse_report::Problem;
 
@@ -67,8 +67,8 @@ impl<H: Host> Lookout<H> {
         self.look_as(env, world, By::Game, true);
     }
 
-    /// The same, ahead of a save. A journal that the game keeps by hand may have missed something,
-    /// and a save that cannot pass over unchanged objects visits them all anyway.
+    /// The same, ahead of a save, a load or a capture of the whole world. A journal that the game
+    /// keeps by hand may have missed something, and on such a host these visit every object anyway.
     pub(crate) fn look_closely(&mut self, env: &mut Env<H>, world: &H::World) {
         let trusts_journal = env.live.objects.stamps().are_kept();
         self.look_as(env, world, By::Game, trusts_journal);
@@ -82,7 +82,9 @@ impl<H: Host> Lookout<H> {
         trusts_journal: bool,
     ) {
         self.departing.flush(env);
-        let changes = self.observer.observe(&mut env.live.objects, world, trusts_journal);
+        let mut changes = self.observer.observe(&mut env.live.objects, world, trusts_journal);
+        // A hook that gives its object a new `Saveable` would otherwise be called for it for ever.
+        self.observer.keep_entries(&mut env.live.objects, &mut changes, by == By::Hooks);
         if by == By::Pulse {
             self.own_look = Some(env.live.objects.look());
         }
@@ -90,7 +92,7 @@ impl<H: Host> Lookout<H> {
             note_move(env, key, by);
         }
         let vanished = Observer::take_vanished(&mut env.live.objects);
-        let mut replaced = HashSet::default();
+        let mut replaced = HashMap::default();
         if !vanished.is_empty() {
             replaced = self.see_off(env, world, vanished, &changes, by);
         }
@@ -115,11 +117,12 @@ impl<H: Host> Lookout<H> {
     /// Admits the newcomers, and leaves those that have vanished to the next look. In the middle of
     /// a teardown it is too early to tell whether their level stays.
     pub(super) fn look_for_newcomers(&mut self, env: &mut Env<H>, world: &H::World) {
-        let changes = self.observer.observe(&mut env.live.objects, world, true);
+        let mut changes = self.observer.observe(&mut env.live.objects, world, true);
+        self.observer.keep_entries(&mut env.live.objects, &mut changes, false);
         for &key in &changes.moved {
             note_move(env, key, By::Game);
         }
-        self.admit_all(env, changes.came, By::Game, &HashSet::default());
+        self.admit_all(env, changes.came, By::Game, &HashMap::default());
     }
 
     /// The entry of a live object, with no look at the others where that can be helped. It is

@@ -1,7 +1,7 @@
 //! The checks that a load has to pass while it can still be refused with no harm, and the moment at
 //! which its records take the place of what was known.
 
-use pulse_format::SaveId;
+use pulse_format::{Records, SaveId};
 
 use super::absences::Absences;
 use super::cases::{Cases, Word, cannot_restore, made_with};
@@ -12,7 +12,7 @@ use crate::base::{Budget, Host, SaveError, needs_spawner};
 use crate::classes::{Collected, Decoder, Env, LastChoice, Purpose, Values};
 use crate::live::{BATCH, Key, Look, Standing};
 use crate::pipeline::Loaded;
-use crate::records::{Frozen, Known};
+use crate::records::{Absent, Frozen, Known};
 use crate::rules::{Action, Flaw, Pass, decide};
 
 pub(crate) struct Preflight<H: Host> {
@@ -168,7 +168,12 @@ impl<H: Host> Preflight<H> {
         world: &H::World,
         lookout: &mut Lookout<H>,
     ) -> Reconciler<H> {
-        let collected = self.collected(env, world);
+        // A new game resets every static model, but an object that no collector returns may be
+        // another manager's.
+        let collected = match self.cases.pass {
+            Pass::NewGame => Collected::everything(),
+            _ => self.collected(env, world),
+        };
         let Loaded { game, table, absent, decoded, statics, has_migrated_static, has_original } =
             self.loaded;
         let replaces_game = self.cases.pass.replaces_game();
@@ -183,6 +188,7 @@ impl<H: Host> Preflight<H> {
             if !env.records.is_all_frozen() {
                 env.records.freeze(Frozen::Some(table.records().clone()));
             }
+            unsettle_unrecorded(env, &absent, table.records());
             env.records.merge(table, &game, &absent);
         }
         self.cases.first_generation = env.live.objects.begin_generation();
@@ -190,6 +196,17 @@ impl<H: Host> Preflight<H> {
         let statics = hand_out_statics(env, statics, &collected, replaces_game);
         let incoming = Incoming { decoded, statics, has_migrated_static, has_original };
         Reconciler::of_load(self.cases, incoming, self.takes_everything)
+    }
+}
+
+/// A merge goes through the records of its save, and so would miss an object that was absent before
+/// it had one. The arrivals at the end of the merge remove it.
+fn unsettle_unrecorded<H: Host>(env: &mut Env<H>, absent: &Absent, records: &Records) {
+    for id in absent.ids().filter(|id| records.get(*id).is_none()) {
+        if let Some(key) = env.live.objects.find(id) {
+            env.live.objects[key].set_standing(Standing::Disturbed);
+            env.live.unsettled.add_object(key);
+        }
     }
 }
 

@@ -141,8 +141,13 @@ impl<H: Host> Reconciler<H> {
                 return Ok(false);
             }
             if !self.next_stage(env, world)? {
-                break;
+                return Ok(true);
             }
+        }
+        if self.cases.pass == Pass::Arrival && !env.live.unsettled.is_empty() {
+            let message = "load hooks keep making objects that need their records, and those are \
+                           not saved meanwhile; a hook must not make its own object anew each time";
+            env.report.add_problem(Problem::new(ProblemKind::Other, message));
         }
         Ok(true)
     }

@@ -81,7 +81,7 @@ impl<H: Host> Lookout<H> {
     }
 
     /// Looks at the world before a scope is taken down. A journal that is kept by hand may have
-    /// missed that one of its objects was carried out, which would then go with it.
+    /// missed that one of its objects was destroyed, or was given another `Saveable`.
     fn look_at_scope(&mut self, env: &mut Env<H>, world: &H::World, scope: &Scope) {
         self.look(env, world);
         let objects = &env.live.objects;

@@ -107,3 +107,21 @@ fn saving_one_object_whose_record_is_waiting_does_not_replace_that_record() {
     game.save("second");
     assert_eq!(game.saved_gold("second", "a"), Some(1));
 }
+
+#[test]
+fn a_new_game_leaves_alone_the_objects_that_no_collector_returns() {
+    let party = Collector::<Hecs>::new("party", |collection| {
+        collection.add_matching(|saveable| saveable.has_tag("party"));
+    });
+    let mut game = Game::with(|builder| builder.without_default_collector().collector(party));
+    game.chest("their chest", 3);
+    game.tick();
+    let ours = game.place(Saveable::spawned(id("ours"), "sack").with_tag("party"), 1);
+    let theirs = game.place(Saveable::spawned(id("theirs"), "sack"), 2);
+    game.tick();
+    *game.quest() = 7;
+
+    assert_eq!(game.run(Load::new_game()).unwrap().problems(), []);
+    assert_eq!([ours, theirs].map(|sack| game.world.contains(sack)), [false, true]);
+    assert_eq!(*game.quest(), 1);
+}

@@ -136,3 +136,60 @@ fn a_journal_is_kept_once_and_a_cleared_world_may_start_another() {
     game.tick();
     assert_eq!(game.gold(hoard), 5);
 }
+
+#[test]
+fn a_move_into_a_scope_is_seen_before_that_goes_although_it_is_not_noted() {
+    for is_left in [true, false] {
+        let mut game = outside_the_cave();
+        game.cave(0);
+        let sack = sack(&mut game, "sack");
+        game.tick();
+        game.world.get::<&mut Saveable>(sack).unwrap().move_to_scope(Some("cave".into())).unwrap();
+        if is_left {
+            game.manager.leave_scope(&mut game.world, "cave").unwrap();
+        } else {
+            game.manager.capture_scope(&game.world, "cave").unwrap();
+            let mut all = game.world.query::<(Entity, &Saveable)>();
+            let inside = all.iter().filter(|(_, saveable)| saveable.scope().is_some());
+            let inside = Vec::from_iter(inside.map(|(entity, _)| entity));
+            drop(all);
+            for entity in inside {
+                game.world.despawn(entity).unwrap();
+            }
+        }
+        assert!(!game.world.contains(sack), "left: {is_left}");
+        game.save("a");
+        assert_eq!(game.saved_gold("a", "sack"), Some(1), "left: {is_left}");
+    }
+}
+
+#[test]
+fn a_load_finds_an_object_with_no_model_that_was_not_noted() {
+    let mut game = Game::with(|builder| {
+        builder.spawner("rat", |world, saveable| Ok(world.spawn((saveable,))))
+    });
+    keep_journal(&mut game.world);
+    let old = game.world.spawn((Saveable::spawned(id("old rat"), "rat"), Health(3)));
+    game.save("a");
+    let new = game.world.spawn((Saveable::spawned(id("new rat"), "rat"), Health(9)));
+    game.world.despawn(old).unwrap();
+
+    game.load("a");
+    assert!(!game.world.contains(new));
+    assert_eq!(Vec::from_iter(game.world.query_mut::<&Health>().into_iter().map(|it| it.0)), [3]);
+}
+
+#[test]
+fn capturing_the_whole_world_finds_what_was_not_noted() {
+    let mut game = outside_the_cave();
+    game.cave(0);
+    let old = sack(&mut game, "old");
+    game.tick();
+    game.place(Saveable::spawned(id("new"), "sack").in_scope("cave"), 4);
+    game.world.despawn(old).unwrap();
+
+    game.manager.capture_all(&game.world).unwrap();
+    game.world.clear();
+    game.save("a");
+    assert_eq!(game.saved_gold("a", "new"), Some(4));
+}

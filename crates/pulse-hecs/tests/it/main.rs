@@ -1,5 +1,6 @@
 //! Pulse on real hecs worlds.
 
+mod absences;
 mod actors;
 mod batches;
 mod cache;
@@ -26,6 +27,7 @@ mod parts;
 mod pending;
 mod quickload;
 mod read_back;
+mod relabelling;
 mod reports;
 mod requests;
 mod respawning;

@@ -10,7 +10,9 @@ use pulse_report::{Change, Problem, ProblemKind};
 use super::class::{Taken, find_class};
 use super::{Owner, Wave, hold};
 use crate::base::{Budget, Host, SaveError, SaveErrorKind, contain};
-use crate::classes::{ClassId, Env, LastChoice, ModelKey, Row, Rows, fallback_change, model_hint};
+use crate::classes::{
+    ClassId, Env, LastChoice, ModelKey, Row, Rows, fallback_change, names_a_part,
+};
 use crate::live::{Key, Mark};
 use crate::records::in_row_order;
 use crate::restore::cases::{made_with, problem};
@@ -232,7 +234,7 @@ impl<H: Host> Wave<H> {
         let foreign = parts.filter(|column| registry.is_foreign_part(column.layout().class()));
         let mut rows = Vec::from_iter(foreign.flat_map(|column| column.rows()).copied());
 
-        let is_foreign = |class| model_hint(class).is_none() && registry.is_foreign_part(class);
+        let is_foreign = |class| names_a_part(class) && registry.is_foreign_part(class);
         let lists = records.known_part_lists().iter();
         let lists: HashMap<_, _> =
             lists.map(|it| (Arc::as_ptr(it), it.iter().any(is_foreign))).collect();

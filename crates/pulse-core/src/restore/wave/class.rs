@@ -3,7 +3,8 @@
 use pulse_format::{DataError, DataErrorKind, Record, Role};
 use pulse_migrate::MigrationFallback;
 
-use crate::base::{Host, SaveError};
+use super::relabel::labelled_as_saved;
+use crate::base::{Host, Label, SaveError};
 use crate::classes::{Choice, ClassId, Decoded, Decoder, Env, LINKER_HINT, LastChoice};
 use crate::live::Key;
 
@@ -42,7 +43,7 @@ pub(crate) fn find_class<H: Host>(
     let records = decoded.records().clone();
     let Some(record) = records.at(row) else { return Ok(None) };
     let mut search = Search { env, decoded, decoder, record, model };
-    search.run(key, choice).map(Some).map_err(|error| error.on(record.id()))
+    search.run(world, key, choice).map(Some).map_err(|error| error.on(record.id()))
 }
 
 /// Finds a class for a record that was not simply decoded as its object's.
@@ -57,11 +58,26 @@ struct Search<'a, 'e, H: Host> {
 
 impl<H: Host> Search<'_, '_, H> {
     #[inline(never)]
-    fn run(&mut self, key: Key, choice: Choice) -> Result<Taken, SaveError> {
+    fn run(&mut self, world: &H::World, key: Key, choice: Choice) -> Result<Taken, SaveError> {
+        // The preflight comes before the object gets its saved label, and has to judge it with that.
+        if let Some(saveable) = labelled_as_saved(self.env, key, self.record) {
+            let then = self.env.choose_as(world, key, &saveable)?;
+            let taken = self.run_for(then, true)?;
+            return Ok(Taken { now: choice.class, ..taken });
+        }
+        let live = self.env.live.objects[key].saveable().placement();
+        self.run_for(choice, Label::is_shared(self.record.placement(), live))
+    }
+
+    /// `is_alike` says whether the object has the label of its record.
+    fn run_for(&mut self, choice: Choice, is_alike: bool) -> Result<Taken, SaveError> {
         let registry = &self.env.setup.registry;
         let now = choice.class;
         let taken = |choice, is_kept| Ok(Taken { choice, now, is_kept });
         let readings = Vec::from_iter(self.decoded.model_classes(self.model));
+        if readings.contains(&(now, true)) {
+            return taken(choice, false);
+        }
         let has_way = readings.contains(&(now, false));
         let mut fitting =
             readings.iter().filter(|(_, fits)| *fits && !has_way).map(|(class, _)| *class);
@@ -71,10 +87,6 @@ impl<H: Host> Search<'_, '_, H> {
         if let Some(class) = fitting.clone().find(|class| registry[*class].is_built_in()) {
             return taken(Choice::of(class), false);
         }
-        let (saved, live) =
-            (self.record.placement(), self.env.live.objects[key].saveable().placement());
-        let is_alike =
-            (&saved.kind, &saved.tags, &saved.model) == (&live.kind, &live.tags, &live.model);
         let known = self.record.known_parts();
         if let Some(class) =
             fitting.find(|it| is_alike && registry.can_change_in_play(now, *it, known))

@@ -9,6 +9,7 @@ mod detach;
 mod hooks;
 mod join;
 mod parts;
+mod relabel;
 
 use std::sync::Arc;
 
@@ -32,6 +33,7 @@ use crate::settings::STOCK_CLASS;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
     Statics,
+    Relabel,
     Bind,
     Detach,
     Hooks(Hook),
@@ -47,8 +49,9 @@ enum Stage {
     Settle,
 }
 
-const STAGES: [Stage; 13] = [
+const STAGES: [Stage; 14] = [
     Stage::Statics,
+    Stage::Relabel,
     Stage::Bind,
     Stage::Detach,
     Stage::Hooks(Hook::BeforeLoad),
@@ -212,6 +215,7 @@ impl<H: Host> Wave<H> {
                     relink(env, world);
                     self.bind_statics(env, world).map(|()| true)?
                 }
+                Stage::Relabel => self.relabel(env, world, budget),
                 Stage::Bind => self.bind_objects(env, world, budget)?,
                 Stage::Detach => self.detach(env, world, budget),
                 Stage::Hooks(hook) => self.run_hooks(hook, env, world, budget)?,
