@@ -230,6 +230,7 @@ fn each_ref<T: Component>(world: &World, mut visit: impl FnMut(Entity, Ref<T>)) 
 ///
 /// [`SaveAppExt`](crate::SaveAppExt) does this by itself. It is for a builder of your own, as in
 /// `builder.part::<Hunts>().references::<Hunts>(visit_entities)`.
+#[inline]
 pub fn visit_entities<T: Component>(component: &mut T, visit: &mut dyn FnMut(&mut Entity)) {
     T::map_entities(component, &mut Visitor(visit));
 }

@@ -55,7 +55,7 @@ pub use part_adapter::PartAdapter;
 pub(crate) use pool::{ModelPass, PassOutcome, cannot_wait};
 pub use reads::Reads;
 pub(crate) use registry::{ClassId, Factory, Registry};
-pub(crate) use relinker::Relinker;
+pub(crate) use relinker::{Relinker, Replacements, visits_nothing};
 pub(crate) use rows::{Row, Rows};
 pub use spawner::SpawnBatch;
 pub(crate) use spawner::Spawner;

@@ -23,7 +23,7 @@ use crate::base::{
 use crate::classes::{
     AdaptedPart, Cache, Collector, ComponentPart, DEFAULT_COLLECTOR, Factory, Handles, ModelClass,
     ModelFactory, PartAdapter, Registry, Relinker, SaveModel, Setup, SpawnBatch, Spawner,
-    StaticAdapter, Statics, register_linked,
+    StaticAdapter, Statics, register_linked, visits_nothing,
 };
 use crate::live::Live;
 use crate::records::RecordStore;
@@ -213,6 +213,10 @@ impl<H: Host> ManagerBuilder<H> {
     where
         H: Access<T>,
     {
+        if visits_nothing(&each) {
+            self.handles.remove(&TypeId::of::<T>());
+            return self;
+        }
         let handles = Handles::<H, T> { visit: Arc::new(each), clone: T::clone };
         self.handles.insert(TypeId::of::<T>(), Box::new(handles));
         self.step(move |tables| {

@@ -8,7 +8,7 @@ use pulse_format::SaveId;
 use pulse_report::{Problem, ProblemKind};
 
 use crate::base::{Budget, Host};
-use crate::classes::{Env, Joint, can_hang_under};
+use crate::classes::{Env, Joint, Replacements, can_hang_under};
 
 /// Replaces the dead handles of the objects that have come back.
 pub(crate) fn relink<H: Host>(env: &mut Env<H>, world: &mut H::World) {
@@ -20,6 +20,7 @@ pub(crate) fn relink<H: Host>(env: &mut Env<H>, world: &mut H::World) {
     // In a new world, a handle from the old one may be another object's.
     replacements.retain(|dead, _| !H::contains(world, *dead));
     if !replacements.is_empty() {
+        let replacements = Replacements::new(replacements);
         for relinker in env.setup.registry.relinkers() {
             relinker.relink(world, &replacements);
         }
