@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 
 use pulse_format::SaveGame;
 use pulse_report::{ObjectCount, Phase, Problem, ProblemKind, ReportBuilder};
@@ -54,6 +55,8 @@ pub(crate) struct Written {
 }
 
 enum Stage {
+    /// Reading back on a second thread, while this one compresses.
+    Overlap(Snapshot),
     /// With the first value that has failed so far.
     ReadBack(Snapshot, Option<SaveError>),
     Compress(SaveGame),
@@ -97,7 +100,12 @@ impl Writing {
         watch: Stopwatch,
         report: ReportBuilder,
     ) -> Self {
-        let stage = Some(Stage::ReadBack(snapshot, None));
+        const WORTH_A_THREAD: usize = 4096;
+        let stage = if order.second_thread && snapshot.unchecked_count() >= WORTH_A_THREAD {
+            Some(Stage::Overlap(snapshot))
+        } else {
+            Some(Stage::ReadBack(snapshot, None))
+        };
         let span = tracing::Span::current();
         Self { order, stage, merged: None, has_rejected: false, attempts: 0, watch, report, span }
     }
@@ -105,6 +113,10 @@ impl Writing {
     /// Gives the save after the last step.
     fn advance(&mut self, stage: Stage) -> Result<Option<SaveGame>, SaveError> {
         self.stage = Some(match stage {
+            Stage::Overlap(snapshot) => match self.compress_while_reading_back(&snapshot) {
+                Some(result) => return result,
+                None => Stage::ReadBack(snapshot, None),
+            },
             Stage::ReadBack(mut snapshot, first) => match snapshot.read_back_some() {
                 Some(errors) => Stage::ReadBack(snapshot, first.or(errors.into_iter().next())),
                 None => Stage::Compress(self.merge(&snapshot, first)?),
@@ -125,6 +137,31 @@ impl Writing {
             }
         });
         Ok(None)
+    }
+
+    /// Does all that comes before the commit, in the hope that every value reads back. If one does
+    /// not, or there is no thread to be had, it undoes that and gives `None`.
+    fn compress_while_reading_back(
+        &mut self,
+        snapshot: &Snapshot,
+    ) -> Option<Result<Option<SaveGame>, SaveError>> {
+        thread::scope(|scope| {
+            let helper = thread::Builder::new().name("pulse".into());
+            let helper = helper.spawn_scoped(scope, || snapshot.is_sound()).ok()?;
+            let report = self.report.clone();
+            // A panic must not leave a merge behind whose values are unchecked.
+            let result = contain(|| {
+                let game = self.merge(snapshot, None)?;
+                self.advance(Stage::Compress(game))
+            });
+            if helper.join().unwrap_or(false) {
+                return Some(result);
+            }
+            self.report = report;
+            self.merged = None;
+            self.stage = None;
+            None
+        })
     }
 
     fn merge(

@@ -116,6 +116,24 @@ impl Snapshot {
         &mut self.game
     }
 
+    fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.layers.iter().filter_map(|layer| match layer {
+            Layer::Table(table) => Some(&**table),
+            Layer::Patch(_) => None,
+        })
+    }
+
+    /// The number of values that are new, and have to be read back.
+    pub(crate) fn unchecked_count(&self) -> usize {
+        let columns = self.tables().flat_map(Table::unchecked_columns);
+        columns.map(|(column, _)| column.rows().len()).sum()
+    }
+
+    /// Reads them all back at once, and returns whether none has failed.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.tables().all(|table| table.read_back().is_empty())
+    }
+
     /// Reads back the next few of the values that are new. Gives `None` once all have been read, and
     /// otherwise the errors of those that fail. They are then left out of the [merge](Self::merge).
     pub(crate) fn read_back_some(&mut self) -> Option<Vec<SaveError>> {

@@ -88,6 +88,26 @@ fn a_part_that_would_not_load_fails_every_save_with_its_path_until_it_is_mended(
     }
 }
 
+/// A blocking save of this many values reads them back on a second thread, while it compresses.
+#[test]
+fn one_value_among_thousands_that_would_not_load_leaves_the_slot_as_it_was() {
+    let builder = SaveManager::<Hecs>::builder().without_linked().part::<Shield>();
+    let mut manager = builder.slots(Slots::in_memory()).build().unwrap();
+    let mut world = hecs::World::new();
+    let army = Vec::from_iter((1..=5000).map(|number| {
+        world.spawn((Saveable::placed(SaveId::from_u128(number)), Shield { charge: Percent(50) }))
+    }));
+    manager.save_slot(&mut world, "a").unwrap();
+
+    world.get::<&mut Shield>(army[4321]).unwrap().charge = Percent(120);
+    let error = manager.save_slot(&mut world, "a").unwrap_err();
+    assert_eq!(error.kind(), SaveErrorKind::Unwritable);
+    assert_eq!(error.object(), Some(SaveId::from_u128(4322)));
+
+    manager.load_slot(&mut world, "a").unwrap();
+    assert_eq!(world.get::<&Shield>(army[4321]).unwrap().charge.0, 50);
+}
+
 #[test]
 fn a_save_that_waits_behind_a_refused_one_does_not_write_the_value_either() {
     let (mut game, guards) = keep();
