@@ -1,5 +1,7 @@
 //! What is known of one live object.
 
+use std::sync::Arc;
+
 use pulse_format::SaveId;
 
 use crate::base::{Host, Saveable};
@@ -132,6 +134,14 @@ impl<H: Host> Entry<H> {
     pub(crate) fn decide(&mut self, standing: Standing, generation: Generation) {
         self.standing = standing;
         self.generation = generation;
+    }
+
+    /// Whether the two have one placement and the same marks, and both or neither are roots.
+    #[inline]
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        Arc::ptr_eq(self.saveable.placement(), other.saveable.placement())
+            && self.marks == other.marks
+            && self.saveable.is_scope_root() == other.saveable.is_scope_root()
     }
 
     #[inline]

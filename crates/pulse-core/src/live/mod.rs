@@ -3,6 +3,7 @@
 mod attachments;
 mod departed;
 mod entry;
+mod fingerprint;
 mod id_table;
 mod links;
 mod lost;

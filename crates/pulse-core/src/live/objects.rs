@@ -1,13 +1,12 @@
 //! The table of live objects, by id, by handle, by scope and by owner.
 
-use std::hash::BuildHasher;
 use std::hint::black_box;
 use std::ops::{Index, IndexMut};
 
 use foldhash::HashMap;
-use foldhash::fast::FixedState;
 use pulse_format::{Origin, SaveId, Scope};
 
+use super::fingerprint::fingerprint;
 use super::id_table::IdTable;
 use super::stamps::Stamps;
 use super::{Entry, Generation, Key, Look, Mark};
@@ -29,12 +28,6 @@ pub(super) struct Spot {
 
 impl Spot {
     const VACANT: Self = Self { fingerprint: 0, key: Key(u32::MAX), seen: 0 };
-}
-
-/// Differs for another handle, for another `Saveable`, and once that has changed. It is never 0.
-#[inline]
-pub(super) fn fingerprint<H: Host>(object: H::Object, saveable: &Saveable) -> u64 {
-    FixedState::default().hash_one((object, saveable.stamp())) | 1
 }
 
 pub(crate) struct Objects<H: Host> {
@@ -190,11 +183,13 @@ impl<H: Host> Objects<H> {
         }
     }
 
-    /// It grows by half at least, since every entry has to be entered again.
+    /// It grows by half at least, since every entry has to be entered again. It also leaves some
+    /// room, or the first object that is spawned after a load would have it grow again.
     #[cold]
     fn grow_id_table(&mut self, total: usize) {
         let entries = (0..).zip(&self.entries).filter_map(|(at, it)| Some((at, it.as_ref()?.id())));
-        self.by_id.rebuild(total.max(self.entries.len() * 3 / 2 + 8), entries);
+        let room = (total + total / 8).max(self.entries.len() * 3 / 2 + 8);
+        self.by_id.rebuild(room, entries);
     }
 
     /// Fetches what looking up these ids will need. The tables are too large for the processor's

@@ -4,7 +4,8 @@
 
 use foldhash::HashMap;
 
-use super::objects::fingerprint;
+use super::fingerprint::fingerprint;
+use super::objects::Spot;
 use super::{Key, Look, Mark, Objects};
 use crate::base::{Cursor, Host, Label, Saveable, take_moves};
 
@@ -113,19 +114,22 @@ impl<H: Host> Observer<H> {
         // A new entry has been seen by scan 0, which therefore never takes place.
         self.scans = self.scans.checked_add(1).unwrap_or(1);
         let scan = self.scans;
-        let mut stayed = 0;
-        H::each_saveable(world, |object, saveable| {
-            let index = H::index(object) as usize;
-            let is_known = |objects: &Objects<H>| {
-                let spot = objects.spots.get(index);
-                spot.is_some_and(|spot| spot.fingerprint == fingerprint::<H>(object, saveable))
-            };
-            if is_known(objects) || examine(object, saveable, objects, changes) {
-                objects.spots[index].seen = scan;
-                stayed += 1;
-            }
-        });
-        if stayed < objects.len() - objects.vanished.len() {
+        let known = objects.len() - objects.vanished.len();
+        let mut came = std::mem::take(&mut changes.came);
+        came.reserve(H::saveable_count(world).unwrap_or(0).saturating_sub(known));
+        let mut stayed = mark_unchanged(&mut objects.spots, scan, world, &mut came);
+        if known > 0 {
+            came.retain(|Newcomer { object, saveable }| {
+                let has_entry = follow_entry(*object, saveable, objects, changes);
+                if has_entry {
+                    objects.spots[H::index(*object) as usize].seen = scan;
+                    stayed += 1;
+                }
+                !has_entry
+            });
+        }
+        changes.came = came;
+        if stayed < known {
             let unseen = objects.spots.iter().filter(|it| it.seen != scan && it.fingerprint != 0);
             for key in Vec::from_iter(unseen.map(|spot| spot.key)) {
                 objects.note_vanished(key);
@@ -180,6 +184,33 @@ impl<H: Host> Observer<H> {
     }
 }
 
+/// Marks the objects that are as they were as seen by this scan, and gives their number. It adds all
+/// others to `others`. A world with no journal pays for this loop in every tick, so it does no more.
+fn mark_unchanged<H: Host>(
+    spots: &mut [Spot],
+    scan: u32,
+    world: &H::World,
+    others: &mut Vec<Newcomer<H>>,
+) -> usize {
+    let mut unchanged = 0;
+    let count = &mut unchanged;
+    H::each_saveable(world, move |object, saveable| {
+        match spots.get_mut(H::index(object) as usize) {
+            Some(spot) if spot.fingerprint == fingerprint::<H>(object, saveable) => {
+                spot.seen = scan;
+                *count += 1;
+            }
+            _ => list(object, saveable, others),
+        }
+    });
+    unchanged
+}
+
+#[inline(never)]
+fn list<H: Host>(object: H::Object, saveable: &Saveable, newcomers: &mut Vec<Newcomer<H>>) {
+    newcomers.push(Newcomer { object, saveable: saveable.snapshot() });
+}
+
 /// Looks at the objects that a journal names.
 fn follow_up<H: Host>(
     noted: impl Iterator<Item = H::Object>,
@@ -188,9 +219,13 @@ fn follow_up<H: Host>(
     changes: &mut Changes<H>,
 ) {
     for object in noted {
-        let saveable = H::saveable(world, object);
-        let stays = saveable.is_some_and(|saveable| examine(object, &saveable, objects, changes));
-        if !stays && let Some(key) = objects.find_object(object) {
+        if let Some(saveable) = H::saveable(world, object) {
+            if follow_entry(object, &saveable, objects, changes) {
+                continue;
+            }
+            list(object, &saveable, &mut changes.came);
+        }
+        if let Some(key) = objects.find_object(object) {
             objects.note_vanished(key);
         }
     }
@@ -199,16 +234,14 @@ fn follow_up<H: Host>(
     changes.came.dedup_by_key(|newcomer| newcomer.object);
 }
 
-/// Returns whether a live object is one that the table has. If not, it is listed as a newcomer.
-#[inline(never)]
-fn examine<H: Host>(
+/// Brings the entry of a live object up to date, and notes a move. Returns whether it has one.
+fn follow_entry<H: Host>(
     object: H::Object,
     saveable: &Saveable,
     objects: &mut Objects<H>,
     changes: &mut Changes<H>,
 ) -> bool {
     let Some((key, has_moved)) = Observer::observe_one(objects, object, saveable) else {
-        changes.came.push(Newcomer { object, saveable: saveable.snapshot() });
         return false;
     };
     if has_moved {

@@ -289,13 +289,21 @@ impl<H: Host> Populate<H> {
         world: &mut H::World,
         means: &mut Means<H>,
     ) -> Next {
+        // The last object, if it was a plain newcomer that was kept. So are all that are like it.
+        let mut kept = None;
         loop {
             if let Some(&key) = self.keys.last() {
                 let waits = env.live.objects.get(key).is_some_and(|entry| {
                     matches!(entry.standing(), Standing::Fresh | Standing::Disturbed)
                 });
-                if waits {
-                    self.settle_object(env, world, means, key, None);
+                let is_plain = waits && is_plain_newcomer(env, means.cases.pass, key);
+                let objects = &mut env.live.objects;
+                if is_plain && kept.is_some_and(|kept| objects[key].is_like(&objects[kept])) {
+                    let generation = objects.generation();
+                    objects[key].decide(Standing::InStep, generation);
+                } else if waits {
+                    let decision = self.settle_object(env, world, means, key, None);
+                    kept = (is_plain && decision == Action::Keep.into()).then_some(key);
                 }
                 self.keys.pop();
             } else if let Some(id) = self.ids.pop() {
@@ -327,7 +335,7 @@ impl<H: Host> Populate<H> {
         means: &mut Means<H>,
         key: Key,
         record: Option<Record<'_>>,
-    ) {
+    ) -> Decision {
         let entry = &env.live.objects[key];
         let id = entry.id();
         let word = word_on(env, id, record);
@@ -382,6 +390,7 @@ impl<H: Host> Populate<H> {
                 env.live.unsettled.add_object(key);
             }
         }
+        Decision { action, flaw }
     }
 
     fn settle_missing(
@@ -474,6 +483,16 @@ impl<H: Host> Populate<H> {
         self.spawns = Spawns::default();
         Ok(Continue(Step::NextRound))
     }
+}
+
+/// Whether the game has made an object between loads, and no record says anything of it.
+#[inline]
+fn is_plain_newcomer<H: Host>(env: &Env<H>, pass: Pass, key: Key) -> bool {
+    let entry = &env.live.objects[key];
+    pass == Pass::Arrival
+        && entry.standing() == Standing::Fresh
+        && !entry.is(Mark::Remade)
+        && Word::on(env, entry.id()).is_silent()
 }
 
 #[inline]

@@ -133,21 +133,25 @@ impl<H: Host> Batch<'_, H> {
         is_stale: bool,
     ) -> (usize, Result<(), SaveError>) {
         let at_once = if self.spawner.takes_batches() { self.wanted.len() } else { 1 };
-        let mut asked = Vec::new();
+        let mut still_missing = Vec::new();
         let mut made = Vec::new();
         let mut count = 0;
         let mut result = Ok(());
         for chunk in self.wanted.chunks(at_once) {
             count += chunk.len();
-            let start = asked.len();
-            asked.extend(
-                chunk.iter().filter(|it| !is_stale || env.live.objects.find(it.id).is_none()),
-            );
-            result = self.call(world, &asked[start..], &mut made);
+            let mut asked = chunk;
+            if is_stale {
+                let start = still_missing.len();
+                still_missing
+                    .extend(chunk.iter().filter(|it| env.live.objects.find(it.id).is_none()));
+                asked = &still_missing[start..];
+            }
+            result = self.call(world, asked, &mut made);
             if result.is_err() || budget.step() {
                 break;
             }
         }
+        let asked = if is_stale { &still_missing } else { &self.wanted[..count] };
         for (asked, made) in asked.chunks(BATCH).zip(made.chunks(BATCH)) {
             env.live.objects.prefetch(asked.iter().map(|wanted| wanted.id));
             for (wanted, object) in asked.iter().zip(made) {
