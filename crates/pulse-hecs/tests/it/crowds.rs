@@ -90,7 +90,7 @@ fn a_crowd_is_the_same_file_and_the_same_world_by_ticks_and_by_blocking_calls() 
 }
 
 #[test]
-fn a_game_that_chooses_its_own_threads_or_stacks_has_a_blocking_load_on_the_calling_thread() {
+fn a_game_that_chooses_its_own_threads_or_stacks_has_blocking_calls_on_the_calling_thread() {
     static READERS: Mutex<Vec<ThreadId>> = Mutex::new(Vec::new());
 
     #[derive(Serialize, Deserialize, SaveData)]
@@ -107,13 +107,15 @@ fn a_game_that_chooses_its_own_threads_or_stacks_has_a_blocking_load_on_the_call
     let builder = || SaveManager::<Hecs>::builder().without_linked().part::<Brand>();
     let deep = Slots::in_memory().with_limits(Limits::default().with_max_depth(10_000));
     let builders = [builder(), builder().worker(Task::run), builder().slots(deep)];
+    let count_threads = || HashSet::<ThreadId>::from_iter(READERS.lock().unwrap().drain(..)).len();
     let threads = builders.map(|builder| {
         let mut manager = builder.build().unwrap();
         let save = manager.save_game(&mut world).unwrap();
+        let in_save = count_threads();
         manager.load_game(&mut world, &save).unwrap();
-        HashSet::<ThreadId>::from_iter(READERS.lock().unwrap().drain(..)).len()
+        (in_save, count_threads())
     });
-    assert_eq!(threads, [2, 1, 1]);
+    assert_eq!(threads, [(2, 2), (1, 1), (1, 1)]);
 }
 
 #[test]
