@@ -45,8 +45,13 @@ impl Host for Hecs {
         world.contains(object)
     }
 
-    fn each_saveable(world: &World, visit: impl FnMut(Entity, &Saveable)) {
-        Self::each(world, visit);
+    fn each_saveable(world: &World, mut visit: impl FnMut(Entity, &Saveable)) {
+        // This runs in every tick, and the loop over a batch is tighter than that over a query.
+        for batch in world.query::<(Entity, &Saveable)>().iter_batched(1 << 20) {
+            for (entity, saveable) in batch {
+                visit(entity, saveable);
+            }
+        }
     }
 
     #[inline]

@@ -15,27 +15,19 @@ use crate::base::{Host, Label, Saveable};
 /// How many ids to [prefetch](Objects::prefetch) at once.
 pub(crate) const BATCH: usize = 64;
 
-/// All that a scan of the world reads and writes for one object. It is small and lies at the
-/// object's own [`Host::index`], so the scan runs through memory nearly in order.
-#[derive(Clone, Copy)]
-pub(super) struct Spot {
-    /// The [`fingerprint`] of the entry's object, or 0 if there is none or it has vanished.
-    pub(super) fingerprint: u64,
-    pub(super) key: Key,
-    /// The number of the last scan that has seen it.
-    pub(super) seen: u32,
-}
-
-impl Spot {
-    const VACANT: Self = Self { fingerprint: 0, key: Key(u32::MAX), seen: 0 };
-}
+/// The key at an index that no object has.
+const VACANT: Key = Key(u32::MAX);
 
 pub(crate) struct Objects<H: Host> {
     entries: Vec<Option<Entry<H>>>,
     free: Vec<Key>,
     len: usize,
     by_id: IdTable,
-    pub(super) spots: Vec<Spot>,
+    /// By [`Host::index`].
+    keys: Vec<Key>,
+    /// The [`fingerprint`] of each of those objects, or 0 if there is none or it has vanished. They
+    /// lie apart from all else, since the less memory a scan goes through, the faster it is.
+    fingerprints: Vec<u64>,
     by_scope: HashMap<Scope, Vec<Key>>,
     by_owner: HashMap<SaveId, Vec<Key>>,
     /// The number of objects that the level places in no scope.
@@ -58,7 +50,8 @@ impl<H: Host> Objects<H> {
             free: Vec::new(),
             len: 0,
             by_id: IdTable::default(),
-            spots: Vec::new(),
+            keys: Vec::new(),
+            fingerprints: Vec::new(),
             by_scope: HashMap::default(),
             by_owner: HashMap::default(),
             unscoped_placed: 0,
@@ -81,7 +74,12 @@ impl<H: Host> Objects<H> {
 
     /// More than the highest [`Host::index`] of a live object.
     pub(crate) fn index_end(&self) -> usize {
-        self.spots.len()
+        self.keys.len()
+    }
+
+    /// By [`Host::index`], and 0 for an index that no live object has.
+    pub(super) fn fingerprints(&self) -> &[u64] {
+        &self.fingerprints
     }
 
     /// The last look that has found a change.
@@ -122,7 +120,7 @@ impl<H: Host> Objects<H> {
 
     #[inline]
     pub(crate) fn find_object(&self, object: H::Object) -> Option<Key> {
-        let key = self.spots.get(H::index(object) as usize)?.key;
+        let key = *self.keys.get(H::index(object) as usize)?;
         match self.get(key) {
             Some(entry) if entry.object() == object => Some(key),
             _ if self.displaced.is_empty() => None,
@@ -177,7 +175,9 @@ impl<H: Host> Objects<H> {
     /// Makes room for this many entries in all.
     pub(crate) fn reserve(&mut self, total: usize) {
         self.entries.reserve(total.saturating_sub(self.entries.len()));
-        self.spots.reserve((total + 2 * BATCH).saturating_sub(self.spots.len()));
+        let more_indexes = (total + 2 * BATCH).saturating_sub(self.keys.len());
+        self.keys.reserve(more_indexes);
+        self.fingerprints.reserve(more_indexes);
         if !self.by_id.has_room(total) {
             self.grow_id_table(total);
         }
@@ -203,8 +203,8 @@ impl<H: Host> Objects<H> {
     /// The same for the entries of objects.
     #[inline]
     pub(crate) fn prefetch_objects(&self, objects: &[H::Object]) {
-        let spots = objects.iter().filter_map(|it| self.spots.get(H::index(*it) as usize));
-        self.prefetch_entries(&Vec::from_iter(spots.map(|spot| spot.key)));
+        let keys = objects.iter().filter_map(|it| self.keys.get(H::index(*it) as usize));
+        self.prefetch_entries(&Vec::from_iter(keys.copied()));
     }
 
     #[inline]
@@ -228,10 +228,7 @@ impl<H: Host> Objects<H> {
             self.grow_id_table(self.entries.len());
         }
         self.by_id.insert(id, key.0);
-        self.take_spot(
-            object,
-            Spot { fingerprint: fingerprint::<H>(object, &saveable), key, seen: 0 },
-        );
+        self.take_index(object, key, fingerprint::<H>(object, &saveable));
         self.entries[key.index()] = Some(Entry::new(object, saveable, self.look));
         self.join_lists(key);
         self.len += 1;
@@ -240,18 +237,36 @@ impl<H: Host> Objects<H> {
     }
 
     #[inline]
-    fn take_spot(&mut self, object: H::Object, spot: Spot) {
+    fn take_index(&mut self, object: H::Object, key: Key, fingerprint: u64) {
         let index = H::index(object) as usize;
-        if self.spots.len() <= index {
-            self.spots.resize((index + 1).next_multiple_of(BATCH), Spot::VACANT);
+        if self.keys.len() <= index {
+            let end = (index + 1).next_multiple_of(BATCH);
+            self.keys.resize(end, VACANT);
+            self.fingerprints.resize(end, 0);
         }
-        let former = self.spots[index].key;
+        let former = self.keys[index];
         if let Some(entry) = self.get(former) {
             // No two live objects share an index, so that one has gone.
             self.displaced.insert(entry.object(), former);
             self.note_vanished(former);
         }
-        self.spots[index] = spot;
+        self.keys[index] = key;
+        self.fingerprints[index] = fingerprint;
+    }
+
+    /// Notes as vanished each live object that a scan has not seen. `seen` is by [`Host::index`].
+    pub(super) fn note_unseen(&mut self, seen: &[bool]) {
+        for (number, batch) in seen.chunks(BATCH).enumerate() {
+            // Nearly all have been seen, and a test with no early exit takes many at once.
+            if batch.iter().fold(true, |all, is_seen| all & is_seen) {
+                continue;
+            }
+            for (index, is_seen) in (number * BATCH..).zip(batch) {
+                if !is_seen && self.fingerprints[index] != 0 {
+                    self.note_vanished(self.keys[index]);
+                }
+            }
+        }
     }
 
     /// Lists an entry whose object is no longer in the world, for the next full look to judge.
@@ -259,7 +274,7 @@ impl<H: Host> Objects<H> {
         if !self[key].is(Mark::Vanished) {
             self[key].set(Mark::Vanished, true);
             let index = H::index(self[key].object()) as usize;
-            self.spots[index].fingerprint = 0;
+            self.fingerprints[index] = 0;
             self.vanished.push(key);
         }
     }
@@ -268,7 +283,7 @@ impl<H: Host> Objects<H> {
     pub(crate) fn update(&mut self, key: Key, saveable: Saveable) {
         self.leave_lists(key);
         let object = self[key].object();
-        self.spots[H::index(object) as usize].fingerprint = fingerprint::<H>(object, &saveable);
+        self.fingerprints[H::index(object) as usize] = fingerprint::<H>(object, &saveable);
         let is_relabelled = !Label::is_shared(self[key].saveable.placement(), saveable.placement());
         let first_label = is_relabelled.then(|| self.first_label(key));
         self[key].saveable = saveable;
@@ -308,9 +323,10 @@ impl<H: Host> Objects<H> {
         self.leave_lists(key);
         let entry = self.entries[key.index()].take().expect(KEY_IS_CURRENT);
         self.by_id.remove(entry.id(), key.0, |index| id_at(&self.entries, index));
-        let spot = &mut self.spots[H::index(entry.object()) as usize];
-        if spot.key == key {
-            *spot = Spot::VACANT;
+        let index = H::index(entry.object()) as usize;
+        if self.keys[index] == key {
+            self.keys[index] = VACANT;
+            self.fingerprints[index] = 0;
         } else {
             self.displaced.remove(&entry.object());
         }

@@ -5,7 +5,6 @@
 use foldhash::HashMap;
 
 use super::fingerprint::fingerprint;
-use super::objects::Spot;
 use super::{Key, Look, Mark, Objects};
 use crate::base::{Cursor, Host, Label, Saveable, take_moves};
 
@@ -30,14 +29,15 @@ pub(crate) struct Observer<H: Host> {
     cursor: Option<Cursor>,
     /// How far it has read the list of moves between scopes.
     moves: Option<Cursor>,
-    scans: u32,
+    /// By [`Host::index`], whether the last scan has seen the object. It is kept for its memory.
+    seen: Vec<bool>,
     /// The live objects whose id another one has, and when each was first seen.
     twins: HashMap<H::Object, (Saveable, Look)>,
 }
 
 impl<H: Host> Observer<H> {
     pub(crate) fn new() -> Self {
-        Self { cursor: None, moves: None, scans: 0, twins: HashMap::default() }
+        Self { cursor: None, moves: None, seen: Vec::new(), twins: HashMap::default() }
     }
 
     /// Compares the world with the table. The objects that have gone are only marked, and stay in
@@ -111,30 +111,23 @@ impl<H: Host> Observer<H> {
     }
 
     fn scan(&mut self, objects: &mut Objects<H>, world: &H::World, changes: &mut Changes<H>) {
-        // A new entry has been seen by scan 0, which therefore never takes place.
-        self.scans = self.scans.checked_add(1).unwrap_or(1);
-        let scan = self.scans;
+        self.seen.clear();
+        self.seen.resize(objects.index_end(), false);
         let known = objects.len() - objects.vanished.len();
         let mut came = std::mem::take(&mut changes.came);
         came.reserve(H::saveable_count(world).unwrap_or(0).saturating_sub(known));
-        let mut stayed = mark_unchanged(&mut objects.spots, scan, world, &mut came);
+        mark_unchanged(objects.fingerprints(), &mut self.seen, world, &mut came);
         if known > 0 {
             came.retain(|Newcomer { object, saveable }| {
                 let has_entry = follow_entry(*object, saveable, objects, changes);
                 if has_entry {
-                    objects.spots[H::index(*object) as usize].seen = scan;
-                    stayed += 1;
+                    self.seen[H::index(*object) as usize] = true;
                 }
                 !has_entry
             });
         }
         changes.came = came;
-        if stayed < known {
-            let unseen = objects.spots.iter().filter(|it| it.seen != scan && it.fingerprint != 0);
-            for key in Vec::from_iter(unseen.map(|spot| spot.key)) {
-                objects.note_vanished(key);
-            }
-        }
+        objects.note_unseen(&self.seen);
     }
 
     /// Brings the entry of one object up to date. Gives `None` if it has none.
@@ -184,26 +177,22 @@ impl<H: Host> Observer<H> {
     }
 }
 
-/// Marks the objects that are as they were as seen by this scan, and gives their number. It adds all
-/// others to `others`. A world with no journal pays for this loop in every tick, so it does no more.
+/// Marks the objects that are as they were as `seen`, and adds the rest to `others`. A world with no
+/// journal pays for this loop in every tick, so it does no more than that.
 fn mark_unchanged<H: Host>(
-    spots: &mut [Spot],
-    scan: u32,
+    fingerprints: &[u64],
+    seen: &mut [bool],
     world: &H::World,
     others: &mut Vec<Newcomer<H>>,
-) -> usize {
-    let mut unchanged = 0;
-    let count = &mut unchanged;
+) {
     H::each_saveable(world, move |object, saveable| {
-        match spots.get_mut(H::index(object) as usize) {
-            Some(spot) if spot.fingerprint == fingerprint::<H>(object, saveable) => {
-                spot.seen = scan;
-                *count += 1;
-            }
-            _ => list(object, saveable, others),
+        let index = H::index(object) as usize;
+        if fingerprints.get(index) == Some(&fingerprint::<H>(object, saveable)) {
+            seen[index] = true;
+        } else {
+            list(object, saveable, others);
         }
     });
-    unchanged
 }
 
 #[inline(never)]
