@@ -3,7 +3,7 @@
 use std::any::Any;
 
 pub use pulse_format::__private::{
-    Probe, SaveData, inventory, keep_unsaved, register_class as register_data,
+    Probe, SaveData, default_if_any, inventory, keep_unsaved, register_class as register_data,
 };
 pub use pulse_migrate::__private::register_migration;
 

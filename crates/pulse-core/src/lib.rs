@@ -62,9 +62,9 @@ pub use base::{
     ModelResult, SaveError, SaveErrorKind, Saveable, Step, Task, Timeout, VisitHandles, Worker,
 };
 pub use classes::{
-    Attachment, Chooser, Collection, Collector, DEFAULT_COLLECTOR, Explanation, FactoryContext,
-    LoadContext, ModelClass, ModelFactory, PartAdapter, Reads, SaveContext, SaveModel, SpawnBatch,
-    StaticAdapter,
+    Attachment, Births, Chooser, Collection, Collector, Cue, DEFAULT_COLLECTOR, Explanation,
+    FactoryContext, LoadContext, LoadDirector, ModelClass, ModelFactory, PartAdapter, Reads,
+    ResettingAdapter, SaveContext, SaveModel, SpawnBatch, StaticAdapter,
 };
 pub use live::Departed;
 pub use manager::{

@@ -30,6 +30,10 @@ pub(crate) fn class(Class { pulse, ident, name, version, fields }: &Class) -> To
             const CLASS: &'static str = #name;
             const VERSION: u32 = #version;
             #keep_unsaved
+
+            fn default_if_any() -> ::core::option::Option<Self> {
+                #pulse::__private::default_if_any!(Self)
+            }
         }
         #register
     }

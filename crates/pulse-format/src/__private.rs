@@ -5,7 +5,10 @@ use std::marker::PhantomData;
 pub use inventory;
 
 use crate::Value;
-pub use crate::{__keep_unsaved as keep_unsaved, __register_class as register_class};
+pub use crate::{
+    __default_if_any as default_if_any, __keep_unsaved as keep_unsaved,
+    __register_class as register_class,
+};
 pub use crate::{LinkedClass, SaveData};
 
 #[doc(hidden)]
@@ -14,13 +17,19 @@ macro_rules! __register_class {
     ($type:ty) => {
         $crate::__private::inventory::submit! {
             $crate::__private::LinkedClass::__new::<$type>(::core::file!(), ::core::line!())
-                .__with_default(|| {
-                    #[allow(unused_imports)]
-                    use $crate::__private::{HasDefault as _, LacksDefault as _};
-                    (&$crate::__private::Probe::<$type>(::core::marker::PhantomData)).saved_default()
-                })
+                .__with_default($crate::__private::saved_default::<$type>)
         }
     };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __default_if_any {
+    ($type:ty) => {{
+        #[allow(unused_imports)]
+        use $crate::__private::{HasDefault as _, LacksDefault as _};
+        (&$crate::__private::Probe::<$type>(::core::marker::PhantomData)).default_if_any()
+    }};
 }
 
 #[doc(hidden)]
@@ -60,20 +69,24 @@ pub trait KeepNothing<T> {
 
 impl<T> KeepNothing<T> for &Probe<T> {}
 
-pub trait HasDefault {
-    fn saved_default(&self) -> Option<Value>;
+pub trait HasDefault<T> {
+    fn default_if_any(&self) -> Option<T>;
 }
 
-impl<T: SaveData + Default> HasDefault for Probe<T> {
-    fn saved_default(&self) -> Option<Value> {
-        Value::of(&T::default()).ok()
+impl<T: Default> HasDefault<T> for Probe<T> {
+    fn default_if_any(&self) -> Option<T> {
+        Some(T::default())
     }
 }
 
-pub trait LacksDefault {
-    fn saved_default(&self) -> Option<Value> {
+pub trait LacksDefault<T> {
+    fn default_if_any(&self) -> Option<T> {
         None
     }
 }
 
-impl<T> LacksDefault for &Probe<T> {}
+impl<T> LacksDefault<T> for &Probe<T> {}
+
+pub fn saved_default<T: SaveData>() -> Option<Value> {
+    Value::of(&T::default_if_any()?).ok()
+}

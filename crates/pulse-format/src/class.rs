@@ -44,6 +44,11 @@ pub trait SaveData: Serialize + DeserializeOwned + 'static {
     fn keep_unsaved(&mut self, previous: &mut Self) {
         let _ = previous;
     }
+
+    /// Its `Default`, if it has one. The derive finds that out, so that no call needs the bound.
+    fn default_if_any() -> Option<Self> {
+        None
+    }
 }
 
 /// One version of a class, and the Rust type that stands for it in this build.

@@ -35,6 +35,7 @@ mod file;
 mod game;
 mod id;
 mod layout;
+mod likeness;
 mod limits;
 mod memory;
 mod names;
@@ -57,6 +58,7 @@ pub use file::{Compression, FORMAT_VERSION, FileError, FileOptions, Header, Meta
 pub use game::SaveGame;
 pub use id::{ParseIdError, SaveId};
 pub use layout::Layout;
+pub use likeness::are_saved_alike;
 pub use limits::Limits;
 pub use names::{ClassName, Kind, Scope, Tag};
 pub use payload::{Encoded, Payload};

@@ -35,6 +35,10 @@ pub trait Host: Sized + 'static {
     /// The call with which a game registers a component, as reports name it.
     const PART_CALL: &'static str = "part";
 
+    /// Whether a game can see that a component has been written to. A load then leaves alone those
+    /// that have their saved value already.
+    const SHOWS_WRITES: bool = false;
+
     /// A small number that no two live objects share. Pulse indexes tables with it.
     fn index(object: Self::Object) -> u32;
 
@@ -146,6 +150,12 @@ pub trait Host: Sized + 'static {
     /// hand. Pulse calls this for what its spawners return.
     fn note(world: &mut Self::World, object: Self::Object) {
         let _ = (world, object);
+    }
+
+    /// Says that what happens to the world from now on is a manager's doing, or no longer is. It is
+    /// for an engine whose games observe such changes.
+    fn set_restoring(world: &mut Self::World, is_restoring: bool) {
+        let _ = (world, is_restoring);
     }
 
     /// The number of live objects that have a [`Saveable`], if it is known without counting them.

@@ -130,10 +130,10 @@ impl<H: Host> Capture<H> {
         env.report.add_problem(problem);
     }
 
-    /// Stops waiting, so that the save can be written before the game closes.
-    pub(crate) fn give_up(&mut self, env: &mut Env<H>) {
+    /// Stops waiting, since `event` leaves no time for that.
+    pub(crate) fn give_up(&mut self, env: &mut Env<H>, event: &str) {
         for wait in self.waits.drain(..).filter(|wait| wait.hook != Hook::AfterSave) {
-            let problem = last_known(env, &wait, "the game closed", ProblemKind::Timeout);
+            let problem = last_known(env, &wait, event, ProblemKind::Timeout);
             env.report.add_problem(problem);
         }
     }

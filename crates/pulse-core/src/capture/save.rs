@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 use pulse_format::{Records, SaveGame, SaveId};
-use pulse_report::{ObjectCount, Phase};
+use pulse_report::{ObjectCount, Phase, ReportBuilder};
 
 use super::at_once::{check, keep};
 use super::audit::check_declarations;
@@ -37,11 +37,34 @@ impl<H: Host> Capture<H> {
         collected: &Collected<H>,
         busy: &Busy,
     ) -> Result<Self, SaveError> {
+        let mark = H::change_mark(world);
+        Self::from_mark(env, world, collected, busy, (mark, CaptureNotes::new()))
+    }
+
+    /// The same for a world that cannot be changed, since its first objects are being despawned.
+    pub(crate) fn before_teardown(
+        env: &mut Env<H>,
+        world: &H::World,
+        collected: &Collected<H>,
+        busy: &Busy,
+    ) -> Result<Self, SaveError> {
+        // An old mark only has the next save read more than it needs to.
+        let mark = env.live.objects.stamps().baseline();
+        Self::from_mark(env, world, collected, busy, (mark, CaptureNotes::for_teardown()))
+    }
+
+    fn from_mark(
+        env: &mut Env<H>,
+        world: &H::World,
+        collected: &Collected<H>,
+        busy: &Busy,
+        (mark, notes): (Option<u64>, CaptureNotes<H>),
+    ) -> Result<Self, SaveError> {
         let mut watch = env.time.stopwatch();
-        let selection = Selection::whole(env, world, collected);
+        let selection = Selection::whole(env, world, collected, mark);
         env.report.add_time(Phase::Collect, watch.lap());
 
-        let mut sheet = Sheet::new(CaptureNotes::new(), Failures::Fatal);
+        let mut sheet = Sheet::new(notes, Failures::Fatal);
         let waits = sheet.add(env, world, &selection, busy)?;
         let (table, _) = sheet.close(env)?;
         let records = table.records().clone();
@@ -75,6 +98,12 @@ impl<H: Host> Capture<H> {
     pub(crate) fn repeat(env: &mut Env<H>, count: u64) -> Self {
         let snapshot = env.records.snapshot();
         Self::new(env, snapshot, Arc::default(), Vec::new(), count)
+    }
+
+    /// For a save that holds an earlier capture.
+    pub(crate) fn of_snapshot(snapshot: Snapshot, count: u64, report: &mut ReportBuilder) -> Self {
+        report.add_objects(ObjectCount::Captured, count);
+        Self { snapshot, records: Arc::default(), waits: Vec::new(), since: Duration::ZERO, count }
     }
 
     fn new(

@@ -69,10 +69,10 @@ impl Selection {
     /// All that the collectors return, and that may have changed since the last such save.
     pub(super) fn whole<H: Host>(
         env: &mut Env<H>,
-        world: &mut H::World,
+        world: &H::World,
         collected: &Collected<H>,
+        mark: Option<u64>,
     ) -> Self {
-        let mark = H::change_mark(world);
         let index_end = env.live.objects.index_end();
         let (since, has_turnover) = env.live.objects.stamps_mut().begin_save(mark, index_end);
         let mut this = Self { is_stamped: mark.is_some(), ..Self::default() };

@@ -359,8 +359,10 @@ impl<H: Host> Sheet<H> {
         let pool = cache.pool(model.class());
         let (value, pending) = pool.capture_static(model.index(), hook, limits, &mut cx)?;
         let key = env.statics[index].key();
-        if let Some(value) = &value {
-            env.records.set_value(key, value.clone());
+        match &value {
+            Some(value) => env.records.set_value(key, value.clone()),
+            None if env.setup.registry[model.class()].is_adapter() => env.records.remove_value(key),
+            None => {}
         }
         let time = watch.lap();
         env.report.model_time(subject.class, key, time).add_class(subject.class, 0, 0, time);

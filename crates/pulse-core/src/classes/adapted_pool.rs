@@ -8,20 +8,25 @@ use pulse_format::{Encoded, Limits, Role, SaveData, SaveId};
 use super::column::{Checks, STORE_AN_ID, TypedColumn, shared};
 use super::pool::{ModelPass, PassOutcome, Pool};
 use super::references::from_stored;
-use super::{LoadContext, OpenColumn, SaveContext, StaticAdapter, Values};
-use crate::base::{Hook, Host, ModelResult, SaveError, Step, Timeout, guard};
+use super::{LoadContext, OpenColumn, ResettingAdapter, SaveContext, StaticAdapter, Values};
+use crate::base::{Hook, Host, ModelError, ModelResult, SaveError, Step, Timeout, guard};
 use crate::live::Key;
 
-pub(super) fn new_adapted_pool<A: StaticAdapter>() -> Box<dyn Pool<A::Host>> {
-    Box::new(AdaptedPool::<A> { values: BTreeMap::new() })
+pub(super) fn new_adapted_pool<A: StaticAdapter<Data: Default>>() -> Box<dyn Pool<A::Host>> {
+    let reset = |cx: &mut LoadContext<A::Host>| A::load(A::Data::default(), cx);
+    Box::new(AdaptedPool::<A> { values: BTreeMap::new(), reset })
+}
+
+pub(super) fn new_resetting_pool<A: ResettingAdapter>() -> Box<dyn Pool<A::Host>> {
+    Box::new(AdaptedPool::<A> { values: BTreeMap::new(), reset: A::reset })
 }
 
 struct AdaptedPool<A: StaticAdapter> {
-    values: BTreeMap<usize, Incoming<A::Data>>,
+    values: BTreeMap<usize, Option<Incoming<A::Data>>>,
+    reset: fn(&mut LoadContext<A::Host>) -> Result<(), ModelError>,
 }
 
 /// A loaded value, whose handles are still in their stored form.
-#[derive(Default)]
 struct Incoming<T> {
     data: T,
     references: Vec<SaveId>,
@@ -34,7 +39,7 @@ impl<A: StaticAdapter> Pool<A::Host> for AdaptedPool<A> {
 
     fn create(&mut self, _: Option<Box<dyn Any>>) -> usize {
         let index = (0..).find(|index| !self.values.contains_key(index)).unwrap_or_default();
-        self.values.insert(index, Incoming::default());
+        self.values.insert(index, None);
         index
     }
 
@@ -65,7 +70,9 @@ impl<A: StaticAdapter> Pool<A::Host> for AdaptedPool<A> {
         cx: &mut LoadContext<A::Host>,
     ) -> ModelResult {
         if let (Some(value), Hook::Load) = (self.values.get_mut(&index), hook) {
-            let Incoming { mut data, references } = std::mem::take(value);
+            let Some(Incoming { mut data, references }) = value.take() else {
+                return (self.reset)(cx).map(|()| Step::Done);
+            };
             if let Some(visit) = A::HANDLES {
                 visit(&mut data, &mut |handle| {
                     *handle = from_stored::<A::Host>(*handle, &references, |id| cx.object_of(id));
@@ -78,7 +85,7 @@ impl<A: StaticAdapter> Pool<A::Host> for AdaptedPool<A> {
 
     fn fill(&mut self, index: usize, values: &mut Values, position: usize, references: &[SaveId]) {
         if let Some((value, data)) = self.values.get_mut(&index).zip(values.take(position)) {
-            *value = Incoming { data, references: references.to_vec() };
+            *value = Some(Incoming { data, references: references.to_vec() });
         }
     }
 
@@ -89,6 +96,9 @@ impl<A: StaticAdapter> Pool<A::Host> for AdaptedPool<A> {
         limits: &Limits,
         cx: &mut SaveContext<A::Host>,
     ) -> Result<(Option<Encoded>, Option<Hook>), SaveError> {
+        if !A::exists(cx.world()) {
+            return Ok((None, None));
+        }
         let mut data = guard(cx.id(), A::Data::CLASS, Hook::Save, || A::save(cx))?;
         let advice =
             if A::HANDLES.is_some() { A::Host::HOW_TO_DECLARE_HANDLES } else { STORE_AN_ID };

@@ -1,8 +1,9 @@
 //! Records whose payloads have become values, and where each model is among them.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
-use pulse_format::{Column, Records, Role};
+use pulse_format::{Column, Records, Role, SaveId};
 use pulse_migrate::MigrationFallback;
 use pulse_report::{Problem, ProblemKind, ReportBuilder};
 
@@ -176,6 +177,18 @@ impl Decoded {
         let reading = unreported.find(|(reader, _)| reader.purpose == Purpose::Model(class));
         let layout = self.records.columns()[column].layout();
         reading.is_some_and(|(_, attempt)| attempt.report(layout, 1, report))
+    }
+
+    /// Takes an object's value of this type, unless that has references.
+    pub(super) fn take_of_type<T: 'static>(&mut self, id: SaveId) -> Option<T> {
+        let row = self.records.get(id)?.row();
+        self.records.columns().iter().zip(&mut self.columns).find_map(|(column, decoded)| {
+            let mut readings = decoded.readings.iter_mut();
+            let (_, attempt) = readings.find(|(it, _)| it.class.type_id() == TypeId::of::<T>())?;
+            let position = column.rows().iter().position(|other| *other == row)?;
+            column.get(position).filter(|payload| payload.references().is_empty())?;
+            attempt.values.take(position)
+        })
     }
 
     /// Frees the values of one column that no object has taken. Returns `false` past the last.

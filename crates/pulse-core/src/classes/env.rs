@@ -9,7 +9,7 @@ use super::context::HookEnv;
 use super::pool::Pool;
 use super::{
     Cache, CaptureNotes, Choice, ClassId, Collector, Decoder, Factory, FactoryContext, LastChoice,
-    LoadContext, LoadNotes, ModelKey, Registry, SaveContext, Statics, Subject,
+    LoadContext, LoadDirector, LoadNotes, ModelKey, Registry, SaveContext, Statics, Subject,
 };
 use crate::base::{Hook, Host, SaveError, SaveErrorKind, Saveable, Time, Timeout, guard};
 use crate::live::{Key, Live, Mark, Standing};
@@ -20,6 +20,7 @@ use crate::settings::Settings;
 pub(crate) struct Setup<H: Host> {
     pub(crate) registry: Registry<H>,
     pub(crate) collectors: Vec<Collector<H>>,
+    pub(crate) director: Option<Box<dyn LoadDirector<Host = H>>>,
     pub(crate) settings: Settings,
     pub(crate) limits: Limits,
 }

@@ -6,7 +6,8 @@ use std::fmt;
 
 use pulse_format::{Class, SaveId};
 
-use super::adapted_pool::new_adapted_pool;
+use super::ResettingAdapter;
+use super::adapted_pool::{new_adapted_pool, new_resetting_pool};
 use super::decode::{Decode, decode_as};
 use super::model::StockModel;
 use super::pool::{Pool, new_pool};
@@ -91,9 +92,24 @@ pub(super) struct ClassInfo<H: Host> {
     class: Class,
     pub(super) priority: i32,
     pub(super) blocking: bool,
+    pub(super) is_adapter: bool,
     pub(super) reads: fn() -> Option<Reads<H>>,
     pub(super) new_pool: fn() -> Box<dyn Pool<H>>,
     pub(super) decode: Decode,
+}
+
+impl<H: Host> ClassInfo<H> {
+    const fn of_adapter<A: StaticAdapter<Host = H>>(new_pool: fn() -> Box<dyn Pool<H>>) -> Self {
+        Self {
+            class: Class::of::<A::Data>(),
+            priority: i32::MAX,
+            blocking: false,
+            is_adapter: true,
+            reads: || None,
+            new_pool,
+            decode: decode_as::<A::Data>,
+        }
+    }
 }
 
 impl<H: Host> ModelClass<H> {
@@ -106,6 +122,7 @@ impl<H: Host> ModelClass<H> {
                     class: Class::of::<M>(),
                     priority: M::PRIORITY,
                     blocking: M::BLOCKING,
+                    is_adapter: false,
                     reads: M::reads,
                     new_pool: new_pool::<M>,
                     decode: decode_as::<M>,
@@ -114,19 +131,12 @@ impl<H: Host> ModelClass<H> {
         )
     }
 
-    pub(crate) fn adapted<A: StaticAdapter<Host = H>>() -> Self {
-        Self(
-            &const {
-                ClassInfo {
-                    class: Class::of::<A::Data>(),
-                    priority: i32::MAX,
-                    blocking: false,
-                    reads: || None,
-                    new_pool: new_adapted_pool::<A>,
-                    decode: decode_as::<A::Data>,
-                }
-            },
-        )
+    pub(crate) fn adapted<A: StaticAdapter<Host = H, Data: Default>>() -> Self {
+        Self(&const { ClassInfo::of_adapter::<A>(new_adapted_pool::<A>) })
+    }
+
+    pub(crate) fn resetting<A: ResettingAdapter<Host = H>>() -> Self {
+        Self(&const { ClassInfo::of_adapter::<A>(new_resetting_pool::<A>) })
     }
 
     /// The class with no data of its own. An object that has it is saved by its parts alone.

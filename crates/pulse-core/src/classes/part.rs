@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use foldhash::HashSet;
-use pulse_format::{Class, Limits, Role, SaveData, SaveId};
+use pulse_format::{Class, Limits, Role, SaveData, SaveId, are_saved_alike};
 
 use super::column::{Checks, STORE_AN_ID, TypedColumn, Visit, shared};
 use super::decode::{Decode, decode_as};
@@ -204,6 +204,12 @@ impl<H: Access<T>, T: SaveData + Send + Sync> Part<H> for ComponentPart<H, T> {
             (handles.visit)(loaded, &mut |handle| {
                 *handle = from_stored::<H>(*handle, references, |id| cx.handle_of(id));
             });
+        }
+        let is_unchanged = |loaded: &T| {
+            cx.find::<T>().is_some_and(|current| are_saved_alike::<T>(&current, loaded))
+        };
+        if H::SHOWS_WRITES && loaded.as_ref().is_some_and(is_unchanged) {
+            return Ok(());
         }
         H::modify(cx.world, cx.env.subject.object, |component| {
             if let Some(mut loaded) = loaded.take() {

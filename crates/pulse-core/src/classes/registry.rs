@@ -100,9 +100,8 @@ impl<H: Host> Model<H> {
         self.of.0.blocking
     }
 
-    /// Whether it is loaded before all others, as a static adapter is.
-    pub(crate) fn goes_first(&self) -> bool {
-        self.of.0.priority == i32::MAX
+    pub(crate) fn is_adapter(&self) -> bool {
+        self.of.0.is_adapter
     }
 
     pub(crate) fn reads(&self) -> Option<&Reads<H>> {

@@ -43,15 +43,29 @@ pub trait StaticAdapter: 'static {
     /// The kind of world that it works on.
     type Host: Host;
 
-    /// What is stored. A new game, and a save that has no record of it, load its default.
-    type Data: SaveData + Default + Send + Sync;
+    /// What is stored. A new game, and a save that has no record of it, load its `Default`, unless
+    /// this is a [`ResettingAdapter`].
+    type Data: SaveData + Send + Sync;
 
     /// Where the data holds handles of objects, which are then stored as ids.
     const HANDLES: Option<VisitHandles<Self::Host, Self::Data>> = None;
+
+    /// Whether the world has the value now. If not, a save has no record of it.
+    fn exists(world: &<Self::Host as Host>::World) -> bool {
+        let _ = world;
+        true
+    }
 
     /// Reads the value from the world.
     fn save(cx: &mut SaveContext<Self::Host>) -> Result<Self::Data, ModelError>;
 
     /// Gives the value to the world.
     fn load(data: Self::Data, cx: &mut LoadContext<Self::Host>) -> Result<(), ModelError>;
+}
+
+/// A [`StaticAdapter`] that knows itself how a game begins, so that its data needs no `Default`. Add
+/// it with [`resetting_adapter`](crate::ManagerBuilder::resetting_adapter).
+pub trait ResettingAdapter: StaticAdapter {
+    /// Runs in place of `load` in a new game, and for a save that has no record of it.
+    fn reset(cx: &mut LoadContext<Self::Host>) -> Result<(), ModelError>;
 }

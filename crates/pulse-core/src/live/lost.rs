@@ -85,6 +85,14 @@ impl Lost {
         }
     }
 
+    /// Forgets what the level in no scope has lost from a look on.
+    pub(crate) fn clear_unscoped_from(&mut self, first: Look) {
+        let ids = self.by_maker.get(&Maker::Level(None)).into_iter().flatten().copied();
+        for id in Vec::from_iter(ids.filter(|id| self.by_id[id].at >= first)) {
+            self.remove(id);
+        }
+    }
+
     /// Notes that the game may be about to build a level again, with all that it had lost.
     pub(crate) fn make_uncertain(&mut self, maker: &Maker) {
         for id in self.by_maker.get(maker).into_iter().flatten() {

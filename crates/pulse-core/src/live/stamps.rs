@@ -58,6 +58,11 @@ impl<H: Host> Stamps<H> {
         (since.filter(|_| mark.is_some()), std::mem::take(&mut self.has_turnover))
     }
 
+    /// The host's mark at the last save.
+    pub(crate) fn baseline(&self) -> Option<u64> {
+        self.baseline
+    }
+
     /// Whether the last save has found that the host tracks changes.
     pub(crate) fn are_kept(&self) -> bool {
         self.baseline.is_some()

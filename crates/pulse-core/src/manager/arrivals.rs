@@ -53,7 +53,9 @@ impl<H: Host> SaveManager<H> {
         world: &mut H::World,
         report: &mut ReportBuilder,
     ) -> Result<(), SaveError> {
+        H::set_restoring(world, true);
         let settled = self.give_records(world, report);
+        H::set_restoring(world, false);
         let departed = std::mem::take(&mut self.tables.live.departed);
         let kept_up = contain(|| {
             for part in self.tables.setup.registry.parts() {

@@ -14,6 +14,7 @@ use pulse_report::ReportFolder;
 use pulse_store::Slots;
 
 use super::drive::Activity;
+use super::play_time::PlayTime;
 use super::reporting::Reporter;
 use super::setup::{check_collector, check_settings};
 use super::{SaveManager, Tables};
@@ -21,9 +22,9 @@ use crate::base::{
     Access, Clock, Host, ModelError, SaveError, Saveable, SharedThreads, SystemClock, Time, Worker,
 };
 use crate::classes::{
-    AdaptedPart, Cache, Collector, ComponentPart, DEFAULT_COLLECTOR, Factory, Handles, ModelClass,
-    ModelFactory, PartAdapter, Registry, Relinker, SaveModel, Setup, SpawnBatch, Spawner,
-    StaticAdapter, Statics, register_linked, visits_nothing,
+    AdaptedPart, Cache, Collector, ComponentPart, DEFAULT_COLLECTOR, Factory, Handles,
+    LoadDirector, ModelClass, ModelFactory, PartAdapter, Registry, Relinker, ResettingAdapter,
+    SaveModel, Setup, SpawnBatch, Spawner, StaticAdapter, Statics, register_linked, visits_nothing,
 };
 use crate::live::Live;
 use crate::records::RecordStore;
@@ -242,8 +243,14 @@ impl<H: Host> ManagerBuilder<H> {
 
     /// Adds a static model by way of an adapter.
     #[track_caller]
-    pub fn static_adapter<A: StaticAdapter<Host = H>>(self, key: &str) -> Self {
+    pub fn static_adapter<A: StaticAdapter<Host = H, Data: Default>>(self, key: &str) -> Self {
         self.static_class(key, ModelClass::adapted::<A>())
+    }
+
+    /// The same for an adapter that says itself what a new game gets.
+    #[track_caller]
+    pub fn resetting_adapter<A: ResettingAdapter<Host = H>>(self, key: &str) -> Self {
+        self.static_class(key, ModelClass::resetting::<A>())
     }
 
     #[track_caller]
@@ -334,6 +341,14 @@ impl<H: Host> ManagerBuilder<H> {
         })
     }
 
+    /// Lets an engine build the level in the middle of each load.
+    pub fn load_director(self, director: impl LoadDirector<Host = H>) -> Self {
+        self.step(|tables| {
+            tables.setup.director = Some(Box::new(director));
+            Ok(())
+        })
+    }
+
     /// Adds a collector.
     pub fn collector(self, collector: Collector<H>) -> Self {
         self.step(|tables| {
@@ -360,7 +375,13 @@ impl<H: Host> ManagerBuilder<H> {
         let limits = self.slots.as_ref().map(|slots| *slots.limits()).unwrap_or_default();
         let collectors = vec![Collector::everything()];
         let mut tables = Tables {
-            setup: Setup { registry: Registry::new()?, collectors, settings, limits },
+            setup: Setup {
+                registry: Registry::new()?,
+                collectors,
+                director: None,
+                settings,
+                limits,
+            },
             time: Time::new(self.clock),
             live: Live::new(),
             records: RecordStore::new(limits),
@@ -407,6 +428,8 @@ impl<H: Host> ManagerBuilder<H> {
             finished: Vec::new(),
             blockers: Default::default(),
             is_half_loaded: false,
+            moment: None,
+            play_time: PlayTime::default(),
         })
     }
 

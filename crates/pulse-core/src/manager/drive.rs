@@ -7,6 +7,7 @@ use pulse_format::SaveGame;
 use pulse_report::ReportBuilder;
 
 use super::loading::Loading;
+use super::reporting::conclude;
 use super::saving::Saving;
 use super::{Finished, Request, SaveManager, Ticket};
 use crate::base::{Budget, Host, SaveError, SaveErrorKind};
@@ -24,6 +25,7 @@ pub(super) struct Errand {
     pub(super) ticket: Ticket,
     pub(super) report: ReportBuilder,
     pub(super) span: tracing::Span,
+    is_quiet: bool,
 }
 
 /// How a call lets time pass.
@@ -167,7 +169,8 @@ impl<H: Host> SaveManager<H> {
             report.slot(slot);
         }
         let span = tracing::info_span!("pulse", %operation, slot = request.slot());
-        Errand { ticket, report, span }
+        let is_quiet = matches!(request, Request::Save(save) if save.is_quiet);
+        Errand { ticket, report, span, is_quiet }
     }
 
     pub(super) fn check_slots(&self, request: &Request) -> Result<(), SaveError> {
@@ -180,7 +183,11 @@ impl<H: Host> SaveManager<H> {
 
     pub(super) fn end(&mut self, errand: Errand, result: Result<SaveGame, SaveError>, pace: Pace) {
         let _span = errand.span.entered();
-        let report = self.close(errand.report, result.as_ref().err(), pace == Pace::Blocking);
+        let error = result.as_ref().err();
+        let report = match errand.is_quiet {
+            true => conclude(errand.report, error),
+            false => self.close(errand.report, error, pace == Pace::Blocking),
+        };
         let result = result.map(Some).map_err(|error| error.with_report(report.clone()));
         self.finished.push(Finished { ticket: Some(errand.ticket), report, result });
     }

@@ -7,6 +7,7 @@ use super::drive::{Activity, Errand, NO_FRAMES, Pace};
 use super::{Load, Progress, Request, SaveManager, Tables, Ticket};
 use crate::base::{Budget, Host, Job, SaveError, contain};
 use crate::capture::report_stalled_teardowns;
+use crate::classes::Cue;
 use crate::live::Look;
 use crate::pipeline::{Read, ReadOrder, Reading, keep_before_overwrite, keep_reason, keep_refused};
 use crate::records::Frozen;
@@ -41,9 +42,12 @@ impl<H: Host> Loading<H> {
         self.pass.replaces_game()
     }
 
+    fn operation(&self) -> Operation {
+        if self.pass == Pass::NewGame { Operation::NewGame } else { Operation::Load }
+    }
+
     pub(super) fn progress(&self) -> Progress {
-        let operation =
-            if self.pass == Pass::NewGame { Operation::NewGame } else { Operation::Load };
+        let operation = self.operation();
         let phase = match &self.stage {
             Stage::Reading(_) | Stage::Copying(..) => Phase::Read,
             Stage::Checking(_) => Phase::Decode,
@@ -92,7 +96,10 @@ impl<H: Host> SaveManager<H> {
         let _span = load.errand.span.clone().entered();
         self.lookout.compare_families(&mut self.tables.lend(&mut load.errand.report), world);
         budget.charge_overhead();
-        match contain(|| self.step_load(&mut load, world, pace, budget)) {
+        H::set_restoring(world, true);
+        let is_done = contain(|| self.step_load(&mut load, world, pace, budget));
+        H::set_restoring(world, false);
+        match is_done {
             Ok(true) => self.complete_load(*load, world, pace),
             Ok(false) => {
                 self.lookout.remember_families(&self.tables.lend(&mut load.errand.report), world);
@@ -167,17 +174,19 @@ impl<H: Host> SaveManager<H> {
             load.fraction = 0.2;
         }
 
+        let cue = Cue { operation: load.operation(), can_wait: pace == Pace::Tick };
         let env = &mut self.tables.lend(&mut load.errand.report);
         if let Stage::Checking(preflight) = &mut load.stage {
             let mut watch = env.time.stopwatch();
             let has_passed =
-                preflight.as_mut().map_or(Ok(false), |it| it.step(env, world, budget))?;
+                preflight.as_mut().map_or(Ok(false), |it| it.step(env, world, cue, budget))?;
             if let Some(preflight) = preflight.take_if(|_| has_passed) {
                 load.stage =
                     Stage::Applying(Box::new(preflight.commit(env, world, &mut self.lookout)));
                 report_stalled_teardowns(env);
                 if load.pass.replaces_game() {
                     self.arrivals.clear();
+                    self.play_time.go_on_from(load.game.metadata());
                     self.is_half_loaded = false;
                     self.reporter.take_for_next_save();
                 }
@@ -189,6 +198,9 @@ impl<H: Host> SaveManager<H> {
         }
 
         let Stage::Applying(reconciler) = &mut load.stage else { return Ok(false) };
+        if !reconciler.open(env, world, &mut self.lookout, cue)? {
+            return Ok(false);
+        }
         let is_done = reconciler.step(env, world, &mut self.lookout, budget)?;
         load.fraction = load.fraction.max(0.2 + 0.8 * reconciler.fraction());
         Ok(is_done)

@@ -6,6 +6,7 @@
 //! | `request` | what to save or load, and what comes of it |
 //! | `drive` | a tick, the blocking calls, and what is going on |
 //! | `saving`, `loading`, `arrivals` | the stages of each |
+//! | `moment`, `play_time` | a capture for saves that come too late; the time in their metadata |
 //! | `objects`, `scopes`, `models` | the calls about those |
 //! | `reporting`, `pool` | ending and writing reports; named managers |
 
@@ -15,7 +16,9 @@ mod drive;
 mod loading;
 mod migration;
 mod models;
+mod moment;
 mod objects;
+mod play_time;
 mod pool;
 mod reporting;
 mod request;
@@ -25,11 +28,14 @@ mod setup;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use builder::{ManagerBuilder, Plugin};
 use drive::Activity;
 pub use models::Forgotten;
+use moment::Moment;
+use play_time::PlayTime;
 pub use pool::ManagerPool;
 use pulse_format::{SaveGame, SaveId};
 use pulse_report::{Report, ReportBuilder};
@@ -88,6 +94,9 @@ pub struct SaveManager<H: Host> {
     finished: Vec<Finished>,
     blockers: BTreeSet<String>,
     is_half_loaded: bool,
+    /// What a save that is asked for now holds, in place of the world.
+    moment: Option<Arc<Moment>>,
+    play_time: PlayTime,
 }
 
 /// What the manager owns and lends to `capture` and `restore`.
@@ -193,8 +202,14 @@ impl<H: Host> SaveManager<H> {
 
     /// Queues a request. Its result, even a refusal, comes from [`tick`](Self::tick).
     pub fn start(&mut self, request: impl Into<Request>) -> Ticket {
+        let mut request = request.into();
+        match &self.moment {
+            Some(_) if matches!(request, Request::Load(_)) => self.moment = None,
+            Some(moment) => request.use_moment(moment),
+            None => {}
+        }
         self.tickets += 1;
-        self.queue.push_back((Ticket(self.tickets), request.into()));
+        self.queue.push_back((Ticket(self.tickets), request));
         Ticket(self.tickets)
     }
 

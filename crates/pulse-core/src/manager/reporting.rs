@@ -59,19 +59,11 @@ impl<H: Host> SaveManager<H> {
 
     pub(super) fn close(
         &mut self,
-        mut report: ReportBuilder,
+        report: ReportBuilder,
         error: Option<&SaveError>,
         blocking: bool,
     ) -> Report {
-        let outcome = match error {
-            None => Outcome::Succeeded,
-            Some(error) if error.kind() == SaveErrorKind::Aborted => Outcome::Aborted,
-            Some(error) => {
-                report.add_problem(error.to_problem());
-                Outcome::Failed(error.to_string())
-            }
-        };
-        let report = report.finish(outcome);
+        let report = conclude(report, error);
         // Streaming would otherwise crowd out the reports of saves and loads.
         let is_routine = matches!(report.operation(), Operation::Arrival | Operation::Capture);
         if let Some(error) = error.filter(|error| error.kind() == SaveErrorKind::NoSave) {
@@ -104,6 +96,18 @@ impl<H: Host> SaveManager<H> {
             self.reporter.wait();
         }
     }
+}
+
+pub(super) fn conclude(mut report: ReportBuilder, error: Option<&SaveError>) -> Report {
+    let outcome = match error {
+        None => Outcome::Succeeded,
+        Some(error) if error.kind() == SaveErrorKind::Aborted => Outcome::Aborted,
+        Some(error) => {
+            report.add_problem(error.to_problem());
+            Outcome::Failed(error.to_string())
+        }
+    };
+    report.finish(outcome)
 }
 
 fn log(report: &Report) {

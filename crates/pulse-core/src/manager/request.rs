@@ -1,8 +1,11 @@
 //! What to save or load, and what comes of it.
 
+use std::sync::Arc;
+
 use pulse_format::{Metadata, SaveGame, SaveId};
 use pulse_report::{Operation, Phase, Report};
 
+use super::moment::Moment;
 use crate::base::{SaveError, SaveErrorKind};
 use crate::pipeline::{Destination, Source};
 use crate::rules::Pass;
@@ -22,6 +25,8 @@ pub struct Save {
     pub(super) metadata: Metadata,
     pub(super) nested: Vec<(String, SaveGame)>,
     pub(super) only: Option<SaveId>,
+    pub(super) is_quiet: bool,
+    pub(super) moment: Option<Arc<Moment>>,
 }
 
 impl Save {
@@ -42,7 +47,14 @@ impl Save {
     }
 
     fn to(destination: Destination) -> Self {
-        Self { destination, metadata: Metadata::default(), nested: Vec::new(), only: None }
+        Self {
+            destination,
+            metadata: Metadata::default(),
+            nested: Vec::new(),
+            only: None,
+            is_quiet: false,
+            moment: None,
+        }
     }
 
     /// Sets what a menu shows of it.
@@ -63,6 +75,13 @@ impl Save {
     #[must_use]
     pub fn only(self, object: SaveId) -> Self {
         Self { only: Some(object), ..self }
+    }
+
+    /// Has its report neither logged nor stored, for a save that is made again and again in the
+    /// background. The problems that wait for the next save go on waiting.
+    #[must_use]
+    pub fn quietly(self) -> Self {
+        Self { is_quiet: true, ..self }
     }
 }
 
@@ -153,6 +172,13 @@ impl Request {
             Self::Save(Save { destination: Destination::Slot(name), .. })
             | Self::Load(Load { source: Source::Slot(name), .. }) => Some(name),
             _ => None,
+        }
+    }
+
+    /// Has a save of the whole game hold this moment, unless it has an earlier one.
+    pub(super) fn use_moment(&mut self, moment: &Arc<Moment>) {
+        if let Self::Save(Save { only: None, moment: own @ None, .. }) = self {
+            *own = Some(moment.clone());
         }
     }
 

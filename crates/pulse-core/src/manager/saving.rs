@@ -83,6 +83,16 @@ impl<H: Host> SaveManager<H> {
         }
     }
 
+    /// The models that are at work for the saves that have been captured.
+    pub(super) fn busy_models(&self) -> Busy {
+        let Activity::Saving(saves) = &self.activity else { return Busy::default() };
+        let captures = saves.iter().filter_map(|save| match &save.stage {
+            Stage::Captured(captured) => Some(&captured.capture),
+            _ => None,
+        });
+        captures.flat_map(Capture::awaited).collect()
+    }
+
     fn put_saves(&mut self, saves: VecDeque<Saving<H>>) {
         if !saves.is_empty() {
             self.activity = Activity::Saving(saves);
@@ -100,8 +110,10 @@ impl<H: Host> SaveManager<H> {
             self.queue.pop_front_if(|(_, it)| matches!(it, Request::Save(_)))
         {
             let mut errand = self.errand(ticket, &request);
-            let allowed = self.check_slots(&request).and_then(|()| self.can_save());
+            let allowed = self.check_slots(&request);
             let Request::Save(save) = request else { continue };
+            let allowed =
+                allowed.and_then(|()| if save.moment.is_some() { Ok(()) } else { self.can_save() });
             let span = errand.span.enter();
             let captured = allowed.and_then(|()| {
                 let captured = contain(|| self.capture(world, save, &mut tick, &mut errand.report));
@@ -122,7 +134,7 @@ impl<H: Host> SaveManager<H> {
         tick: &mut Tick,
         report: &mut ReportBuilder,
     ) -> Result<Captured<H>, SaveError> {
-        if !std::mem::replace(&mut tick.has_looked, true) {
+        if save.moment.is_none() && !std::mem::replace(&mut tick.has_looked, true) {
             // What has just appeared gets its record first, so that the save holds it as it will be.
             let mut watch = self.tables.time.stopwatch();
             self.lookout.look_closely(&mut self.tables.lend(report), world);
@@ -132,18 +144,24 @@ impl<H: Host> SaveManager<H> {
         }
         let env = &mut self.tables.lend(report);
         let mut foreign_keys = Vec::new();
-        let mut capture = match save.only {
-            Some(id) => {
+        let mut capture = match (&save.moment, save.only) {
+            (Some(moment), _) => {
+                let capture;
+                (capture, foreign_keys) = moment.share(env.report)?;
+                capture
+            }
+            (None, Some(id)) => {
                 self.lookout.refuse_twins(env, |_, twin| twin == id)?;
                 Capture::only(env, world, id, &tick.busy)?
             }
-            None => {
+            (None, None) => {
                 let collected = Collected::for_saving(&env.setup.collectors, world);
                 self.lookout.refuse_twins(env, |object, _| collected.has(object))?;
-                for loss in
-                    self.reporter.take_for_next_save().into_iter().chain(self.lookout.take_losses())
-                {
-                    env.report.add_problem(loss);
+                if !save.is_quiet {
+                    let earlier = self.reporter.take_for_next_save();
+                    for loss in earlier.into_iter().chain(self.lookout.take_losses()) {
+                        env.report.add_problem(loss);
+                    }
                 }
                 report_stalled_teardowns(env);
                 foreign_keys = check_subsystems(env, world);
@@ -158,6 +176,7 @@ impl<H: Host> SaveManager<H> {
         tick.busy.extend(capture.awaited());
 
         *capture.game_mut().metadata_mut() = save.metadata;
+        self.play_time.fill_in(capture.game_mut().metadata_mut());
         for (key, nested) in save.nested {
             // A later save that brings none carries these on, and not those of the last load.
             if save.only.is_none() {
@@ -236,7 +255,9 @@ impl<H: Host> SaveManager<H> {
         let mut saves = self.take_saves();
         for Saving { errand, stage } in &mut saves {
             if let Stage::Captured(captured) = stage {
-                captured.capture.give_up(&mut self.tables.lend(&mut errand.report));
+                captured
+                    .capture
+                    .give_up(&mut self.tables.lend(&mut errand.report), "the game closed");
             }
         }
         self.put_saves(saves);

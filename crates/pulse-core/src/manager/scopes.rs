@@ -34,7 +34,10 @@ impl<H: Host> SaveManager<H> {
         world: &mut H::World,
         scope: impl Into<Scope>,
     ) -> Result<Report, SaveError> {
-        self.capture_with(|lookout, env| lookout.leave_scope(env, world, &scope.into()))
+        H::set_restoring(world, true);
+        let left = self.capture_with(|lookout, env| lookout.leave_scope(env, world, &scope.into()));
+        H::set_restoring(world, false);
+        left
     }
 
     /// Captures a scope that the game is about to despawn itself, in any order and over any number

@@ -26,6 +26,11 @@ impl<H: Host> SaveManager<H> {
         Ok(())
     }
 
+    /// The time that a load may take of each tick.
+    pub fn frame_budget(&self) -> Option<Duration> {
+        self.frame_budget
+    }
+
     /// Changes the time that a load may take of each tick, as for a loading screen.
     pub fn set_frame_budget(&mut self, budget: Option<Duration>) {
         self.frame_budget = budget;

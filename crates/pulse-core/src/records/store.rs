@@ -275,6 +275,10 @@ impl RecordStore {
         self.values.insert_encoded(key, value);
     }
 
+    pub(crate) fn remove_value(&mut self, key: &str) {
+        self.values.remove(key);
+    }
+
     pub(crate) fn set_nested(&mut self, key: &str, game: SaveGame) {
         self.values.insert_nested(key, game);
     }

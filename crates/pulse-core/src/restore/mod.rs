@@ -13,6 +13,7 @@
 //! | `teardown` | scopes that are left, and objects that are about to be despawned |
 //! | `despawn` | taking objects out of the world, and off the books |
 //! | `preflight` | the checks before a load, and the moment at which it replaces the records |
+//! | `opening` | static adapters ahead of the level, and the wait for that |
 //! | `reconciler` | the turns of `populate` and `wave` |
 //! | `cases` | the facts that the rules decide on |
 //! | `populate`, `spawn` | acting on those decisions |
@@ -26,6 +27,7 @@ mod departure;
 mod despawn;
 mod families;
 mod lookout;
+mod opening;
 mod populate;
 mod preflight;
 mod reconciler;

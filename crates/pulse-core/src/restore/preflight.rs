@@ -9,7 +9,7 @@ use super::lookout::Lookout;
 use super::reconciler::Reconciler;
 use super::wave::{Incoming, find_class};
 use crate::base::{Budget, Host, SaveError, needs_spawner};
-use crate::classes::{Collected, Decoder, Env, LastChoice, Purpose, Values};
+use crate::classes::{Collected, Cue, Decoder, Env, LastChoice, Purpose, Values};
 use crate::live::{BATCH, Key, Look, Standing};
 use crate::pipeline::Loaded;
 use crate::records::{Absent, Frozen, Known};
@@ -49,11 +49,16 @@ impl<H: Host> Preflight<H> {
         &mut self,
         env: &Env<H>,
         world: &H::World,
+        cue: Cue,
         budget: &mut Budget,
     ) -> Result<bool, SaveError> {
         let collected = self.collected(env, world);
         if !self.check_classes(env, world, &collected, budget)? {
             return Ok(false);
+        }
+        let director = env.setup.director.as_ref().filter(|_| self.cases.pass.replaces_game());
+        if director.is_some_and(|director| director.rebuilds_level(world, cue)) {
+            return Ok(true);
         }
         env.live.lost.ids().into_iter().try_for_each(|id| self.check_loss(env, id, &collected))?;
         Ok(true)

@@ -7,12 +7,13 @@ use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
 
 use super::cases::Cases;
 use super::lookout::{By, Lookout};
+use super::opening::Opening;
 use super::populate::{Means, Populate};
 use super::teardown::list_riders_anew;
 use super::wave::{Incoming, Joining, Wave, relink};
 use crate::base::{Budget, Host, SaveError, contain};
 use crate::capture::note_leftovers;
-use crate::classes::{Collected, Env, Reference};
+use crate::classes::{Collected, Cue, Env, Reference};
 use crate::live::{Look, Standing};
 use crate::records::Frozen;
 use crate::rules::Pass;
@@ -36,6 +37,8 @@ pub(crate) struct Reconciler<H: Host> {
     /// Its records, if it is a merge.
     merged: Option<Arc<Records>>,
     takes_everything: bool,
+    /// What a director has had done first, until the objects are made.
+    opening: Option<Opening<H>>,
     joining: Joining<H>,
     /// The handles that hooks have been given in earlier waves.
     references: Vec<Reference<H>>,
@@ -51,6 +54,7 @@ impl<H: Host> Reconciler<H> {
             incoming: None,
             merged: None,
             takes_everything: false,
+            opening: None,
             joining: Joining::new(),
             references: Vec::new(),
             needs_original: false,
@@ -60,8 +64,25 @@ impl<H: Host> Reconciler<H> {
     pub(super) fn of_load(cases: Cases<H>, incoming: Incoming, takes_everything: bool) -> Self {
         let records = incoming.decoded.records().clone();
         let merged = Some(records.clone()).filter(|_| cases.pass == Pass::Merge);
+        let opening = cases.pass.replaces_game().then(Opening::new);
         let this = Self::new(cases, Populate::of_save(&records));
-        Self { incoming: Some(incoming), merged, takes_everything, ..this }
+        Self { incoming: Some(incoming), merged, takes_everything, opening, ..this }
+    }
+
+    /// Does what comes before the first [`step`](Self::step) of a load. Returns whether that is done.
+    pub(crate) fn open(
+        &mut self,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        lookout: &mut Lookout<H>,
+        cue: Cue,
+    ) -> Result<bool, SaveError> {
+        match (&mut self.opening, &mut self.incoming, env.setup.director.as_deref()) {
+            (Some(opening), Some(incoming), Some(director)) => {
+                opening.step(env, world, lookout, (director, cue), incoming)
+            }
+            _ => Ok(true),
+        }
     }
 
     /// For what has come or gone between loads, if there is any.
@@ -165,6 +186,9 @@ impl<H: Host> Reconciler<H> {
                 self.waves += 1;
             }
             Stage::Populate(populate) => {
+                if let Some(opening) = self.opening.take() {
+                    self.references.append(&mut opening.close(env, world)?);
+                }
                 let targets = populate.into_targets();
                 let wave = match self.incoming.take() {
                     Some(incoming) => Wave::of_save(env, incoming, targets, &self.cases),

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use pulse_format::{Kind, Placement, SaveId};
-use pulse_report::ObjectCount;
+use pulse_report::{ObjectCount, Operation, Report};
 
 use super::lookout::{By, Lookout};
 use super::populate::Targets;
-use crate::base::{Budget, Host, SaveError, SaveErrorKind, Saveable, contain};
-use crate::classes::{Env, Registry, Spawner};
+use crate::base::{Budget, Failures, Host, SaveError, SaveErrorKind, Saveable, contain};
+use crate::classes::{Births, Decoded, Env, Registry, Spawner};
 use crate::live::{BATCH, Look, Standing};
 
 /// From this many objects of a kind on, it takes an engine long to move them to a larger table.
@@ -97,11 +97,18 @@ impl Spawns {
 
             let spawner = spawner_of(&env.setup.registry, placement.kind.as_ref())?;
             let mut batch = Batch { spawner, placement, wanted: &all[start..] };
-            if !budget.is_unlimited() || !spawner.takes_batches() {
+            let director = env.setup.director.as_deref().filter(|it| it.wants_births(world));
+            if !budget.is_unlimited() || !spawner.takes_batches() || director.is_some() {
                 batch.wanted = &batch.wanted[..batch.wanted.len().min(BATCH - start % BATCH)];
             }
             let is_stale = self.listed_at != Some(env.live.objects.look());
+            if let Some(director) = director {
+                director.expect_births(world, batch.births(env));
+            }
             let (count, result) = batch.make(env, world, targets, budget, is_stale);
+            if let Some(director) = director {
+                director.expect_births(world, None);
+            }
             self.next.1 += count;
             match result {
                 Err(error) if is_lenient => _ = env.report.add_problem(error.to_problem()),
@@ -123,6 +130,18 @@ struct Batch<'a, H: Host> {
 }
 
 impl<H: Host> Batch<'_, H> {
+    /// Their saved state. Whatever is wrong with that is reported when they are given their records.
+    fn births(&self, env: &Env<H>) -> Option<Births> {
+        let mut ids = Vec::from_iter(self.wanted.iter().filter(|it| it.has_record).map(|it| it.id));
+        ids.sort_unstable();
+        let mut decoded = Decoded::new(Arc::new(env.records.select(&ids).ok()?));
+        let decoder = env.setup.decoder();
+        let failures = &mut Failures::listed();
+        let unused = &mut Report::builder(Operation::Arrival, std::time::UNIX_EPOCH);
+        while decoded.decode_next(&decoder, failures, unused).ok()? {}
+        Some(Births(decoded))
+    }
+
     /// Makes as many as the budget allows, and gives how many it has dealt with.
     fn make(
         &self,

@@ -5,6 +5,11 @@ pub(crate) trait SaveData: serde::Serialize + serde::de::DeserializeOwned + 'sta
     const CLASS: &'static str;
     const VERSION: u32;
     fn keep_unsaved(&mut self, _previous: &mut Self) {}
+
+    #[expect(dead_code, reason = "the derive writes it, and `pulse-format` tests what it gives")]
+    fn default_if_any() -> Option<Self>
+    where
+        Self: Sized;
 }
 
 pub(crate) trait RegisteredClass {
@@ -38,6 +43,12 @@ pub(crate) mod __private {
             let _: [&mut _; 2] = [$new, $previous];
             $crate::pulse::OFFERED.set($crate::pulse::OFFERED.get() + 1);
         }};
+    }
+
+    macro_rules! default_if_any {
+        ($ty:ty) => {
+            None::<$ty>
+        };
     }
 
     macro_rules! register_class {
@@ -88,6 +99,7 @@ pub(crate) mod __private {
     }
 
     pub(crate) use {
-        component_factory, keep_unsaved, register_class, register_factory, register_migration,
+        component_factory, default_if_any, keep_unsaved, register_class, register_factory,
+        register_migration,
     };
 }

@@ -146,9 +146,8 @@ impl<H: Host> Wave<H> {
                     Owner::Object(_) => env.report.model_time(model.name(), subject.id, time),
                 };
             }
-            // Between these the game must not run, since one may set off what reads the others.
-            let is_adapter = model.goes_first() && task as usize >= self.targets.len();
-            has_to_stop |= !is_adapter && budget.step();
+            // Between adapters the game must not run, since one may set off what reads the others.
+            has_to_stop |= !model.is_adapter() && budget.step();
         }
         env.report.add_class(model.name(), 0, 0, total + watch.lap());
         Ok(!has_to_stop)

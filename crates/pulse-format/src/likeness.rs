@@ -1,0 +1,221 @@
+//! Telling whether two values would be saved alike, with no `PartialEq`.
+
+use std::cell::Cell;
+
+use serde::Serialize;
+use serde::ser::{self, Serializer};
+
+/// Whether two values hold the same in all that is saved of them. Maps and sets count as alike only
+/// if they are in the same order, and a value that cannot be serialized is like no other.
+pub fn are_saved_alike<T: Serialize>(one: &T, other: &T) -> bool {
+    /// A buffer that a large value has grown is not worth keeping.
+    const MOST_KEPT: usize = 4096;
+    thread_local!(static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
+
+    let mut transcript = Transcript(BUFFER.take());
+    let first = one.serialize(&mut transcript);
+    let middle = transcript.0.len();
+    let are_written = first.and_then(|()| other.serialize(&mut transcript)).is_ok();
+    let are_alike = are_written && transcript.0[..middle] == transcript.0[middle..];
+    transcript.0.clear();
+    transcript.0.shrink_to(MOST_KEPT);
+    BUFFER.set(transcript.0);
+    are_alike
+}
+
+/// Every call that a value makes to its serializer. postcard's bytes would not do: they are the same
+/// for two values that skip different fields.
+struct Transcript(Vec<u8>);
+
+type Written<T = ()> = Result<T, std::fmt::Error>;
+
+#[repr(u8)]
+enum Call {
+    Bool,
+    Signed,
+    Unsigned,
+    Float,
+    Text,
+    Bytes,
+    None,
+    Some,
+    Unit,
+    Variant,
+    List,
+    Map,
+    End,
+}
+
+impl Transcript {
+    #[inline]
+    fn note(&mut self, call: Call, bytes: &[u8]) -> Written {
+        self.0.extend([call as u8, bytes.len() as u8]);
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    #[inline]
+    fn note_long(&mut self, call: Call, bytes: &[u8]) -> Written {
+        self.note(call, &bytes.len().to_le_bytes())?;
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    #[inline]
+    fn begin(&mut self, call: Call) -> Written<&mut Self> {
+        self.note(call, &[])?;
+        Ok(self)
+    }
+}
+
+macro_rules! numbers {
+    ($($method:ident($type:ty) as $call:ident,)*) => {$(
+        #[inline]
+        fn $method(self, number: $type) -> Written {
+            self.note(Call::$call, &number.to_le_bytes())
+        }
+    )*};
+}
+
+impl Serializer for &mut Transcript {
+    type Ok = ();
+    type Error = std::fmt::Error;
+    type SerializeSeq = Self;
+    type SerializeTuple = Self;
+    type SerializeTupleStruct = Self;
+    type SerializeTupleVariant = Self;
+    type SerializeMap = Self;
+    type SerializeStruct = Self;
+    type SerializeStructVariant = Self;
+
+    numbers! {
+        serialize_i8(i8) as Signed,
+        serialize_i16(i16) as Signed,
+        serialize_i32(i32) as Signed,
+        serialize_i64(i64) as Signed,
+        serialize_i128(i128) as Signed,
+        serialize_u8(u8) as Unsigned,
+        serialize_u16(u16) as Unsigned,
+        serialize_u32(u32) as Unsigned,
+        serialize_u64(u64) as Unsigned,
+        serialize_u128(u128) as Unsigned,
+        serialize_f32(f32) as Float,
+        serialize_f64(f64) as Float,
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+
+    fn serialize_bool(self, value: bool) -> Written {
+        self.note(Call::Bool, &[u8::from(value)])
+    }
+
+    fn serialize_char(self, value: char) -> Written {
+        self.serialize_str(value.encode_utf8(&mut [0; 4]))
+    }
+
+    fn serialize_str(self, text: &str) -> Written {
+        self.note_long(Call::Text, text.as_bytes())
+    }
+
+    fn serialize_bytes(self, bytes: &[u8]) -> Written {
+        self.note_long(Call::Bytes, bytes)
+    }
+
+    fn serialize_none(self) -> Written {
+        self.note(Call::None, &[])
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
+        value.serialize(self.begin(Call::Some)?)
+    }
+
+    fn serialize_unit(self) -> Written {
+        self.note(Call::Unit, &[])
+    }
+
+    fn serialize_unit_struct(self, _: &str) -> Written {
+        self.serialize_unit()
+    }
+
+    fn serialize_unit_variant(self, _: &str, _: u32, variant: &str) -> Written {
+        self.note_long(Call::Variant, variant.as_bytes())
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Written {
+        value.serialize(self)
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        _: u32,
+        variant: &str,
+        value: &T,
+    ) -> Written {
+        self.note_long(Call::Variant, variant.as_bytes())?;
+        value.serialize(self)
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Written<Self> {
+        self.begin(Call::List)
+    }
+
+    fn serialize_tuple(self, _: usize) -> Written<Self> {
+        self.begin(Call::List)
+    }
+
+    fn serialize_tuple_struct(self, _: &str, _: usize) -> Written<Self> {
+        self.begin(Call::List)
+    }
+
+    fn serialize_tuple_variant(self, _: &str, _: u32, variant: &str, _: usize) -> Written<Self> {
+        self.note_long(Call::Variant, variant.as_bytes())?;
+        self.begin(Call::List)
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Written<Self> {
+        self.begin(Call::Map)
+    }
+
+    fn serialize_struct(self, _: &str, _: usize) -> Written<Self> {
+        self.begin(Call::Map)
+    }
+
+    fn serialize_struct_variant(self, _: &str, _: u32, variant: &str, _: usize) -> Written<Self> {
+        self.note_long(Call::Variant, variant.as_bytes())?;
+        self.begin(Call::Map)
+    }
+}
+
+macro_rules! compounds {
+    ($($trait:ident { $($method:ident($($name:ident)?))* })*) => {$(
+        impl ser::$trait for &mut Transcript {
+            type Ok = ();
+            type Error = std::fmt::Error;
+
+            $(
+                #[inline]
+                fn $method<T: Serialize + ?Sized>(&mut self, $($name: &str,)? value: &T) -> Written {
+                    $(self.note_long(Call::Text, $name.as_bytes())?;)?
+                    value.serialize(&mut **self)
+                }
+            )*
+
+            fn end(self) -> Written {
+                self.note(Call::End, &[])
+            }
+        }
+    )*};
+}
+
+compounds! {
+    SerializeSeq { serialize_element() }
+    SerializeTuple { serialize_element() }
+    SerializeTupleStruct { serialize_field() }
+    SerializeTupleVariant { serialize_field() }
+    SerializeMap { serialize_key() serialize_value() }
+    SerializeStruct { serialize_field(name) }
+    SerializeStructVariant { serialize_field(name) }
+}
