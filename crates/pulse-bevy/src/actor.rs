@@ -115,7 +115,8 @@ impl SaveModel for ActorModel {
         };
         let entity = cx.object();
         let Ok(mut found) = cx.world_mut().get_entity_mut(entity) else { return Ok(Step::Done) };
-        let has_transform = found.get_mut::<Transform>().map(|mut it| *it = self.transform());
+        let has_transform =
+            found.get_mut::<Transform>().map(|mut it| it.set_if_neq(self.transform()));
         let has_visibility = found.get_mut::<Visibility>().map(|mut it| it.set_if_neq(visibility));
         if has_transform.is_none() {
             cx.insert(self.transform());

@@ -9,14 +9,21 @@ use std::{
 use bevy_app::App;
 use bevy_ecs::{bundle::NoBundleEffect, prelude::*, relationship::Relationship};
 use bevy_state::state::FreelyMutableState;
-use pulse_core::{Kind, ManagerBuilder, ModelError, SaveData, SaveError, SaveManager, Scope};
+use pulse_core::{
+    Kind, ManagerBuilder, ModelError, ResettingAdapter, SaveData, SaveError, SaveManager, Scope,
+};
 
 use crate::{
-    Bevy, Saveable, Saves, StandIn, relationship,
-    resource::{AsState, ByStandIn, Itself},
+    Bevy, Saveable, Saves, StandIn,
+    autosave::SavesEntities,
+    births,
+    clocks::Clocks,
+    relationship,
+    resource::{self, AbsentResources, ByStandIn, Itself},
     sealed::Sealed,
     spawner::Spawner,
     stand_in::StandInPart,
+    states::{self, AsState, Play},
     visit_entities,
 };
 
@@ -46,16 +53,23 @@ pub trait SaveAppExt: Sealed {
     /// away an entity lacks the component, and gets it back when the target appears.
     fn save_relationship<R: Relationship + SaveData + Clone>(&mut self) -> &mut Self;
 
-    /// Saves a resource, under its class name as the key, and inserts its default if there is none.
-    /// A new game, and a save that has no record of it, reset it to its default.
-    fn save_resource<R: Resource + SaveData + Clone + Default>(&mut self) -> &mut Self;
+    /// Saves a resource, under its class name as the key. If the app has none and the type has a
+    /// `Default`, that is inserted. A resource that is absent at a save is absent after the load.
+    ///
+    /// A new game, and a save from before it was added, get it as it was after `Startup`.
+    fn save_resource<R: Resource + SaveData + Clone>(&mut self) -> &mut Self;
 
-    /// Saves a resource by way of its [`StandIn`], whose default is what a new game gets.
-    fn save_resource_as<S: StandIn<For: Resource> + Default>(&mut self) -> &mut Self;
+    /// Saves a resource by way of its [`StandIn`]. If the app had none after `Startup`, a new game
+    /// gets the stand-in's `Default`, if there is one.
+    fn save_resource_as<S: StandIn<For: Resource>>(&mut self) -> &mut Self;
 
-    /// Saves a state. A load sets `NextState` if it differs, so `OnExit` and `OnEnter` run in the
-    /// next frame. A new game goes to the default.
-    fn save_state<S: FreelyMutableState + SaveData + Default>(&mut self) -> &mut Self;
+    /// Saves a state or a sub-state. A load enters it before it spawns anything, or a sub-state
+    /// whenever its source is entered. A new game goes to its `Default`, or else to its first value.
+    fn save_state<S: FreelyMutableState + SaveData>(&mut self) -> &mut Self;
+
+    /// Saves how far `Time<Virtual>` and `Time<Fixed>` have run, for a game that reads `elapsed`. A
+    /// load then sets them, which can be back, and a new game starts them from zero.
+    fn save_clocks(&mut self) -> &mut Self;
 
     /// Says how to make an entity of a kind: `bundle` is a system that returns what is not saved,
     /// such as a mesh, and defaults for what is. A load adds the `Saveable` and the saved state.
@@ -95,6 +109,10 @@ pub trait SaveAppExt: Sealed {
         build: impl IntoSystem<In<Scope>, (), M> + 'static,
     ) -> &mut Self;
 
+    /// The same as [`rebuild_scopes`](Self::rebuild_scopes) for the placed entities in no scope, if
+    /// no [state of play](crate::PulsePlugin::playing_in) builds those.
+    fn rebuild_unscoped<M>(&mut self, build: impl IntoSystem<(), (), M> + 'static) -> &mut Self;
+
     /// Edits the manager's [`ManagerBuilder`], for all that has no call here: settings, static models,
     /// factories, migrations, collectors, and other crates' `pulse_core::Plugin`s.
     ///
@@ -120,7 +138,12 @@ impl SaveAppExt for App {
             "`{}` is one side of a relationship; register its source with `save_relationship`",
             type_name::<T>()
         );
-        once::<T>(self, |builder| builder.part::<T>().references::<T>(visit_entities))
+        if is_new::<T>(self) {
+            self.insert_resource(SavesEntities);
+            births::register::<T>(self.world_mut());
+            self.configure_saves(|builder| builder.part::<T>().references::<T>(visit_entities));
+        }
+        self
     }
 
     fn unsaved<T: Component + SaveData>(&mut self) -> &mut Self {
@@ -133,21 +156,26 @@ impl SaveAppExt for App {
         })
     }
 
-    fn save_resource<R: Resource + SaveData + Clone + Default>(&mut self) -> &mut Self {
-        self.init_resource::<R>();
-        once::<Itself<R>>(self, |builder| {
-            builder.static_adapter::<Itself<R>>(R::CLASS).references::<R>(visit_entities)
-        })
+    fn save_resource<R: Resource + SaveData + Clone>(&mut self) -> &mut Self {
+        if !self.world().contains_resource::<R>()
+            && let Some(default) = R::default_if_any()
+        {
+            self.insert_resource(default);
+        }
+        add_resource::<Itself<R>, R>(self)
     }
 
-    fn save_resource_as<S: StandIn<For: Resource> + Default>(&mut self) -> &mut Self {
-        once::<ByStandIn<S>>(self, |builder| {
-            builder.static_adapter::<ByStandIn<S>>(S::CLASS).references::<S::For>(visit_entities)
-        })
+    fn save_resource_as<S: StandIn<For: Resource>>(&mut self) -> &mut Self {
+        add_resource::<ByStandIn<S>, S::For>(self)
     }
 
-    fn save_state<S: FreelyMutableState + SaveData + Default>(&mut self) -> &mut Self {
-        once::<AsState<S>>(self, |builder| builder.static_adapter::<AsState<S>>(S::CLASS))
+    fn save_state<S: FreelyMutableState + SaveData>(&mut self) -> &mut Self {
+        states::register::<S>(self.world_mut());
+        once::<AsState<S>>(self, |builder| builder.resetting_adapter::<AsState<S>>(S::CLASS))
+    }
+
+    fn save_clocks(&mut self) -> &mut Self {
+        once::<Clocks>(self, |builder| builder.static_adapter::<Clocks>(Clocks::CLASS))
     }
 
     fn save_relationship<R: Relationship + SaveData + Clone>(&mut self) -> &mut Self {
@@ -164,6 +192,13 @@ impl SaveAppExt for App {
             builder.rebuild_scopes(move |world, scope| {
                 world.run_system_with(build, scope.clone()).map_err(ModelError::new)
             })
+        })
+    }
+
+    fn rebuild_unscoped<M>(&mut self, build: impl IntoSystem<(), (), M> + 'static) -> &mut Self {
+        let build = self.world_mut().register_system(build);
+        self.configure_saves(|builder| {
+            builder.rebuild_unscoped(move |world| world.run_system(build).map_err(ModelError::new))
         })
     }
 
@@ -233,9 +268,29 @@ fn once<Key: 'static>(
     app: &mut App,
     edit: fn(ManagerBuilder<Bevy>) -> ManagerBuilder<Bevy>,
 ) -> &mut App {
-    let is_new =
-        app.world_mut().get_resource_or_init::<Setup>().registered.insert(TypeId::of::<Key>());
-    if is_new { app.configure_saves(edit) } else { app }
+    if is_new::<Key>(app) { app.configure_saves(edit) } else { app }
+}
+
+fn is_new<Key: 'static>(app: &mut App) -> bool {
+    app.world_mut().get_resource_or_init::<Setup>().registered.insert(TypeId::of::<Key>())
+}
+
+fn add_resource<A: ResettingAdapter<Host = Bevy>, R: Resource + Clone>(app: &mut App) -> &mut App {
+    // Adapters are loaded in this order, and the others need to know what was absent.
+    once::<AbsentResources>(app, |builder| {
+        builder.static_adapter::<AbsentResources>(AbsentResources::CLASS)
+    });
+    if is_new::<A>(app) {
+        let class = A::Data::CLASS;
+        resource::register::<R>(app.world_mut(), class);
+        app.configure_saves(|it| it.resetting_adapter::<A>(class).references::<R>(visit_entities));
+    }
+    app
+}
+
+/// Whether the time for registering is over, whatever has come of it.
+pub(crate) fn is_built(world: &World) -> bool {
+    world.get_resource::<Setup>().is_some_and(|setup| setup.builder.is_none())
 }
 
 /// Keeps a failure for [`build_manager`], since a plugin's methods cannot return one.
@@ -246,6 +301,7 @@ pub(crate) fn try_to_build_manager(world: &mut World) {
         Some(Err(error)) => world.resource_mut::<Setup>().failure = Some(error),
         None => {}
     }
+    Play::tell_manager(world);
 }
 
 fn build(world: &mut World) -> Result<(), SaveError> {

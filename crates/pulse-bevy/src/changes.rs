@@ -1,4 +1,4 @@
-//! Marks in time that stay true when Bevy's 32-bit change tick wraps around.
+//! Bevy's change ticks: marks that stay true when those wrap around, and writes that add nothing.
 
 use bevy_ecs::{
     change_detection::{CheckChangeTicks, Tick},
@@ -28,6 +28,28 @@ pub(crate) fn after(world: &World, mark: u64) -> impl Fn(Tick) -> bool + use<> {
     let same_era = world.get_resource::<Era>().is_some_and(|era| u64::from(era.0) == mark >> 32);
     let (since, now) = (Tick::new(mark as u32), world.read_change_tick());
     move |changed| !same_era || changed.is_newer_than(since, now)
+}
+
+/// Changes a component, and returns whether the entity has it. Bevy runs the hooks of a replacement,
+/// so that indexes of the component stay right, but it does not count as added.
+#[allow(unsafe_code)]
+pub(crate) fn replace<T: Component>(
+    world: &mut World,
+    entity: Entity,
+    change: impl FnOnce(&mut T),
+) -> bool {
+    let ticks = world.get_entity(entity).ok().and_then(|entity| entity.get_change_ticks::<T>());
+    let Some(ticks) = ticks else { return false };
+    let _ = world.modify_component(entity, change);
+    let Ok(mut entity) = world.get_entity_mut(entity) else { return true };
+    // SAFETY: Only the ticks are written, and never the value, so an immutable component stays as
+    // its hooks have seen it. Bevy has no safe way to the ticks of such a component.
+    if let Some(mut component) = unsafe { entity.get_mut_assume_mutable::<T>() } {
+        let changed = component.last_changed();
+        component.set_last_added(ticks.added);
+        component.set_last_changed(changed);
+    }
+    true
 }
 
 // No test can run a world's counter round in reasonable time, so these forge the marks.

@@ -10,7 +10,9 @@ use bevy_ecs::{
 };
 use pulse_core::{Access, AccessMut, BuiltInFactory, Host, Journal};
 
-use crate::{AwaitsParent, Saveable, actor::ActorFactory, changes, lifecycle::Traffic};
+use crate::{
+    AwaitsParent, SaveProgress, Saveable, actor::ActorFactory, changes, lifecycle::Traffic,
+};
 
 /// The [`Host`] for a Bevy [`World`], as in `SaveContext<Bevy>`.
 ///
@@ -35,6 +37,7 @@ impl Host for Bevy {
         `map_entities`; on a builder of your own, also call `references` with `visit_entities`";
 
     const PART_CALL: &'static str = "save_component";
+    const SHOWS_WRITES: bool = true;
 
     // Shifted by one, so that Pulse's "nothing" is Bevy's own `Entity::PLACEHOLDER`.
     #[inline]
@@ -129,6 +132,12 @@ impl Host for Bevy {
         world.get_resource().map(Traffic::journal)
     }
 
+    fn set_restoring(world: &mut World, is_restoring: bool) {
+        if let Some(mut progress) = world.get_resource_mut::<SaveProgress>() {
+            progress.bypass_change_detection().set_restoring(is_restoring);
+        }
+    }
+
     fn saveable_count(world: &World) -> Option<usize> {
         let Some(saveable) = world.component_id::<Saveable>() else { return Some(0) };
         let archetypes = world.archetypes().iter().filter(|it| it.contains(saveable));
@@ -192,8 +201,7 @@ impl<T: Component> Access<T> for Bevy {
 
     #[inline]
     fn modify(world: &mut World, object: Entity, change: impl FnOnce(&mut T)) -> bool {
-        // Bevy runs the hooks of a replacement, so that indexes of the component stay right.
-        matches!(world.modify_component(object, change), Ok(Some(())))
+        changes::replace(world, object, change)
     }
 }
 

@@ -37,18 +37,23 @@ mod actor;
 mod app;
 mod asset;
 mod autosave;
+mod births;
 mod changes;
+mod clocks;
 mod host;
 mod lifecycle;
 mod messages;
 mod plugin;
 mod relationship;
+mod requests;
 mod resource;
 mod saveable;
 mod saves;
 mod sealed;
 mod spawner;
 mod stand_in;
+mod standby;
+mod states;
 
 pub use actor::{ActorModel, AwaitsParent};
 pub use app::SaveAppExt;
@@ -65,15 +70,17 @@ pub use saveable::{InnerSaveable, Saveable};
 pub use saves::{SavePool, SaveProgress, Saves, can_save, is_loading, is_saving};
 pub use spawner::SaveCommandsExt;
 pub use stand_in::StandIn;
+pub use states::{EnteredBy, in_play};
 
 /// All that a game usually needs.
 pub mod prelude {
     pub use pulse_core::{Scope, prelude::*};
 
     pub use crate::{
-        ActorModel, Arrived, Autosave, Bevy, InnerSaveable, LoadFailed, Loaded, PulsePlugin,
-        SaveAppExt, SaveCommandsExt, SaveEntityCommandsExt, SaveFailed, SaveProgress, SaveRequest,
-        SaveSystems, Saveable, Saved, SavedHandle, Saves, StandIn, can_save, is_loading, is_saving,
+        ActorModel, Arrived, Autosave, Bevy, EnteredBy, InnerSaveable, LoadFailed, Loaded,
+        PulsePlugin, SaveAppExt, SaveCommandsExt, SaveEntityCommandsExt, SaveFailed, SaveProgress,
+        SaveRequest, SaveSystems, Saveable, Saved, SavedHandle, Saves, StandIn, can_save, in_play,
+        is_loading, is_saving,
     };
 }
 

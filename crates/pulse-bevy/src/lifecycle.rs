@@ -3,18 +3,18 @@
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use pulse_core::{Host, Journal, SaveManager, Scope};
 
-use crate::{Bevy, SavePool, Saveable, Saves, sealed::Sealed};
+use crate::{
+    Bevy, SavePool, Saveable, Saves,
+    sealed::Sealed,
+    states::{self, Transition},
+};
 
 /// What the hooks of [`Saveable`] keep track of.
 #[derive(Resource, Default)]
 pub(crate) struct Traffic {
     journal: Journal<Entity>,
-    /// During a change of state, the levels that were captured in it.
-    transition: Option<Vec<Option<Scope>>>,
     /// Whether the manager is out of the world for the `destroy` command.
     destroying: bool,
-    /// Whether a load has asked for the next change of state.
-    pub(crate) load_changes_state: bool,
 }
 
 impl Traffic {
@@ -35,26 +35,17 @@ pub(crate) fn note(mut world: DeferredWorld, context: HookContext) {
     }
 }
 
-pub(crate) fn begin_transition(mut traffic: ResMut<Traffic>, saves: Option<ResMut<Saves>>) {
-    if std::mem::take(&mut traffic.load_changes_state) {
-        saves.into_iter().for_each(|mut saves| saves.expect_rebuild());
-    }
-    traffic.transition = Some(Vec::new());
-}
-
-pub(crate) fn end_transition(mut traffic: ResMut<Traffic>) {
-    traffic.transition = None;
-}
-
 /// Runs while the entity and its children are still whole.
 pub(crate) fn before_despawn(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    states::before_first_despawn(&mut world);
     let Some(saveable) = world.get::<Saveable>(entity) else { return };
     if saveable.is_spawned() && saveable.scope().is_none() {
         return;
     }
     let is_root = saveable.is_scope_root();
     let scope = saveable.scope().cloned();
-    let is_first = !saveable.is_inner() && is_first_in_transition(&mut world, &scope);
+    let is_first = !saveable.is_inner()
+        && world.get_resource_mut::<Transition>().is_some_and(|mut it| it.is_first_of(&scope));
 
     // While a manager is at work it is out of the world, and the despawn is its own doing.
     each_manager(&mut world, |manager, world| {
@@ -68,40 +59,35 @@ pub(crate) fn before_despawn(mut world: DeferredWorld, HookContext { entity, .. 
         manager.before_despawn(world, entity);
     });
 
-    if is_root && let Some(mut manager) = take_manager(&mut world) {
-        let inside = manager.objects_in_scope(&world, scope.as_ref());
-        world.resource_mut::<Saves>().0 = Some(manager);
+    let mut inside = Vec::new();
+    if is_root {
+        with_manager(&mut world, |it, world| inside = it.objects_in_scope(world, scope.as_ref()));
+    }
+    if !inside.is_empty() {
         world.commands().queue(move |world: &mut World| {
+            // The game's own despawn takes the root's descendants, so these are Pulse's doing.
+            Bevy::set_restoring(world, true);
             for entity in inside {
                 Bevy::despawn(world, entity);
             }
+            Bevy::set_restoring(world, false);
         });
     }
 }
 
-/// Whether this is the first entity of its level to go in a change of state. `DespawnOnExit` and
-/// `OnExit` systems take a level apart in any order, and its entities refer to each other, so all
-/// of it is captured then.
-fn is_first_in_transition(world: &mut DeferredWorld, level: &Option<Scope>) -> bool {
-    let traffic = world.get_resource_mut::<Traffic>().map(Mut::into_inner);
-    let Some(captured) = traffic.and_then(|it| it.transition.as_mut()) else { return false };
-    let is_first = !captured.contains(level);
-    if is_first {
-        captured.push(level.clone());
-    }
-    is_first
-}
-
-fn take_manager(world: &mut DeferredWorld) -> Option<Box<SaveManager<Bevy>>> {
-    world.get_resource_mut::<Saves>()?.0.take()
-}
-
 /// A hook cannot take a resource out of the world, so it borrows what is inside.
-fn each_manager(world: &mut DeferredWorld, mut call: impl FnMut(&mut SaveManager<Bevy>, &World)) {
-    if let Some(mut manager) = take_manager(world) {
+pub(crate) fn with_manager(
+    world: &mut DeferredWorld,
+    call: impl FnOnce(&mut SaveManager<Bevy>, &World),
+) {
+    if let Some(mut manager) = world.get_resource_mut::<Saves>().and_then(|mut it| it.0.take()) {
         call(&mut manager, world);
         world.resource_mut::<Saves>().0 = Some(manager);
     }
+}
+
+fn each_manager(world: &mut DeferredWorld, mut call: impl FnMut(&mut SaveManager<Bevy>, &World)) {
+    with_manager(world, &mut call);
     if let Some(mut pool) = world.get_resource_mut::<SavePool>().and_then(|mut it| it.0.take()) {
         pool.iter_mut().for_each(|(_, manager)| call(manager, world));
         world.resource_mut::<SavePool>().0 = Some(pool);

@@ -2,14 +2,18 @@
 
 use bevy_app::{OnAppExitSystems, prelude::*};
 use bevy_camera::visibility::VisibilitySystems;
-use bevy_ecs::{message::MessageCursor, prelude::*};
-use bevy_state::state::{StateTransition, StateTransitionSystems};
+use bevy_ecs::prelude::*;
+use bevy_state::state::{FreelyMutableState, States};
 use bevy_transform::TransformSystems;
-use pulse_core::{Finished, ManagerPool, SaveManager, Slots};
+use pulse_core::{Finished, ManagerPool, Operation, SaveManager, Slots};
 
 use crate::{
-    Bevy, Loaded, SaveAppExt, SavePool, SaveProgress, SaveRequest, Saves, app::build_manager,
-    autosave, lifecycle, messages, saveable::resolve_waiting,
+    Bevy, EnteredBy, Loaded, SaveAppExt, SavePool, SaveProgress, Saves,
+    app::build_manager,
+    autosave, clocks, in_play, lifecycle, messages, requests, resource,
+    saveable::resolve_waiting,
+    standby::Standby,
+    states::{self, Director, Journey, Phase, Play, PlayStates},
 };
 
 /// Saves and loads the app's world, a little each frame.
@@ -25,12 +29,59 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct PulsePlugin {
     slots: Slots,
+    states: PlayStates,
 }
 
 impl PulsePlugin {
     /// Keeps the saves in `slots`.
     pub fn new(slots: Slots) -> Self {
-        Self { slots }
+        Self { slots, states: PlayStates::default() }
+    }
+
+    /// Says which state is play. Saves are then refused in every other, so that none holds a title
+    /// screen, and one that is asked for as play is left holds the game as it was played.
+    ///
+    /// Every load and new game enters this state anew, from wherever the app is. So what `OnEnter`
+    /// builds has to go on exit, as by `DespawnOnExit`.
+    ///
+    /// ```
+    /// # use {bevy_state::prelude::*, pulse_bevy::prelude::*};
+    /// # #[derive(States, Clone, Debug, PartialEq, Eq, Hash)]
+    /// # enum Screen { Loading, Playing, Paused }
+    /// let plugin = PulsePlugin::new(Slots::in_memory())
+    ///     .playing_in(Screen::Playing)
+    ///     .also_playing_in(Screen::Paused)
+    ///     .loading_in(Screen::Loading);
+    /// ```
+    #[must_use]
+    pub fn playing_in(mut self, state: impl FreelyMutableState) -> Self {
+        self.states.set_first(state);
+        self
+    }
+
+    /// Adds a state in which the game can be saved, such as a pause. It may be a computed state.
+    #[must_use]
+    pub fn also_playing_in(mut self, state: impl States) -> Self {
+        self.states.add(state);
+        self
+    }
+
+    /// Has loads and new games go to this state first. They go on once the game has moved from there
+    /// into play, and fail if it moves anywhere else.
+    #[must_use]
+    pub fn loading_in(mut self, state: impl FreelyMutableState) -> Self {
+        self.states.set_loading(state);
+        self
+    }
+
+    /// Has a load keep to its frame budget after it has changed state, for a very large world. The
+    /// game's systems then need the condition [`in_play`](crate::in_play).
+    ///
+    /// Otherwise the rest is done in the frame that builds the level, before any of them runs.
+    #[must_use]
+    pub fn loading_over_frames(mut self) -> Self {
+        self.states.loads_over_frames = true;
+        self
     }
 }
 
@@ -41,8 +92,7 @@ pub enum SaveSystems {
     /// In `RunFixedMainLoop`, before the fixed schedules: gives the entities from `Startup` and
     /// `OnEnter` their saved state before gameplay sees them.
     Restore,
-    /// In `PostUpdate`: counts down to the next [`Autosave`](crate::Autosave). Give it a run
-    /// condition, so that a menu is never saved.
+    /// In `PostUpdate`: counts down to the next [`Autosave`](crate::Autosave).
     Autosave,
     /// In `PostUpdate`, before transforms and visibility are propagated: takes the requests, works
     /// on them, restores new entities, and announces what has ended.
@@ -53,26 +103,25 @@ pub enum SaveSystems {
 
 impl Plugin for PulsePlugin {
     fn build(&self, app: &mut App) {
-        use StateTransitionSystems::{DependentTransitions, EnterSchedules};
-
         let late = (SaveSystems::Autosave, SaveSystems::Tick)
             .chain()
             .before(TransformSystems::Propagate)
             .before(VisibilitySystems::VisibilityPropagate);
         let early = SaveSystems::Restore.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop);
-        // Creating that schedule here would keep `StatesPlugin` from ordering it.
-        bevy_state::state::setup_state_transitions_in_world(app.world_mut());
+        states::add_systems(app);
         messages::register(app);
-        app.configure_saves(|builder| builder.slots(self.slots.clone()))
+        app.configure_saves(|builder| builder.slots(self.slots.clone()).load_director(Director))
+            .insert_resource(Play::new(self.states.clone()))
+            .init_resource::<EnteredBy>()
+            .init_resource::<Journey>()
+            .init_resource::<Standby>()
             .insert_resource(SaveProgress::IDLE)
             .init_resource::<lifecycle::Traffic>()
-            .init_resource::<Unread>()
+            .init_resource::<requests::Unread>()
             .configure_sets(RunFixedMainLoop, early)
             .configure_sets(PostUpdate, late)
             .configure_sets(Last, SaveSystems::Finish.after(OnAppExitSystems))
             .add_systems(PreStartup, build_manager)
-            .add_systems(StateTransition, lifecycle::begin_transition.before(DependentTransitions))
-            .add_systems(StateTransition, lifecycle::end_transition.after(EnterSchedules))
             .add_systems(
                 RunFixedMainLoop,
                 (resolve_waiting, restore).chain().in_set(SaveSystems::Restore),
@@ -80,9 +129,13 @@ impl Plugin for PulsePlugin {
             // An autosave gives way to what the game has asked for in the same frame.
             .add_systems(
                 PostUpdate,
-                (take_requests.map(drop), autosave::count_down)
+                (requests::take.map(drop), autosave::has_a_game.pipe(autosave::count_down))
                     .chain()
                     .in_set(SaveSystems::Autosave),
+            )
+            .add_systems(
+                PostUpdate,
+                clocks::count_play_time.run_if(in_play).before(SaveSystems::Tick),
             )
             .add_systems(PostUpdate, (resolve_waiting, tick).chain().in_set(SaveSystems::Tick))
             .add_systems(Last, finish.run_if(on_message::<AppExit>).in_set(SaveSystems::Finish))
@@ -97,32 +150,24 @@ impl Plugin for PulsePlugin {
     }
 }
 
-/// Shared by the systems that take requests, so that none is taken twice.
-#[derive(Resource, Default)]
-struct Unread(MessageCursor<SaveRequest>);
-
-/// Queues the new requests, and returns whether there were any.
-fn take_requests(world: &mut World) -> bool {
-    let mut unread = world.resource::<Unread>().0.clone();
-    let requests = Vec::from_iter(unread.read(world.resource()).map(|it| it.request().clone()));
-    world.resource_mut::<Unread>().0 = unread;
-    let any = !requests.is_empty();
-    match world.get_resource_mut::<Saves>() {
-        Some(mut saves) => requests.into_iter().for_each(|request| _ = saves.start(request)),
-        None if any => tracing::error!("cannot save or load: the save manager could not be built"),
-        None => {}
-    }
-    any
+fn restore(world: &mut World) {
+    resource::note_first_values(world);
+    // A load that is asked for at the start then keeps gameplay out of the very first frame.
+    requests::take(world);
+    let work = if states::take_last_steps(world) { tick_at_once } else { SaveManager::receive };
+    drive(world, work, |_, _| Vec::new());
 }
 
-fn restore(world: &mut World) {
-    // A load that is asked for at the start then keeps gameplay out of the very first frame.
-    take_requests(world);
-    drive(world, SaveManager::receive, |_, _| Vec::new());
+fn tick_at_once(manager: &mut SaveManager<Bevy>, world: &mut World) -> Vec<Finished> {
+    let budget = manager.frame_budget();
+    manager.set_frame_budget(None);
+    let ended = manager.tick(world);
+    manager.set_frame_budget(budget);
+    ended
 }
 
 fn tick(world: &mut World) {
-    take_requests(world);
+    requests::take(world);
     drive(world, SaveManager::tick, ManagerPool::tick);
 }
 
@@ -131,7 +176,8 @@ fn finish(world: &mut World) {
     /// failure. One that always does must not keep the game from closing.
     const ROUNDS: usize = 8;
 
-    take_requests(world);
+    requests::take(world);
+    autosave::save_on_quit(world);
     for _ in 0..ROUNDS {
         drive(world, SaveManager::finish, |pool, world| {
             let mut all = Vec::new();
@@ -140,10 +186,11 @@ fn finish(world: &mut World) {
             }
             all
         });
-        if !take_requests(world) {
+        if !requests::take(world) {
             break;
         }
     }
+    world.resource_mut::<Standby>().discard();
 }
 
 fn drive(
@@ -153,11 +200,33 @@ fn drive(
 ) {
     let ended = world.try_resource_scope(|world, mut saves: Mut<Saves>| {
         let ended = main(&mut saves, world);
-        world.resource_mut::<SaveProgress>().set_if_neq(SaveProgress::of(&saves));
+        let is_hidden = world.resource::<Standby>().owns(saves.progress().map(|it| it.ticket));
+        let progress = if is_hidden { SaveProgress::IDLE } else { SaveProgress::of(&saves) };
+        world.resource_mut::<SaveProgress>().set_if_neq(progress);
         ended
     });
-    ended.into_iter().flatten().for_each(|it| messages::announce(world, it));
+    for finished in ended.into_iter().flatten() {
+        take_in(world, finished);
+    }
+    if world.resource::<SaveProgress>().running().is_some()
+        || world.resource::<Play>().phase == Phase::Outside
+    {
+        world.resource_mut::<Standby>().discard();
+    }
 
     let ended = world.try_resource_scope(|world, mut pool: Mut<SavePool>| pooled(&mut pool, world));
     ended.into_iter().flatten().for_each(|it| messages::announce_from_pool(world, it));
+}
+
+fn take_in(world: &mut World, finished: Finished) {
+    if world.resource::<Standby>().owns(finished.ticket()) {
+        return Standby::take_in(world, finished);
+    }
+    if finished.ticket().is_some() && finished.error().is_none() {
+        world.resource_mut::<Standby>().discard();
+    }
+    if matches!(finished.report().operation(), Operation::Load | Operation::NewGame) {
+        world.resource_mut::<Journey>().end();
+    }
+    messages::announce(world, finished);
 }

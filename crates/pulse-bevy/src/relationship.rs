@@ -10,7 +10,7 @@ use bevy_ecs::{
     relationship::{Relationship, RelationshipSourceCollection},
     world::DeferredWorld,
 };
-use pulse_core::{Access, Host, VisitHandles, prelude::*};
+use pulse_core::{Access, Host, VisitHandles, format::are_saved_alike, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::{Bevy, SaveAppExt, Saveable, lifecycle::is_unloading, visit_entities};
@@ -131,6 +131,9 @@ impl<R: Relationship + SaveData + Clone> PartAdapter for SourcePart<R> {
         match data {
             Some(mut data) if Bevy::contains(cx.world(), data.get()) => {
                 if let Some(current) = cx.find::<R>() {
+                    if are_saved_alike(current, &data) {
+                        return Ok(());
+                    }
                     data.keep_unsaved(&mut current.clone());
                 }
                 cx.insert(data);
@@ -235,7 +238,9 @@ impl PartAdapter for OrderPart {
                 let id = world.get::<Saveable>(*source).map(|it| it.id());
                 id.and_then(|id| places.get(&id).copied()).unwrap_or(usize::MAX)
             });
-            (targets.refill)(&mut world.into(), target, sources);
+            if sources != (targets.sources)(world, target) {
+                (targets.refill)(&mut world.into(), target, sources);
+            }
         }
         Ok(())
     }

@@ -1,83 +1,191 @@
-//! Resources and states as static models.
+//! Resources as static models.
 
-use std::{any::type_name, marker::PhantomData};
+use std::{collections::BTreeSet, marker::PhantomData};
 
 use bevy_ecs::prelude::*;
-use bevy_state::state::{FreelyMutableState, NextState, State};
-use pulse_core::{StaticAdapter, VisitHandles, prelude::*};
+use pulse_core::{
+    ResettingAdapter, StaticAdapter, VisitHandles, format::are_saved_alike, prelude::*,
+};
+use serde::{Deserialize, Serialize};
 
-use crate::{Bevy, StandIn, lifecycle::Traffic, stand_in::visit_stand_in, visit_entities};
+use crate::{
+    Bevy, StandIn, changes,
+    stand_in::{stands_for, visit_stand_in},
+    visit_entities,
+};
+
+/// What can be done with a saved resource, whatever its type.
+#[derive(Clone, Copy)]
+struct Handling {
+    class: &'static str,
+    exists: fn(&World) -> bool,
+    has_changed: fn(&World) -> bool,
+    remove: fn(&mut World),
+    note_first_value: fn(&mut World),
+}
+
+#[derive(Resource, Default)]
+struct SavedResources {
+    all: Vec<Handling>,
+    has_first_values: bool,
+    /// Those that the loaded save was made without.
+    absent: BTreeSet<String>,
+}
+
+/// What a resource was when the app had started, and so is in a new game.
+#[derive(Resource)]
+struct FirstValue<R: Resource>(R);
+
+pub(crate) fn register<R: Resource + Clone>(world: &mut World, class: &'static str) {
+    world.get_resource_or_init::<SavedResources>().all.push(Handling {
+        class,
+        exists: World::contains_resource::<R>,
+        has_changed: |world| {
+            let ticks = world.get_resource_change_ticks::<R>();
+            ticks.is_some_and(|ticks| ticks.changed != ticks.added)
+        },
+        remove: |world| _ = world.remove_resource::<R>(),
+        note_first_value: |world| {
+            if let Some(first) = world.get_resource::<R>().cloned() {
+                world.insert_resource(FirstValue(first));
+            }
+        },
+    });
+}
+
+/// Runs after `Startup`, or ahead of a load that comes sooner.
+pub(crate) fn note_first_values(world: &mut World) {
+    let mut saved = world.get_resource_or_init::<SavedResources>();
+    if !std::mem::replace(&mut saved.has_first_values, true) {
+        saved.all.clone().iter().for_each(|resource| (resource.note_first_value)(world));
+    }
+}
+
+/// Whether the game has written to a saved resource since that was inserted.
+pub(crate) fn has_any_changed(world: &World) -> bool {
+    all(world).any(|resource| (resource.has_changed)(world))
+}
+
+fn all(world: &World) -> impl Iterator<Item = Handling> {
+    world.get_resource::<SavedResources>().into_iter().flat_map(|saved| saved.all.iter().copied())
+}
+
+fn is_absent(world: &World, class: &str) -> bool {
+    world.get_resource::<SavedResources>().is_some_and(|saved| saved.absent.contains(class))
+}
+
+/// The classes of the saved resources that the world lacked. With no record alone, a resource could
+/// as well have been added by a patch.
+#[derive(Serialize, Deserialize, SaveData, Default)]
+#[save(class = "pulse.bevy.AbsentResources")]
+pub(crate) struct AbsentResources(BTreeSet<String>);
+
+impl StaticAdapter for AbsentResources {
+    type Host = Bevy;
+    type Data = Self;
+
+    fn exists(world: &World) -> bool {
+        all(world).any(|resource| !(resource.exists)(world))
+    }
+
+    fn save(cx: &mut SaveContext<Bevy>) -> Result<Self, ModelError> {
+        let absent = all(cx.world()).filter(|resource| !(resource.exists)(cx.world()));
+        Ok(Self(absent.map(|resource| resource.class.to_owned()).collect()))
+    }
+
+    fn load(Self(absent): Self, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
+        let world = cx.world_mut();
+        for resource in Vec::from_iter(all(world).filter(|it| absent.contains(it.class))) {
+            (resource.remove)(world);
+        }
+        world.get_resource_or_init::<SavedResources>().absent = absent;
+        Ok(())
+    }
+}
 
 pub(crate) struct Itself<R>(PhantomData<R>);
 
-impl<R: Resource + SaveData + Clone + Default> StaticAdapter for Itself<R> {
+impl<R: Resource + SaveData + Clone> StaticAdapter for Itself<R> {
     type Host = Bevy;
     type Data = R;
 
     const HANDLES: Option<VisitHandles<Bevy, R>> = Some(visit_entities);
 
+    fn exists(world: &World) -> bool {
+        world.contains_resource::<R>()
+    }
+
     fn save(cx: &mut SaveContext<Bevy>) -> Result<R, ModelError> {
-        Ok(cx.world().get_resource().cloned().unwrap_or_default())
+        cx.world().get_resource().cloned().ok_or_else(has_gone)
     }
 
     fn load(mut data: R, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
-        cx.world_mut().init_resource::<R>();
-        cx.world_mut().modify_resource(|current: &mut R| {
-            data.keep_unsaved(current);
-            *current = data;
-        })?;
+        match cx.world().get_resource::<R>() {
+            Some(current) if are_saved_alike(current, &data) => {}
+            Some(_) => {
+                let world = cx.world_mut();
+                let holder =
+                    world.component_id::<R>().and_then(|id| world.resource_entities().get(id));
+                changes::replace(world, holder.ok_or_else(has_gone)?, |current: &mut R| {
+                    data.keep_unsaved(current);
+                    *current = data;
+                });
+            }
+            None => cx.world_mut().insert_resource(data),
+        }
+        Ok(())
+    }
+}
+
+impl<R: Resource + SaveData + Clone> ResettingAdapter for Itself<R> {
+    fn reset(cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
+        let first = cx.world().get_resource::<FirstValue<R>>().map(|first| first.0.clone());
+        match first.filter(|_| !is_absent(cx.world(), R::CLASS)) {
+            Some(first) => Self::load(first, cx)?,
+            None => _ = cx.world_mut().remove_resource::<R>(),
+        }
         Ok(())
     }
 }
 
 pub(crate) struct ByStandIn<S>(PhantomData<S>);
 
-impl<S: StandIn<For: Resource> + Default> StaticAdapter for ByStandIn<S> {
+impl<S: StandIn<For: Resource>> StaticAdapter for ByStandIn<S> {
     type Host = Bevy;
     type Data = S;
 
     const HANDLES: Option<VisitHandles<Bevy, S>> = Some(visit_stand_in);
 
+    fn exists(world: &World) -> bool {
+        world.contains_resource::<S::For>()
+    }
+
     fn save(cx: &mut SaveContext<Bevy>) -> Result<S, ModelError> {
-        cx.world().get_resource().map_or_else(|| Ok(S::default()), S::save)
+        S::save(cx.world().get_resource().ok_or_else(has_gone)?)
     }
 
     fn load(data: S, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
-        let resource = data.load(cx.world().get_resource(), cx.world())?;
-        cx.world_mut().insert_resource(resource);
+        let current = cx.world().get_resource::<S::For>();
+        if !stands_for(&data, current) {
+            let resource = data.load(current, cx.world())?;
+            cx.world_mut().insert_resource(resource);
+        }
         Ok(())
     }
 }
 
-pub(crate) struct AsState<S>(PhantomData<S>);
-
-impl<S: FreelyMutableState + SaveData + Default> StaticAdapter for AsState<S> {
-    type Host = Bevy;
-    type Data = S;
-
-    fn save(cx: &mut SaveContext<Bevy>) -> Result<S, ModelError> {
-        // A save that follows a load at once must not go back to the state before it.
-        Ok(match cx.world().get_resource::<NextState<S>>().ok_or_else(not_initialized::<S>)? {
-            NextState::Pending(next) | NextState::PendingIfDifferent(next) => next.clone(),
-            NextState::Unchanged => current(cx.world()).cloned().unwrap_or_default(),
-        })
-    }
-
-    fn load(data: S, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
-        let is_current = current(cx.world()) == Some(&data);
-        let next = cx.world_mut().get_resource_mut::<NextState<S>>();
-        *next.ok_or_else(not_initialized::<S>)? =
-            if is_current { NextState::Unchanged } else { NextState::PendingIfDifferent(data) };
-        cx.world_mut().get_resource_or_init::<Traffic>().load_changes_state |= !is_current;
+impl<S: StandIn<For: Resource>> ResettingAdapter for ByStandIn<S> {
+    fn reset(cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
+        let first = cx.world().get_resource::<FirstValue<S::For>>();
+        let first = first.map(|first| S::save(&first.0)).transpose()?.or_else(S::default_if_any);
+        match first.filter(|_| !is_absent(cx.world(), S::CLASS)) {
+            Some(first) => Self::load(first, cx)?,
+            None => _ = cx.world_mut().remove_resource::<S::For>(),
+        }
         Ok(())
     }
 }
 
-/// A sub-state has none while its source is elsewhere.
-fn current<S: FreelyMutableState>(world: &World) -> Option<&S> {
-    world.get_resource::<State<S>>().map(State::get)
-}
-
-fn not_initialized<S>() -> ModelError {
-    ModelError::new(format!("the app has no state `{}`; call `init_state`", type_name::<S>()))
+fn has_gone() -> ModelError {
+    ModelError::new("the resource is not in the world")
 }

@@ -6,7 +6,7 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::{lifecycle::HookContext, prelude::*, query::Allow, world::DeferredWorld};
 use pulse_core::{Kind, SaveId, SaveModel, Scope, Tag};
 
-use crate::lifecycle;
+use crate::{births, lifecycle};
 
 /// Marks an entity as an object to save, and says which one it is.
 ///
@@ -23,6 +23,7 @@ use crate::lifecycle;
 #[derive(Component, Clone, Debug)]
 #[component(
     immutable,
+    on_add = births::give_state,
     on_insert = lifecycle::note,
     on_remove = lifecycle::note,
     on_despawn = lifecycle::before_despawn

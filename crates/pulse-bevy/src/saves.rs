@@ -88,13 +88,19 @@ lends!(SavePool => ManagerPool<Bevy>);
 pub struct SaveProgress {
     status: Status,
     running: Option<Progress>,
+    /// How many calls are changing the world for a manager. An observer of one may start another.
+    restorers: u32,
 }
 
 impl SaveProgress {
-    pub(crate) const IDLE: Self = Self { status: Status::Idle, running: None };
+    pub(crate) const IDLE: Self = Self { status: Status::Idle, running: None, restorers: 0 };
 
     pub(crate) fn of(manager: &SaveManager<Bevy>) -> Self {
-        Self { status: manager.status(), running: manager.progress() }
+        Self { status: manager.status(), running: manager.progress(), restorers: 0 }
+    }
+
+    pub(crate) fn set_restoring(&mut self, is_restoring: bool) {
+        self.restorers = self.restorers.saturating_add_signed(if is_restoring { 1 } else { -1 });
     }
 
     /// Whether it is idle, saving or loading.
@@ -121,11 +127,15 @@ pub fn is_saving(progress: Option<Res<SaveProgress>>) -> bool {
 /// # fn fight() {}
 /// App::new().add_systems(Update, fight.run_if(not(is_loading)));
 /// ```
+///
+/// For an observer it also holds whenever Pulse itself changes the world between loads, as when it
+/// removes a dead enemy from a level that has just been built. So it tells Pulse's changes from the
+/// game's.
 pub fn is_loading(progress: Option<Res<SaveProgress>>) -> bool {
-    progress.is_some_and(|progress| progress.status == Status::Loading)
+    progress.is_some_and(|progress| progress.status == Status::Loading || progress.restorers > 0)
 }
 
-/// A run condition: the game has not blocked saving, and no load has stopped halfway.
+/// A run condition: the game is in play and has not blocked saving, and no load has stopped halfway.
 pub fn can_save(saves: Option<Res<Saves>>) -> bool {
     saves.is_some_and(|saves| saves.can_save().is_ok())
 }

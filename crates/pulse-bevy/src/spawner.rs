@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, TryLockError};
 use bevy_ecs::prelude::*;
 use pulse_core::Kind;
 
-use crate::{Saveable, sealed::Sealed};
+use crate::{Saveable, autosave::SavesEntities, sealed::Sealed};
 
 /// A spawner's system, which play and loads share.
 pub(crate) struct Spawner<S> {
@@ -23,6 +23,7 @@ impl<S: System<In = (), Out: Bundle>> Spawner<S> {
     /// Lets [`SaveCommandsExt::spawn_saveable`] use it.
     pub(crate) fn register(world: &mut World, kind: Kind, mut system: S) -> Arc<Self> {
         system.initialize(world);
+        world.insert_resource(SavesEntities);
         let this = Arc::new(Self { kind: kind.clone(), system: Mutex::new(system) });
         let spawner = this.clone();
         let furnish: Furnish = Arc::new(move |world, saveable, entity| {

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use bevy_ecs::{entity::EntityMapper, prelude::*};
-use pulse_core::{Access, VisitHandles, prelude::*};
+use pulse_core::{Access, VisitHandles, format::are_saved_alike, prelude::*};
 
 use crate::{Bevy, host::Visitor};
 
@@ -53,6 +53,11 @@ pub(crate) fn visit_stand_in<S: StandIn>(stand_in: &mut S, visit: &mut dyn FnMut
     stand_in.map_entities(&mut Visitor(visit));
 }
 
+/// Whether the original has the saved state already, so that writing to it would be a false change.
+pub(crate) fn stands_for<S: StandIn>(saved: &S, original: Option<&S::For>) -> bool {
+    original.is_some_and(|original| S::save(original).is_ok_and(|now| are_saved_alike(&now, saved)))
+}
+
 pub(crate) struct StandInPart<S>(pub(crate) PhantomData<fn() -> S>);
 
 impl<S: StandIn> PartAdapter for StandInPart<S> {
@@ -74,7 +79,11 @@ impl<S: StandIn> PartAdapter for StandInPart<S> {
     }
 
     fn load(&self, data: Option<S>, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
-        match data.map(|data| data.load(cx.find::<S::For>(), cx.world())).transpose()? {
+        let current = cx.find::<S::For>();
+        if data.as_ref().is_some_and(|data| stands_for(data, current)) {
+            return Ok(());
+        }
+        match data.map(|data| data.load(current, cx.world())).transpose()? {
             Some(component) => cx.insert(component),
             None => cx.remove::<S::For>(),
         }

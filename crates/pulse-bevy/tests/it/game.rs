@@ -34,6 +34,22 @@ pub(crate) struct Follows(pub(crate) Entity);
 #[relationship_target(relationship = Follows)]
 pub(crate) struct Followers(Vec<Entity>);
 
+#[derive(Resource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, SaveData)]
+#[save(class = "test.Coins")]
+pub(crate) struct Coins(pub(crate) u32);
+
+#[derive(
+    States, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, SaveData,
+)]
+#[save(class = "test.Screen")]
+pub(crate) enum Screen {
+    #[default]
+    Title,
+    Loading,
+    Playing,
+    Paused,
+}
+
 /// What only a spawner gives, like a mesh.
 #[derive(Component, Clone)]
 pub(crate) struct Fur;
@@ -53,8 +69,12 @@ impl Journal {
 }
 
 pub(crate) fn game(slots: &Slots) -> App {
+    game_with(PulsePlugin::new(slots.clone()))
+}
+
+pub(crate) fn game_with(plugin: PulsePlugin) -> App {
     let mut app = App::new();
-    app.add_plugins((TimePlugin, PulsePlugin::new(slots.clone()), StatesPlugin))
+    app.add_plugins((TimePlugin, plugin, StatesPlugin))
         .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME))
         .init_resource::<Journal>()
         .configure_saves(|it| it.worker(Task::run).frame_budget(None))
@@ -106,6 +126,28 @@ pub(crate) trait Play {
 
     fn load(&mut self, slot: &str) -> Report {
         self.ask(SaveRequest::load(slot)).unwrap()
+    }
+
+    fn frames(&mut self, count: usize) {
+        (0..count).for_each(|_| self.app().update());
+    }
+
+    /// Changes state, and plays a frame more.
+    fn go(&mut self, state: impl bevy_state::state::FreelyMutableState) {
+        self.app().insert_resource(NextState::Pending(state));
+        self.frames(2);
+    }
+
+    fn state<S: States>(&mut self) -> Option<S> {
+        self.app().world().get_resource::<State<S>>().map(|state| state.get().clone())
+    }
+
+    /// The health of every entity that has some, lowest first.
+    fn healths(&mut self) -> Vec<u32> {
+        let world = self.app().world_mut();
+        let mut all = Vec::from_iter(world.query::<&Health>().iter(world).map(|it| it.0));
+        all.sort_unstable();
+        all
     }
 
     fn spawn(&mut self, bundle: impl Bundle) -> Entity {

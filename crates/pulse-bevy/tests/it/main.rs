@@ -2,6 +2,7 @@
 
 mod actors;
 mod adapters;
+mod autosave;
 mod changes;
 mod components;
 mod conformance;
@@ -9,8 +10,11 @@ mod game;
 mod golden;
 mod levels;
 mod objects;
+mod observers;
+mod orchard;
 mod parts;
 mod plugin;
 mod relationships;
 mod resources;
 mod schema;
+mod states;

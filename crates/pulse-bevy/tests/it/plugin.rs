@@ -70,7 +70,7 @@ fn autosaves_go_round_their_ring_and_wait_while_saving_is_blocked() {
     let mut app = game(&slots);
     let mut autosave = Autosave::every(10 * FRAME).with_ring("Auto", 2);
     autosave.metadata_mut().label = Some("The mill".into());
-    app.insert_resource(autosave);
+    app.insert_resource(autosave).spawn(Saveable::named("hero"));
     let run = |app: &mut App, frames| {
         (0..frames).for_each(|_| app.update());
         app.journal().ends.drain(..).map(Result::unwrap).count()

@@ -50,7 +50,7 @@ fn nothing_of_a_resource_outlives_the_load_of_a_save_without_it_or_a_new_game() 
     let slots = Slots::in_memory();
     game(&slots).save("Old");
     let mut app = game(&slots);
-    app.save_resource::<Quests>();
+    app.save_resource::<Quests>().update();
     for request in [Load::slot("Old"), Load::new_game()] {
         quests(&mut app).done.push("rats".into());
         app.save("New");

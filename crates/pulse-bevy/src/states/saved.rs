@@ -1,0 +1,162 @@
+//! States as static models.
+
+use std::{any::type_name, marker::PhantomData};
+
+use bevy_ecs::prelude::*;
+use bevy_state::state::{FreelyMutableState, NextState, State};
+use pulse_core::{ResettingAdapter, StaticAdapter, prelude::*};
+
+use super::play::pending;
+use super::{Journey, Phase, Play, Transition};
+use crate::Bevy;
+
+/// What Pulse knows of one saved state.
+#[derive(Resource)]
+struct Tracked<S: FreelyMutableState> {
+    /// Its value in the first frame.
+    first: Option<S>,
+    /// Its value after the last change of state.
+    settled: Option<S>,
+    /// The loaded value, until the app has it. A sub-state has to wait for its source.
+    wanted: Option<S>,
+    /// Whether that is to be entered even if the app is in it, so that its level is built again.
+    is_entered_anew: bool,
+}
+
+/// The steps that each saved state takes part in.
+#[derive(Clone, Copy)]
+pub(super) struct Steps {
+    pub(super) before_change: fn(&mut World),
+    pub(super) after_change: fn(&mut World),
+    pub(super) has_arrived: fn(&World) -> bool,
+}
+
+#[derive(Resource, Default)]
+struct SavedStates(Vec<Steps>);
+
+pub(super) fn all(world: &World) -> Vec<Steps> {
+    world.get_resource::<SavedStates>().map(|states| states.0.clone()).unwrap_or_default()
+}
+
+pub(crate) fn register<S: FreelyMutableState>(world: &mut World) {
+    if world.contains_resource::<Tracked<S>>() {
+        return;
+    }
+    let tracked = Tracked::<S> { first: None, settled: None, wanted: None, is_entered_anew: false };
+    world.insert_resource(tracked);
+    world.get_resource_or_init::<SavedStates>().0.push(Steps {
+        before_change: before_change::<S>,
+        after_change: after_change::<S>,
+        has_arrived: |world| {
+            world.resource::<Tracked<S>>().wanted.is_none() || current::<S>(world).is_none()
+        },
+    });
+}
+
+fn before_change<S: FreelyMutableState>(world: &mut World) {
+    // The way into play leads through its first state, which builds the level.
+    let is_on_the_way = is_screen::<S>(world)
+        && (world.resource::<Play>().phase != Phase::Playing
+            || world.resource::<Journey>().is_about_to_enter());
+    let mut tracked = world.resource_mut::<Tracked<S>>();
+    let is_entered_anew = std::mem::take(&mut tracked.is_entered_anew);
+    let Some(wanted) = tracked.wanted.clone().filter(|_| !is_on_the_way) else { return };
+    if let Some(mut next) = world.get_resource_mut::<NextState<S>>() {
+        *next = match is_entered_anew {
+            true => NextState::Pending(wanted),
+            false => NextState::PendingIfDifferent(wanted),
+        };
+    }
+}
+
+fn after_change<S: FreelyMutableState>(world: &mut World) {
+    let now = current::<S>(world).cloned();
+    let mut tracked = world.resource_mut::<Tracked<S>>();
+    tracked.wanted.take_if(|wanted| Some(&*wanted) == now.as_ref());
+    if tracked.first.is_none() {
+        tracked.first.clone_from(&now);
+    }
+    tracked.settled = now;
+}
+
+pub(crate) struct AsState<S>(PhantomData<S>);
+
+impl<S: FreelyMutableState + SaveData> StaticAdapter for AsState<S> {
+    type Host = Bevy;
+    type Data = S;
+
+    fn exists(world: &World) -> bool {
+        // A state that the app lacks altogether has to fail the save.
+        to_save::<S>(world).is_some() || !world.contains_resource::<NextState<S>>()
+    }
+
+    fn save(cx: &mut SaveContext<Bevy>) -> Result<S, ModelError> {
+        to_save(cx.world()).cloned().ok_or_else(not_initialized::<S>)
+    }
+
+    fn load(data: S, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
+        // What the level's `OnEnter` has asked for is the next step of the game.
+        if cx.world().resource::<Journey>().has_built_level() {
+            return Ok(());
+        }
+        let states = &cx.world().resource::<Play>().states;
+        let is_playable = !states.is_screen::<S>() || states.may_have(&data);
+        go_to(Some(data).filter(|_| is_playable), cx.world_mut())
+    }
+}
+
+impl<S: FreelyMutableState + SaveData> ResettingAdapter for AsState<S> {
+    fn reset(cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
+        let world = cx.world_mut();
+        let first = S::default_if_any().or_else(|| world.resource::<Tracked<S>>().first.clone());
+        // A sub-state begins with its default by itself, and a new game in the first state of play.
+        let is_reset = current::<S>(world).is_some() && !is_screen::<S>(world);
+        go_to(first.filter(|_| is_reset), world)
+    }
+}
+
+fn go_to<S: FreelyMutableState>(state: Option<S>, world: &mut World) -> Result<(), ModelError> {
+    let reenters = world.resource::<Journey>().is_about_to_enter();
+    let wanted = state.filter(|state| reenters || current(world) != Some(state));
+    let next = world.get_resource_mut::<NextState<S>>();
+    next.ok_or_else(not_initialized::<S>)?.reset();
+    if wanted.is_some() {
+        world.resource_mut::<Journey>().note_change_of_state();
+    }
+    let is_entered_anew = reenters && !is_screen::<S>(world);
+    let mut tracked = world.resource_mut::<Tracked<S>>();
+    tracked.wanted = wanted;
+    tracked.is_entered_anew = is_entered_anew;
+    Ok(())
+}
+
+/// The state that the player is to come back to.
+fn to_save<S: FreelyMutableState>(world: &World) -> Option<&S> {
+    let tracked = world.resource::<Tracked<S>>();
+    let is_screen = is_screen::<S>(world);
+    let played = match world.resource::<Transition>().captures_for() {
+        Some(Phase::Loading) if !is_screen => current(world).or(tracked.settled.as_ref()),
+        Some(_) => tracked.settled.as_ref(),
+        // A checkpoint at a change of region is for the new one, but a quit is not for the menu.
+        None => {
+            let states = &world.resource::<Play>().states;
+            let is_quitting = states.are_about_to_be_left(world);
+            let next = pending(world).filter(|it| !is_quitting && (!is_screen || states.has(*it)));
+            next.or(current(world))
+        }
+    };
+    tracked.wanted.as_ref().or(played)
+}
+
+fn is_screen<S: FreelyMutableState>(world: &World) -> bool {
+    world.resource::<Play>().states.is_screen::<S>()
+}
+
+/// A sub-state has none while its source is elsewhere.
+fn current<S: FreelyMutableState>(world: &World) -> Option<&S> {
+    world.get_resource::<State<S>>().map(State::get)
+}
+
+fn not_initialized<S>() -> ModelError {
+    ModelError::new(format!("the app has no state `{}`; call `init_state`", type_name::<S>()))
+}
