@@ -186,7 +186,7 @@ impl SchemaLock {
             )));
         }
         let gaps = unseen(&today)?;
-        let added = self.add_to(&mut lock, today);
+        let added = self.add_to(&mut lock, today, update);
         if !added.is_empty() && !update {
             return Err(SchemaError(format!(
                 "old saves still load, but the schema lock {file} lacks:\n    {}\n\
@@ -205,10 +205,21 @@ impl SchemaLock {
         Ok(SchemaCheck { gaps })
     }
 
-    /// Says what it added.
-    fn add_to(&self, lock: &mut Lock, today: Today) -> Vec<String> {
+    /// Says what it added. A class that a later release of Pulse or Mova has brought is added only in
+    /// an `update`, so that upgrading fails no game's test.
+    fn add_to(&self, lock: &mut Lock, today: Today, update: bool) -> Vec<String> {
         let mut added = Vec::new();
+        let is_new_built_in = |lock: &Lock, class: &str| {
+            (class.starts_with("pulse.") || class.starts_with("mova."))
+                && !lock.entries.is_empty()
+                && !lock.entries.iter().any(|old| old.key.0 == class)
+        };
+        let mut passed_over = Vec::new();
         for entry in today.entries {
+            if !update && is_new_built_in(lock, entry.key.0.as_str()) {
+                passed_over.push(entry.key.0);
+                continue;
+            }
             match lock
                 .entries
                 .iter_mut()
@@ -227,8 +238,8 @@ impl SchemaLock {
             }
         }
         lock.entries.sort_by(|a, b| a.key.cmp(&b.key));
-        let factories =
-            self.factories.iter().filter(|factory| lock.factories.insert((*factory).clone()));
+        let factories = self.factories.iter().filter(|(_, class)| !passed_over.contains(class));
+        let factories = factories.filter(|factory| lock.factories.insert((*factory).clone()));
         added.extend(
             factories.map(|(name, class)| format!("the factory {name}, which gives `{class}`")),
         );
