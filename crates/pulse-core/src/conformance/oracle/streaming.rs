@@ -13,7 +13,8 @@ impl<R: Rig> Play<R> {
             self.just_built.remove(&place);
             self.reference.visit(&[place].into());
             self.leave(scope);
-        } else {
+        } else if R::HAS_ACTORS || self.slow_teardown.is_none() {
+            // With no hierarchy, a teardown would take the wheel of a copy with that of its original.
             self.loaded.insert(place);
             self.just_built.insert(place);
             self.enter(scope);
