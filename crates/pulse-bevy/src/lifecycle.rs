@@ -37,7 +37,7 @@ pub(crate) fn note(mut world: DeferredWorld, context: HookContext) {
 
 /// Runs while the entity and its children are still whole.
 pub(crate) fn before_despawn(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    states::before_first_despawn(&mut world);
+    states::before_despawn(&mut world);
     let Some(saveable) = world.get::<Saveable>(entity) else { return };
     if saveable.is_spawned() && saveable.scope().is_none() {
         return;

@@ -42,7 +42,8 @@ impl PulsePlugin {
     /// screen, and one that is asked for as play is left holds the game as it was played.
     ///
     /// Every load and new game enters this state anew, from wherever the app is. So what `OnEnter`
-    /// builds has to go on exit, as by `DespawnOnExit`.
+    /// builds has to go on exit, as by `DespawnOnExit`. A game that is taken down outside play is over:
+    /// if the app enters play again by itself, the entities start afresh.
     ///
     /// ```
     /// # use {bevy_state::prelude::*, pulse_bevy::prelude::*};
@@ -193,7 +194,7 @@ fn finish(world: &mut World) {
     world.resource_mut::<Standby>().discard();
 }
 
-fn drive(
+pub(crate) fn drive(
     world: &mut World,
     main: fn(&mut SaveManager<Bevy>, &mut World) -> Vec<Finished>,
     pooled: impl Fn(&mut ManagerPool<Bevy>, &mut World) -> Vec<(String, Finished)>,

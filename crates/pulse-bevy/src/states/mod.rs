@@ -17,4 +17,4 @@ pub(crate) use director::{Director, Journey, take_last_steps};
 pub use play::in_play;
 pub(crate) use play::{Phase, Play, PlayStates};
 pub(crate) use saved::{AsState, register};
-pub(crate) use transition::{Transition, add_systems, before_first_despawn};
+pub(crate) use transition::{Transition, add_systems, before_despawn};

@@ -6,10 +6,10 @@
 use bevy_app::App;
 use bevy_ecs::{prelude::*, world::DeferredWorld};
 use bevy_state::state::{StateTransition, StateTransitionSystems};
-use pulse_core::Scope;
+use pulse_core::{SaveManager, Scope, Status};
 
-use super::{Journey, Phase, Play, saved};
-use crate::{Saves, lifecycle::with_manager, requests};
+use super::{EnteredBy, Journey, Phase, Play, saved};
+use crate::{Saves, lifecycle::with_manager, plugin, requests};
 
 #[derive(Resource, Default)]
 pub(crate) struct Transition {
@@ -18,6 +18,8 @@ pub(crate) struct Transition {
     /// Whether the exit schedules are running in a game that has not said what play is, and nothing
     /// has been captured. The first despawn is then the only sign that the game is being left.
     watches_exits: bool,
+    /// Whether the game has left play, and despawned a saveable entity since.
+    is_taken_down: bool,
     /// While a moment is captured, where the game is going.
     captures_for: Option<Phase>,
 }
@@ -78,16 +80,31 @@ fn before_exits(world: &mut World) {
     } else {
         release_moment(world);
     }
+    let is_taken_down = std::mem::take(&mut world.resource_mut::<Transition>().is_taken_down);
+    if is_taken_down && *world.resource::<EnteredBy>() == EnteredBy::Game {
+        start_afresh(world);
+    }
     let mut play = world.resource_mut::<Play>();
     play.phase = now;
     play.is_held = before == Phase::Playing;
     Play::tell_manager(world);
 }
 
+/// A game that goes back into play by itself, as after a game over, expects the level as it builds it.
+fn start_afresh(world: &mut World) {
+    if world.get_resource::<Saves>().is_some_and(|saves| saves.status() == Status::Saving) {
+        plugin::drive(world, SaveManager::finish, |_, _| Vec::new());
+    }
+    // It is refused only during a load, which replaces the records anyway.
+    let _ = world.get_resource_mut::<Saves>().map(|mut saves| saves.reset_cached_models());
+}
+
 /// Runs when a saveable entity is about to be despawned, and is still whole.
-pub(crate) fn before_first_despawn(world: &mut DeferredWorld) {
-    let transition = world.get_resource_mut::<Transition>();
-    if transition.is_some_and(|mut it| std::mem::take(&mut it.watches_exits)) {
+pub(crate) fn before_despawn(world: &mut DeferredWorld) {
+    let is_outside = world.get_resource::<Play>().is_some_and(|play| play.phase == Phase::Outside);
+    let Some(mut transition) = world.get_resource_mut::<Transition>() else { return };
+    transition.is_taken_down |= is_outside;
+    if std::mem::take(&mut transition.watches_exits) {
         hold_moment(world, Phase::Outside);
     }
 }

@@ -360,3 +360,14 @@ fn play_time_counts_play_alone_and_goes_on_from_a_load() {
     app.save("a");
     assert_eq!(play_time(), FRAME * 2);
 }
+
+#[test]
+fn play_starts_afresh_after_a_game_over_but_not_after_a_loading_screen() {
+    for (between, health) in [(Screen::Title, 100), (Screen::Loading, 42)] {
+        let mut app = launch(declared(&Slots::in_memory()).loading_in(Screen::Loading));
+        play(&mut app);
+        app.go(between);
+        app.go(Screen::Playing);
+        assert_eq!(app.get("hero"), Some(Health(health)));
+    }
+}
