@@ -119,6 +119,24 @@ impl Saveable {
         Self { name: path, ..Self::from_record(self.id.child(name), shared(placement)) }
     }
 
+    /// A placed object in this one's scope, with the id that [`inner`](Self::inner) gives. Unlike an
+    /// inner object, it has a fate of its own.
+    pub fn placed_inside(&self, name: &str) -> Self {
+        self.inner(name).edited(|placement| {
+            placement.origin = Origin::Placed;
+            placement.scope = self.scope().cloned();
+            placement.home = self.scope().cloned();
+        })
+    }
+
+    /// An object made in play, with this one's kind, tags, choice of model and scope.
+    pub fn spawned_copy(&self, id: SaveId) -> Self {
+        Self::from_record(id, self.placement.clone()).edited(|placement| {
+            placement.origin = Origin::Spawned;
+            placement.home = None;
+        })
+    }
+
     /// Puts it in a scope from the start. For a placed object that is its home. An
     /// [`inner`](Self::inner) object stays with its owner.
     #[must_use]
@@ -191,6 +209,12 @@ impl Saveable {
     /// Whether it was made in play.
     pub fn is_spawned(&self) -> bool {
         self.placement.origin == Origin::Spawned
+    }
+
+    /// Whether only a spawner can make it again: it was made in play, or has left its home scope.
+    #[inline]
+    pub fn needs_spawner(&self) -> bool {
+        needs_spawner(&self.placement)
     }
 
     /// Whether it is an [inner](Self::inner) object of another.

@@ -1,11 +1,12 @@
 //! Which objects and static models a capture reads from the world.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use pulse_format::{SaveId, Scope};
+use pulse_format::{Kind, SaveId, Scope};
 use pulse_report::{Problem, ProblemKind};
 
-use crate::base::{Host, SaveError, SaveErrorKind};
+use crate::base::{Host, SaveError, SaveErrorKind, Saveable};
 use crate::classes::{Collected, Env, Reads};
 use crate::live::{Key, Mark, Presence, Stamp, Standing};
 
@@ -20,6 +21,8 @@ pub(super) struct Selection {
     pub(super) is_stamped: bool,
     /// The scopes of saved objects that have no root.
     pub(super) rootless: BTreeSet<Scope>,
+    /// The kinds that need a spawner and have none, each with its first object.
+    pub(super) unknown_kinds: BTreeMap<Kind, SaveId>,
     /// Those among `objects` that would have been skipped on the word of their model.
     pub(super) declared_unchanged: Vec<SaveId>,
 }
@@ -36,6 +39,15 @@ fn may_capture<H: Host>(env: &Env<H>, key: Key) -> bool {
 }
 
 impl Selection {
+    /// Whether an object is the cause of a problem that this selection has found.
+    #[inline]
+    pub(super) fn has_problem_with(&self, saveable: &Saveable) -> bool {
+        let is_rootless = |scope| self.rootless.contains(scope);
+        let is_unknown = |kind| self.unknown_kinds.contains_key(kind);
+        !self.rootless.is_empty() && saveable.scope().is_some_and(is_rootless)
+            || !self.unknown_kinds.is_empty() && saveable.kind().is_some_and(is_unknown)
+    }
+
     /// Those of some objects that take part and may be captured.
     pub(super) fn of<H: Host>(
         env: &Env<H>,
@@ -97,6 +109,14 @@ impl Selection {
             );
             env.report.add_problem(Problem::new(ProblemKind::ScopeWithoutRoot, message));
         }
+        for (kind, id) in &this.unknown_kinds {
+            let message = format!(
+                "the kind {kind:?} has no spawner, so a load cannot make its objects again; check \
+                 its spelling, or add a spawner"
+            );
+            let problem = Problem::new(ProblemKind::UnknownKind, message);
+            env.report.add_problem(problem.with_object(*id));
+        }
         this
     }
 
@@ -111,6 +131,7 @@ impl Selection {
     ) -> u64 {
         let mut held = 0;
         let mut last_scope = 0;
+        let mut last_placement = std::ptr::null();
         H::each_with_archetype(world, |object, archetype| {
             let is_unchanged = |env: &Env<H>, flags| {
                 stale.is_some_and(|it| {
@@ -130,6 +151,15 @@ impl Selection {
                 && env.live.scopes.presence(scope).is_none_or(|it| it == Presence::Rootless)
             {
                 self.rootless.insert(scope.clone());
+            }
+            let saveable = entry.saveable();
+            let placement = Arc::as_ptr(saveable.placement());
+            if takes_part
+                && std::mem::replace(&mut last_placement, placement) != placement
+                && let Some(kind) = saveable.kind().filter(|_| saveable.needs_spawner())
+                && env.setup.registry.spawner(Some(kind)).is_none()
+            {
+                self.unknown_kinds.entry(kind.clone()).or_insert(entry.id());
             }
             let is_held = matches!(entry.standing(), Standing::Held | Standing::Loading);
             held += u64::from(is_held && !entry.is(Mark::Leaving));

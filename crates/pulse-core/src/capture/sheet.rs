@@ -169,10 +169,8 @@ impl<H: Host> Sheet<H> {
 
             let mut stamp = Stamp::default();
             if selection.is_stamped && registry[class].reads().is_some() {
-                let scope = env.live.objects[key].saveable().scope();
                 let is_watched = env.setup.settings.is_editor() && !registry[class].is_built_in()
-                    || !selection.rootless.is_empty()
-                        && scope.is_some_and(|scope| selection.rootless.contains(scope));
+                    || selection.has_problem_with(env.live.objects[key].saveable());
                 stamp = Stamp::of(archetype, if is_watched { Stamp::WATCHED } else { 0 });
             }
             env.live.objects.stamps_mut().set(row.object, stamp);
