@@ -8,6 +8,7 @@ mod write;
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 use std::{fmt, io};
@@ -51,6 +52,7 @@ pub struct Slots {
     sound: Arc<Mutex<HashMap<String, Revision>>>,
     /// Slots that are still to be set aside, however sound the next write finds them.
     to_keep: Arc<Mutex<HashMap<SlotName, KeepReason>>>,
+    changes: Arc<AtomicU64>,
 }
 
 impl Slots {
@@ -101,6 +103,7 @@ impl Slots {
             turn: Arc::default(),
             sound: Arc::default(),
             to_keep: Arc::default(),
+            changes: Arc::default(),
         }
     }
 
@@ -132,6 +135,12 @@ impl Slots {
         self.storage.folder()
     }
 
+    /// A number that rises whenever this value or a clone may have changed a slot. It does not touch
+    /// the storage, so a menu can ask in each frame whether to [`list`](Self::list) again.
+    pub fn change_count(&self) -> u64 {
+        self.changes.load(Ordering::Acquire)
+    }
+
     fn layout(&self) -> io::Result<Layout> {
         self.storage.list().map(Layout::new)
     }
@@ -140,7 +149,10 @@ impl Slots {
     fn exclusively<T>(&self, change: impl FnOnce(Layout) -> Result<T, Cause>) -> Result<T, Cause> {
         let _turn = lock(&self.turn);
         let _lock = self.storage.lock()?;
-        change(self.layout()?)
+        let result = change(self.layout()?);
+        // A change that has failed may have been made in part.
+        self.changes.fetch_add(1, Ordering::Release);
+        result
     }
 }
 

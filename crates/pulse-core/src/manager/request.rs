@@ -106,7 +106,8 @@ impl Load {
         Self::of(Source::Slot(name.as_ref().to_owned()))
     }
 
-    /// From the slot that was written last.
+    /// From the slot that was written last. One that holds only plain data, such as options, is
+    /// passed over: it has values, but no object and none of this manager's static models.
     pub fn latest() -> Self {
         Self::of(Source::Latest)
     }

@@ -104,18 +104,42 @@ impl Reading {
     }
 
     fn read(&mut self) -> Result<SaveGame, SaveError> {
-        let no_save = |message: &str| SaveError::new(SaveErrorKind::NoSave, message);
-        let (slots, name) = match (&self.order.source, &self.order.slots) {
-            (Source::Game(game), _) => return Ok(game.clone()),
-            (Source::Slot(name), Some(slots)) => (slots, name.clone()),
-            (_, slots) => {
-                let latest = slots.as_ref().map(Slots::latest).transpose()?.flatten();
-                let found = slots.as_ref().zip(latest);
-                let (slots, name) = found.ok_or_else(|| no_save("there is no save to load"))?;
-                (slots, name.as_str().to_owned())
+        match (self.order.source.clone(), self.order.slots.clone()) {
+            (Source::Game(game), _) => Ok(game),
+            (Source::Slot(name), Some(slots)) => self.read_slot(&slots, &name),
+            (Source::Latest, Some(slots)) => self.read_latest(&slots),
+            (_, None) => Err(no_save("there is no save to load")),
+        }
+    }
+
+    fn read_latest(&mut self, slots: &Slots) -> Result<SaveGame, SaveError> {
+        for name in slots.latest_first()? {
+            let report = self.report.clone();
+            let game = self.read_slot(slots, name.as_str())?;
+            if !self.is_plain_data(&game) {
+                return Ok(game);
             }
-        };
-        let name = &*self.slot.insert(name);
+            // The report is about the slot that is loaded, and not those that were passed over.
+            self.report = report;
+            self.slot = None;
+        }
+        Err(no_save("there is no save to load"))
+    }
+
+    /// Whether a save holds something, and none of it is for this manager. To load such a one, as a
+    /// game's options, would only reset the game. No header tells, so this goes by the content.
+    fn is_plain_data(&self, game: &SaveGame) -> bool {
+        let is_blank = game.keys().len() == 0 && game.nested_keys().len() == 0;
+        if is_blank || !game.objects().is_empty() || game.payload(Absent::KEY).is_some() {
+            return false;
+        }
+        let mut game = game.clone();
+        self.follow_renamed_keys(&mut game);
+        self.order.statics.iter().all(|(key, _)| game.payload(key).is_none())
+    }
+
+    fn read_slot(&mut self, slots: &Slots, name: &str) -> Result<SaveGame, SaveError> {
+        self.slot = Some(name.to_owned());
         self.report.slot(name);
         // The read below says what is wrong with a slot that has no size to give.
         if let Some(size) = slots.info(name).ok().flatten().and_then(|info| info.size()) {
@@ -211,4 +235,8 @@ impl Reading {
         }
         Ok(())
     }
+}
+
+fn no_save(message: &str) -> SaveError {
+    SaveError::new(SaveErrorKind::NoSave, message)
 }

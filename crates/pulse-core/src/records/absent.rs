@@ -21,6 +21,9 @@ impl SaveData for Ids {
 pub(crate) struct Absent(Arc<Ids>);
 
 impl Absent {
+    /// The key of the list in a save.
+    pub(crate) const KEY: &str = Ids::CLASS;
+
     /// Takes the list out of a save, so that it is not mistaken for a static model.
     pub(crate) fn take_from(game: &mut SaveGame) -> Result<Self, DataError> {
         let ids = game.get(Ids::CLASS)?.unwrap_or_default();

@@ -79,13 +79,20 @@ impl Slots {
     /// Only headers are read. A slot is passed over if its header shows it to be too new or over a
     /// limit. Where only the body does, as with zstd in a build without it, the read fails.
     pub fn latest(&self) -> Result<Option<SlotName>, StoreError> {
+        Ok(self.latest_first()?.into_iter().next())
+    }
+
+    /// All the slots that [`latest`](Self::latest) chooses from, in the order of its choice.
+    pub fn latest_first(&self) -> Result<Vec<SlotName>, StoreError> {
         let layout =
             self.layout().map_err(|error| StoreError::new("find the latest slot", None, error))?;
         let dated = layout.slots().filter_map(|at| {
             let header = best_header(&at, |key| self.header_for_game(&at, key))?;
             Some((age(&header), at.name))
         });
-        Ok(dated.min_by_key(|(age, _)| Reverse(*age)).map(|(_, name)| name))
+        let mut dated = Vec::from_iter(dated);
+        dated.sort_by_key(|(age, _)| Reverse(*age));
+        Ok(dated.into_iter().map(|(_, name)| name).collect())
     }
 
     /// The slot to write next in a ring of `len` autosaves, called `<prefix>1` to `<prefix><len>`.
