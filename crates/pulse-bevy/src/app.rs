@@ -18,6 +18,7 @@ use crate::{
     autosave::SavesEntities,
     births,
     clocks::Clocks,
+    entities::{self, SaveableScene, SavedComponents},
     relationship,
     resource::{self, AbsentResources, ByStandIn, Itself},
     sealed::Sealed,
@@ -141,6 +142,7 @@ impl SaveAppExt for App {
         if is_new::<T>(self) {
             self.insert_resource(SavesEntities);
             births::register::<T>(self.world_mut());
+            SavedComponents::add::<T>(self.world_mut());
             self.configure_saves(|builder| builder.part::<T>().references::<T>(visit_entities));
         }
         self
@@ -151,6 +153,7 @@ impl SaveAppExt for App {
     }
 
     fn save_component_as<S: StandIn>(&mut self) -> &mut Self {
+        SavedComponents::add::<S::For>(self.world_mut());
         once::<StandInPart<S>>(self, |builder| {
             builder.part_adapter(StandInPart::<S>(PhantomData)).references::<S::For>(visit_entities)
         })
@@ -179,6 +182,7 @@ impl SaveAppExt for App {
     }
 
     fn save_relationship<R: Relationship + SaveData + Clone>(&mut self) -> &mut Self {
+        SavedComponents::add::<R>(self.world_mut());
         relationship::register::<R>(self);
         self
     }
@@ -212,7 +216,12 @@ impl SaveAppExt for App {
         self.configure_saves(|builder| {
             builder.spawner(kind, move |world, saveable| {
                 let bundle = spawner.bundle(world).map_err(ModelError::new)?;
-                Ok(world.spawn((Saveable(saveable), bundle)).id())
+                let spawned = world.spawn((Saveable(saveable), bundle));
+                let entity = spawned.id();
+                if spawned.contains::<SaveableScene>() {
+                    entities::identify_pieces_of(world, entity);
+                }
+                Ok(entity)
             })
         })
     }
@@ -260,7 +269,8 @@ struct Setup {
 
 impl Default for Setup {
     fn default() -> Self {
-        Self { builder: Some(SaveManager::builder()), registered: HashSet::new(), failure: None }
+        let builder = entities::add_built_ins(SaveManager::builder());
+        Self { builder: Some(builder), registered: HashSet::new(), failure: None }
     }
 }
 

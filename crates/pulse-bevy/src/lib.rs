@@ -40,6 +40,7 @@ mod autosave;
 mod births;
 mod changes;
 mod clocks;
+mod entities;
 mod host;
 mod lifecycle;
 mod messages;
@@ -50,6 +51,7 @@ mod resource;
 mod saveable;
 mod saves;
 mod sealed;
+mod slot_list;
 mod spawner;
 mod stand_in;
 mod standby;
@@ -59,6 +61,7 @@ pub use actor::{ActorModel, AwaitsParent};
 pub use app::SaveAppExt;
 pub use asset::SavedHandle;
 pub use autosave::Autosave;
+pub use entities::{SaveableScene, SpawnedSaveable};
 pub use host::{Bevy, visit_entities};
 pub use lifecycle::SaveEntityCommandsExt;
 pub use messages::{Arrived, LoadFailed, Loaded, PoolFinished, SaveFailed, SaveRequest, Saved};
@@ -68,6 +71,7 @@ pub use pulse_core;
 pub use pulse_core::__private;
 pub use saveable::{InnerSaveable, Saveable};
 pub use saves::{SavePool, SaveProgress, Saves, can_save, is_loading, is_saving};
+pub use slot_list::SlotList;
 pub use spawner::SaveCommandsExt;
 pub use stand_in::StandIn;
 pub use states::{EnteredBy, in_play};
@@ -79,8 +83,8 @@ pub mod prelude {
     pub use crate::{
         ActorModel, Arrived, Autosave, Bevy, EnteredBy, InnerSaveable, LoadFailed, Loaded,
         PulsePlugin, SaveAppExt, SaveCommandsExt, SaveEntityCommandsExt, SaveFailed, SaveProgress,
-        SaveRequest, SaveSystems, Saveable, Saved, SavedHandle, Saves, StandIn, can_save, in_play,
-        is_loading, is_saving,
+        SaveRequest, SaveSystems, Saveable, SaveableScene, Saved, SavedHandle, Saves, SlotList,
+        SpawnedSaveable, StandIn, can_save, in_play, is_loading, is_saving,
     };
 }
 

@@ -10,8 +10,8 @@ use pulse_core::{Finished, ManagerPool, Operation, SaveManager, Slots};
 use crate::{
     Bevy, EnteredBy, Loaded, SaveAppExt, SavePool, SaveProgress, Saves,
     app::build_manager,
-    autosave, clocks, in_play, lifecycle, messages, requests, resource,
-    saveable::resolve_waiting,
+    autosave, clocks, entities, in_play, lifecycle, messages, requests, resource,
+    slot_list::{self, SlotList},
     standby::Standby,
     states::{self, Director, Journey, Phase, Play, PlayStates},
 };
@@ -111,11 +111,13 @@ impl Plugin for PulsePlugin {
         let early = SaveSystems::Restore.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop);
         states::add_systems(app);
         messages::register(app);
+        entities::register(app);
         app.configure_saves(|builder| builder.slots(self.slots.clone()).load_director(Director))
             .insert_resource(Play::new(self.states.clone()))
             .init_resource::<EnteredBy>()
             .init_resource::<Journey>()
             .init_resource::<Standby>()
+            .init_resource::<SlotList>()
             .insert_resource(SaveProgress::IDLE)
             .init_resource::<lifecycle::Traffic>()
             .init_resource::<requests::Unread>()
@@ -125,7 +127,7 @@ impl Plugin for PulsePlugin {
             .add_systems(PreStartup, build_manager)
             .add_systems(
                 RunFixedMainLoop,
-                (resolve_waiting, restore).chain().in_set(SaveSystems::Restore),
+                (entities::identify(), restore).chain().in_set(SaveSystems::Restore),
             )
             // An autosave gives way to what the game has asked for in the same frame.
             .add_systems(
@@ -138,7 +140,12 @@ impl Plugin for PulsePlugin {
                 PostUpdate,
                 clocks::count_play_time.run_if(in_play).before(SaveSystems::Tick),
             )
-            .add_systems(PostUpdate, (resolve_waiting, tick).chain().in_set(SaveSystems::Tick))
+            .add_systems(
+                PostUpdate,
+                (entities::identify(), tick, slot_list::keep_current)
+                    .chain()
+                    .in_set(SaveSystems::Tick),
+            )
             .add_systems(Last, finish.run_if(on_message::<AppExit>).in_set(SaveSystems::Finish))
             .add_observer(|_: On<Loaded>, autosave: Option<ResMut<crate::Autosave>>| {
                 autosave.into_iter().for_each(|mut autosave| autosave.restart());

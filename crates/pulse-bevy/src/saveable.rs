@@ -2,11 +2,12 @@
 
 use std::{borrow::Cow, fmt, ops::Deref};
 
-use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::{entity_disabling::Disabled, template::FromTemplate};
 use bevy_ecs::{lifecycle::HookContext, prelude::*, query::Allow, world::DeferredWorld};
+use bevy_reflect::Reflect;
 use pulse_core::{Kind, SaveId, SaveModel, Scope, Tag};
 
-use crate::{births, lifecycle};
+use crate::{births, entities, lifecycle};
 
 /// Marks an entity as an object to save, and says which one it is.
 ///
@@ -20,9 +21,13 @@ use crate::{births, lifecycle};
 ///     commands.spawn_saveable(Saveable::spawned(SaveId::random(), "rat").in_scope("cellar"));
 /// }
 /// ```
+///
+/// The clone of an entity is an object of its own, spawned in play. It has the original's kind, or
+/// with none it is a [`SpawnedSaveable`](crate::SpawnedSaveable).
 #[derive(Component, Clone, Debug)]
 #[component(
     immutable,
+    clone_behavior = Custom(entities::clone_saveable),
     on_add = births::give_state,
     on_insert = lifecycle::note,
     on_remove = lifecycle::note,
@@ -84,6 +89,11 @@ impl Saveable {
     }
 }
 
+// This lets `bsn!` call the constructors, which it otherwise does only for a type with a `Default`.
+impl FromTemplate for Saveable {
+    type Template = Self;
+}
+
 impl Deref for Saveable {
     type Target = pulse_core::Saveable;
 
@@ -115,8 +125,9 @@ impl fmt::Display for Saveable {
 ///     (Transform::IDENTITY, children![(InnerSaveable::new("turret"), Transform::IDENTITY)])
 /// }
 /// ```
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Clone, Debug, Reflect)]
 #[component(immutable, on_insert = resolve_soon)]
+#[reflect(Component, Clone)]
 pub struct InnerSaveable(Cow<'static, str>);
 
 impl InnerSaveable {
@@ -124,6 +135,10 @@ impl InnerSaveable {
     pub fn new(name: impl Into<Cow<'static, str>>) -> Self {
         Self(name.into())
     }
+}
+
+impl FromTemplate for InnerSaveable {
+    type Template = Self;
 }
 
 /// A load needs the id as soon as the spawner returns, so this cannot wait for a system.

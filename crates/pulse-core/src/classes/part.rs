@@ -23,6 +23,11 @@ pub(crate) trait Part<H: Host>: Send + Sync {
     /// Whether [`each_changed`](Self::each_changed) or a new archetype shows that one has lost it.
     fn is_watched(&self) -> bool;
 
+    /// See [`PartAdapter::IS_BUILT_IN`].
+    fn is_built_in(&self) -> bool {
+        false
+    }
+
     fn after_models(&self) -> bool;
     fn each_changed(&self, world: &H::World, since: u64, visit: &mut dyn FnMut(H::Object));
 
@@ -241,6 +246,10 @@ impl<H: Host, A: PartAdapter<Host = H>> Part<H> for AdaptedPart<A> {
 
     fn is_watched(&self) -> bool {
         self.0.reads().is_some_and(|reads| reads.is_complete())
+    }
+
+    fn is_built_in(&self) -> bool {
+        A::IS_BUILT_IN
     }
 
     fn after_models(&self) -> bool {

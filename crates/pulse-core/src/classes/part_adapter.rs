@@ -59,6 +59,11 @@ pub trait PartAdapter: Send + Sync + 'static {
     /// Whether it is loaded after the models and the hierarchy, and so has the last word on them.
     const AFTER_MODELS: bool = false;
 
+    /// Whether a host saves it for every game, unasked. A new release of the host can bring such a
+    /// part, so it is in no schema lock, and a save from before it existed counts as complete.
+    #[doc(hidden)]
+    const IS_BUILT_IN: bool = false;
+
     /// Visits every object that may have this part. Dead ones and repeats are passed over.
     fn each_holder(
         &self,

@@ -362,10 +362,11 @@ impl<H: Host> Registry<H> {
         &self.parts
     }
 
-    /// Those of models and those of parts, but for the one that is a part of the format itself.
+    /// Those of models and those of parts, but for the parts that Pulse saves unasked.
     pub(crate) fn classes(&self) -> impl Iterator<Item = Class> {
         let models = self.models.iter().map(Model::class).filter(|it| it.name() != PARENT_CLASS);
-        models.chain(self.parts.iter().map(|part| part.class()))
+        let parts = self.parts.iter().filter(|part| !part.is_built_in());
+        models.chain(parts.map(|part| part.class()))
     }
 
     #[inline]

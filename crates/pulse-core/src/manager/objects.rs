@@ -83,6 +83,12 @@ impl<H: Host> SaveManager<H> {
         Ok(self.lookout.forget(&mut self.tables.lend(&mut unused_report()), id))
     }
 
+    /// Whether anything is known of an id: its state, or that it is gone.
+    pub fn has_record(&self, id: SaveId) -> bool {
+        let records = &self.tables.records;
+        records.get(id).is_some() || records.is_absent(id)
+    }
+
     /// The number of records that wait for their object to appear. Counting takes a pass over all
     /// records.
     pub fn waiting_records(&self) -> usize {

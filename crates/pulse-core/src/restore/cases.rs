@@ -238,7 +238,8 @@ impl<H: Host> Cases<H> {
         let place = self.new_parts.iter().position(|(list, _)| Arc::ptr_eq(list, known));
         let place = place.unwrap_or_else(|| {
             let is_new = |part: &usize| {
-                !registry.catalog().knew_part(known, registry.parts()[*part].class())
+                let part = &registry.parts()[*part];
+                !part.is_built_in() && !registry.catalog().knew_part(known, part.class())
             };
             self.new_parts
                 .push((known.clone(), (0..registry.parts().len()).filter(is_new).collect()));
