@@ -38,6 +38,16 @@ impl SaveRequest {
         Self::new(Load::slot(slot))
     }
 
+    /// A system that makes this request each time that it runs, as for a key or for `Startup`.
+    ///
+    /// ```
+    /// # use {bevy_app::prelude::*, pulse_bevy::prelude::*};
+    /// App::new().add_systems(Startup, SaveRequest::new(Load::latest()).system());
+    /// ```
+    pub fn system(self) -> impl FnMut(MessageWriter<Self>) {
+        move |mut requests| _ = requests.write(self.clone())
+    }
+
     /// What it asks for.
     pub fn request(&self) -> &Request {
         &self.0

@@ -81,9 +81,7 @@ fn assert_is_as_played(app: &mut App) {
 }
 
 fn save_on_exit(app: &mut App) {
-    app.add_systems(OnExit(Screen::Playing), |mut requests: MessageWriter<SaveRequest>| {
-        requests.write(SaveRequest::save("a"));
-    });
+    app.add_systems(OnExit(Screen::Playing), SaveRequest::save("a").system());
 }
 
 #[test]
