@@ -8,22 +8,28 @@ use std::{
 
 use bevy_app::App;
 use bevy_ecs::{bundle::NoBundleEffect, prelude::*, relationship::Relationship};
+#[cfg(feature = "reflect")]
+use bevy_reflect::{FromReflect, GetTypeRegistration};
 use bevy_state::state::FreelyMutableState;
 use pulse_core::{
-    Kind, ManagerBuilder, ModelError, ResettingAdapter, SaveData, SaveError, SaveManager, Scope,
+    Kind, ManagerBuilder, ModelError, SaveData, SaveError, SaveManager, Scope, format::copy_of,
 };
+use serde::{Serialize, de::DeserializeOwned};
 
+#[cfg(feature = "reflect")]
+use crate::reflected::Reflected;
 use crate::{
     Bevy, Saveable, Saves, StandIn,
     autosave::SavesEntities,
     births,
     clocks::Clocks,
     entities::{self, SaveableScene, SavedComponents},
+    foreign::{self, Foreign, ForeignClass},
     relationship,
-    resource::{self, AbsentResources, ByStandIn, Itself},
+    resource::{self, AbsentResources, ByStandIn, Itself, ResourceAdapter},
     sealed::Sealed,
     spawner::Spawner,
-    stand_in::StandInPart,
+    stand_in::{self, StandInPart},
     states::{self, AsState, Play},
     visit_entities,
 };
@@ -41,24 +47,68 @@ pub trait SaveAppExt: Sealed {
     /// # Panics
     ///
     /// If it is one side of a relationship.
-    fn save_component<T: Component + SaveData + Clone>(&mut self) -> &mut Self;
+    fn save_component<T: Component + SaveData>(&mut self) -> &mut Self;
 
     /// Says that a component which derives `SaveData` is not meant to be saved. Saves report any
     /// other that they find on a saveable entity and that nothing saves.
     fn unsaved<T: Component + SaveData>(&mut self) -> &mut Self;
+
+    /// Saves a component that has serde and cannot derive `SaveData`, because it is another crate's
+    /// or is generic. Its `#[entities]` come back pointing at the same objects.
+    ///
+    /// ```
+    /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, pulse_bevy::prelude::*};
+    /// #[derive(Component, serde::Serialize, serde::Deserialize)]
+    /// struct Stock<T>(T);
+    ///
+    /// App::new().save_foreign_component::<Stock<u32>>(save_class!("game.Arrows"));
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If it is one side of a relationship.
+    fn save_foreign_component<T: Component + Serialize + DeserializeOwned>(
+        &mut self,
+        class: impl ForeignClass,
+    ) -> &mut Self;
+
+    /// The same for a resource.
+    fn save_foreign_resource<R: Resource + Serialize + DeserializeOwned>(
+        &mut self,
+        class: impl ForeignClass,
+    ) -> &mut Self;
+
+    /// Saves a component that has `Reflect` and no serde, field by field, with every `Entity` and
+    /// asset `Handle` in it. It needs the feature `reflect`, and no `register_type`.
+    ///
+    /// # Panics
+    ///
+    /// If it is one side of a relationship.
+    #[cfg(feature = "reflect")]
+    fn save_reflected_component<T: Component + FromReflect + GetTypeRegistration>(
+        &mut self,
+        class: impl ForeignClass,
+    ) -> &mut Self;
+
+    /// The same for a resource.
+    #[cfg(feature = "reflect")]
+    fn save_reflected_resource<R: Resource + FromReflect + GetTypeRegistration>(
+        &mut self,
+        class: impl ForeignClass,
+    ) -> &mut Self;
 
     /// Saves a component by way of its [`StandIn`].
     fn save_component_as<S: StandIn>(&mut self) -> &mut Self;
 
     /// Saves a relationship by its source side, and the order of its sources. While its target is
     /// away an entity lacks the component, and gets it back when the target appears.
-    fn save_relationship<R: Relationship + SaveData + Clone>(&mut self) -> &mut Self;
+    fn save_relationship<R: Relationship + SaveData>(&mut self) -> &mut Self;
 
     /// Saves a resource, under its class name as the key. If the app has none and the type has a
     /// `Default`, that is inserted. A resource that is absent at a save is absent after the load.
     ///
     /// A new game, and a save from before it was added, get it as it was after `Startup`.
-    fn save_resource<R: Resource + SaveData + Clone>(&mut self) -> &mut Self;
+    fn save_resource<R: Resource + SaveData>(&mut self) -> &mut Self;
 
     /// Saves a resource by way of its [`StandIn`]. If the app had none after `Startup`, a new game
     /// gets the stand-in's `Default`, if there is one.
@@ -133,7 +183,7 @@ pub trait SaveAppExt: Sealed {
 }
 
 impl SaveAppExt for App {
-    fn save_component<T: Component + SaveData + Clone>(&mut self) -> &mut Self {
+    fn save_component<T: Component + SaveData>(&mut self) -> &mut Self {
         assert!(
             T::relationship_accessor().is_none(),
             "`{}` is one side of a relationship; register its source with `save_relationship`",
@@ -143,7 +193,9 @@ impl SaveAppExt for App {
             self.insert_resource(SavesEntities);
             births::register::<T>(self.world_mut());
             SavedComponents::add::<T>(self.world_mut());
-            self.configure_saves(|builder| builder.part::<T>().references::<T>(visit_entities));
+            self.configure_saves(|builder| {
+                builder.part::<T>().references_by_copy::<T>(copy_of, visit_entities)
+            });
         }
         self
     }
@@ -152,24 +204,54 @@ impl SaveAppExt for App {
         self.configure_saves(ManagerBuilder::unsaved::<T>)
     }
 
+    fn save_foreign_component<T: Component + Serialize + DeserializeOwned>(
+        &mut self,
+        class: impl ForeignClass,
+    ) -> &mut Self {
+        foreign::add_component(self, Foreign::<T, _>::with(class))
+    }
+
+    fn save_foreign_resource<R: Resource + Serialize + DeserializeOwned>(
+        &mut self,
+        class: impl ForeignClass,
+    ) -> &mut Self {
+        foreign::add_resource(self, Foreign::<R, _>::with(class))
+    }
+
+    #[cfg(feature = "reflect")]
+    fn save_reflected_component<T: Component + FromReflect + GetTypeRegistration>(
+        &mut self,
+        class: impl ForeignClass,
+    ) -> &mut Self {
+        foreign::add_component(self, Reflected::<T, _>::with(class))
+    }
+
+    #[cfg(feature = "reflect")]
+    fn save_reflected_resource<R: Resource + FromReflect + GetTypeRegistration>(
+        &mut self,
+        class: impl ForeignClass,
+    ) -> &mut Self {
+        foreign::add_resource(self, Reflected::<R, _>::with(class))
+    }
+
     fn save_component_as<S: StandIn>(&mut self) -> &mut Self {
         SavedComponents::add::<S::For>(self.world_mut());
         once::<StandInPart<S>>(self, |builder| {
-            builder.part_adapter(StandInPart::<S>(PhantomData)).references::<S::For>(visit_entities)
+            stand_in::relink::<S>(builder.part_adapter(StandInPart::<S>(PhantomData)))
         })
     }
 
-    fn save_resource<R: Resource + SaveData + Clone>(&mut self) -> &mut Self {
+    fn save_resource<R: Resource + SaveData>(&mut self) -> &mut Self {
         if !self.world().contains_resource::<R>()
             && let Some(default) = R::default_if_any()
         {
             self.insert_resource(default);
         }
-        add_resource::<Itself<R>, R>(self)
+        add_resource::<Itself<R>>(self, |it| it.references_by_copy::<R>(copy_of, visit_entities))
     }
 
     fn save_resource_as<S: StandIn<For: Resource>>(&mut self) -> &mut Self {
-        add_resource::<ByStandIn<S>, S::For>(self)
+        add_resource::<ByStandIn<S>>(self, stand_in::relink::<S>)
     }
 
     fn save_state<S: FreelyMutableState + SaveData>(&mut self) -> &mut Self {
@@ -181,7 +263,7 @@ impl SaveAppExt for App {
         once::<Clocks>(self, |builder| builder.static_adapter::<Clocks>(Clocks::CLASS))
     }
 
-    fn save_relationship<R: Relationship + SaveData + Clone>(&mut self) -> &mut Self {
+    fn save_relationship<R: Relationship + SaveData>(&mut self) -> &mut Self {
         SavedComponents::add::<R>(self.world_mut());
         relationship::register::<R>(self);
         self
@@ -285,15 +367,18 @@ fn is_new<Key: 'static>(app: &mut App) -> bool {
     app.world_mut().get_resource_or_init::<Setup>().registered.insert(TypeId::of::<Key>())
 }
 
-fn add_resource<A: ResettingAdapter<Host = Bevy>, R: Resource + Clone>(app: &mut App) -> &mut App {
+fn add_resource<A: ResourceAdapter>(
+    app: &mut App,
+    relink: fn(ManagerBuilder<Bevy>) -> ManagerBuilder<Bevy>,
+) -> &mut App {
     // Adapters are loaded in this order, and the others need to know what was absent.
     once::<AbsentResources>(app, |builder| {
         builder.static_adapter::<AbsentResources>(AbsentResources::CLASS)
     });
     if is_new::<A>(app) {
         let class = A::Data::CLASS;
-        resource::register::<R>(app.world_mut(), class);
-        app.configure_saves(|it| it.resetting_adapter::<A>(class).references::<R>(visit_entities));
+        resource::register::<A>(app.world_mut());
+        app.configure_saves(|it| relink(it.resetting_adapter::<A>(class)));
     }
     app
 }

@@ -42,7 +42,7 @@ pub struct SavedHandle<A> {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-enum Source {
+pub(crate) enum Source {
     /// The game made the asset while it ran.
     #[default]
     Code,

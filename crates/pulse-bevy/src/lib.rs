@@ -41,10 +41,13 @@ mod births;
 mod changes;
 mod clocks;
 mod entities;
+mod foreign;
 mod host;
 mod lifecycle;
 mod messages;
 mod plugin;
+#[cfg(feature = "reflect")]
+mod reflected;
 mod relationship;
 mod requests;
 mod resource;
@@ -62,6 +65,7 @@ pub use app::SaveAppExt;
 pub use asset::SavedHandle;
 pub use autosave::Autosave;
 pub use entities::{SaveableScene, SpawnedSaveable};
+pub use foreign::ForeignClass;
 pub use host::{Bevy, visit_entities};
 pub use lifecycle::SaveEntityCommandsExt;
 pub use messages::{Arrived, LoadFailed, Loaded, PoolFinished, SaveFailed, SaveRequest, Saved};
@@ -84,7 +88,7 @@ pub mod prelude {
         ActorModel, Arrived, Autosave, Bevy, EnteredBy, InnerSaveable, LoadFailed, Loaded,
         PulsePlugin, SaveAppExt, SaveCommandsExt, SaveEntityCommandsExt, SaveFailed, SaveProgress,
         SaveRequest, SaveSystems, Saveable, SaveableScene, Saved, SavedHandle, Saves, SlotList,
-        SpawnedSaveable, StandIn, can_save, in_play, is_loading, is_saving,
+        SpawnedSaveable, StandIn, can_save, in_play, is_loading, is_saving, save_class,
     };
 }
 

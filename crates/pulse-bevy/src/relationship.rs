@@ -10,12 +10,16 @@ use bevy_ecs::{
     relationship::{Relationship, RelationshipSourceCollection},
     world::DeferredWorld,
 };
-use pulse_core::{Access, Host, VisitHandles, format::are_saved_alike, prelude::*};
+use pulse_core::{
+    Access, Host, VisitHandles,
+    format::{are_saved_alike, copy_of},
+    prelude::*,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bevy, SaveAppExt, Saveable, lifecycle::is_unloading, visit_entities};
+use crate::{Bevy, SaveAppExt, Saveable, changes, lifecycle::is_unloading, visit_entities};
 
-pub(crate) fn register<R: Relationship + SaveData + Clone>(app: &mut App) {
+pub(crate) fn register<R: Relationship + SaveData>(app: &mut App) {
     if !app.world().contains_resource::<Registered>() {
         app.init_resource::<Registered>().configure_saves(|it| it.part_adapter(OrderPart));
     }
@@ -25,10 +29,11 @@ pub(crate) fn register<R: Relationship + SaveData + Clone>(app: &mut App) {
         app.configure_saves(|builder| {
             builder
                 .part_adapter(SourcePart::<R>(PhantomData))
-                .references::<Waiting<R>>(|waiting, visit| {
-                    visit_relationship(&mut waiting.0, visit)
-                })
-                .references::<R>(visit_relationship)
+                .references_by_copy::<Waiting<R>>(
+                    |waiting| copy_of(&waiting.0).map(Waiting),
+                    |waiting, visit| visit_relationship(&mut waiting.0, visit),
+                )
+                .references_by_copy::<R>(copy_of, visit_relationship)
         });
     }
 }
@@ -44,7 +49,7 @@ fn visit_relationship<R: Relationship>(relationship: &mut R, visit: &mut dyn FnM
 }
 
 /// A relationship whose target is away. The manager points it at the target when that appears.
-#[derive(Component, Clone)]
+#[derive(Component)]
 #[component(immutable, on_insert = relate_if_present::<R>)]
 struct Waiting<R: Relationship>(R);
 
@@ -102,7 +107,7 @@ fn refill<T: RelationshipTarget>(world: &mut DeferredWorld, target: Entity, sour
 
 struct SourcePart<R>(PhantomData<fn() -> R>);
 
-impl<R: Relationship + SaveData + Clone> PartAdapter for SourcePart<R> {
+impl<R: Relationship + SaveData> PartAdapter for SourcePart<R> {
     type Host = Bevy;
     type Data = R;
 
@@ -124,20 +129,22 @@ impl<R: Relationship + SaveData + Clone> PartAdapter for SourcePart<R> {
     fn save(&self, cx: &mut SaveContext<Bevy>) -> Result<Option<R>, ModelError> {
         // A target that was destroyed has ended the relationship, which is no fault.
         let waiting = cx.find::<Waiting<R>>().filter(|it| cx.find_id(it.0.get()).is_some());
-        Ok(cx.find::<R>().or(waiting.map(|it| &it.0)).cloned())
+        Ok(cx.find::<R>().or(waiting.map(|it| &it.0)).map(copy_of).transpose()?)
     }
 
     fn load(&self, data: Option<R>, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
         match data {
-            Some(mut data) if Bevy::contains(cx.world(), data.get()) => {
-                if let Some(current) = cx.find::<R>() {
-                    if are_saved_alike(current, &data) {
-                        return Ok(());
-                    }
-                    data.keep_unsaved(&mut current.clone());
+            Some(mut data) if Bevy::contains(cx.world(), data.get()) => match cx.find::<R>() {
+                Some(current) if are_saved_alike(current, &data) => {}
+                Some(_) => {
+                    let source = cx.object();
+                    changes::replace(cx.world_mut(), source, |current: &mut R| {
+                        data.keep_unsaved(current);
+                        *current = data;
+                    });
                 }
-                cx.insert(data);
-            }
+                None => cx.insert(data),
+            },
             // Its target was not saved, so only the level or a spawner can say what it is.
             Some(data) if data.get() == Entity::PLACEHOLDER && has_unsaved_target::<R>(cx) => {}
             data => {

@@ -4,13 +4,15 @@ use std::{collections::BTreeSet, marker::PhantomData};
 
 use bevy_ecs::prelude::*;
 use pulse_core::{
-    ResettingAdapter, StaticAdapter, VisitHandles, format::are_saved_alike, prelude::*,
+    ResettingAdapter, StaticAdapter, VisitHandles,
+    format::{are_saved_alike, copy_of},
+    prelude::*,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Bevy, StandIn, changes,
-    stand_in::{stands_for, visit_stand_in},
+    stand_in::{replace_original, stands_for, visit_stand_in},
     visit_entities,
 };
 
@@ -32,25 +34,42 @@ struct SavedResources {
     absent: BTreeSet<String>,
 }
 
-/// What a resource was when the app had started, and so is in a new game.
-#[derive(Resource)]
-struct FirstValue<R: Resource>(R);
+/// One of the ways in which a resource is stored.
+pub(crate) trait ResourceAdapter: ResettingAdapter<Host = Bevy> {
+    type Resource: Resource;
 
-pub(crate) fn register<R: Resource + Clone>(world: &mut World, class: &'static str) {
+    fn data_of(resource: &Self::Resource) -> Result<Self::Data, ModelError>;
+}
+
+/// What a resource was when the app had started, and so is in a new game, or why that is not known.
+#[derive(Resource)]
+struct FirstValue<Data: Send + Sync + 'static>(Result<Data, String>);
+
+fn first_value<Data: SaveData + Send + Sync>(world: &World) -> Result<Option<Data>, ModelError> {
+    let Some(FirstValue(first)) = world.get_resource::<FirstValue<Data>>() else { return Ok(None) };
+    Ok(Some(copy_of(first.as_ref().map_err(ModelError::new)?)?))
+}
+
+pub(crate) fn register<A: ResourceAdapter>(world: &mut World) {
     world.get_resource_or_init::<SavedResources>().all.push(Handling {
-        class,
-        exists: World::contains_resource::<R>,
+        class: A::Data::CLASS,
+        exists: World::contains_resource::<A::Resource>,
         has_changed: |world| {
-            let ticks = world.get_resource_change_ticks::<R>();
+            let ticks = world.get_resource_change_ticks::<A::Resource>();
             ticks.is_some_and(|ticks| ticks.changed != ticks.added)
         },
-        remove: |world| _ = world.remove_resource::<R>(),
+        remove: |world| _ = world.remove_resource::<A::Resource>(),
         note_first_value: |world| {
-            if let Some(first) = world.get_resource::<R>().cloned() {
-                world.insert_resource(FirstValue(first));
+            if let Some(first) = world.get_resource().map(A::data_of) {
+                world.insert_resource(FirstValue(first.map_err(|error| error.to_string())));
             }
         },
     });
+}
+
+/// The entity on which Bevy keeps a resource.
+fn holder_of<R: Resource>(world: &World) -> Result<Entity, ModelError> {
+    world.component_id::<R>().and_then(|id| world.resource_entities().get(id)).ok_or_else(has_gone)
 }
 
 /// Runs after `Startup`, or ahead of a load that comes sooner.
@@ -105,7 +124,7 @@ impl StaticAdapter for AbsentResources {
 
 pub(crate) struct Itself<R>(PhantomData<R>);
 
-impl<R: Resource + SaveData + Clone> StaticAdapter for Itself<R> {
+impl<R: Resource + SaveData> StaticAdapter for Itself<R> {
     type Host = Bevy;
     type Data = R;
 
@@ -116,7 +135,7 @@ impl<R: Resource + SaveData + Clone> StaticAdapter for Itself<R> {
     }
 
     fn save(cx: &mut SaveContext<Bevy>) -> Result<R, ModelError> {
-        cx.world().get_resource().cloned().ok_or_else(has_gone)
+        Self::data_of(cx.world().get_resource().ok_or_else(has_gone)?)
     }
 
     fn load(mut data: R, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
@@ -124,9 +143,7 @@ impl<R: Resource + SaveData + Clone> StaticAdapter for Itself<R> {
             Some(current) if are_saved_alike(current, &data) => {}
             Some(_) => {
                 let world = cx.world_mut();
-                let holder =
-                    world.component_id::<R>().and_then(|id| world.resource_entities().get(id));
-                changes::replace(world, holder.ok_or_else(has_gone)?, |current: &mut R| {
+                changes::replace(world, holder_of::<R>(world)?, |current: &mut R| {
                     data.keep_unsaved(current);
                     *current = data;
                 });
@@ -137,14 +154,22 @@ impl<R: Resource + SaveData + Clone> StaticAdapter for Itself<R> {
     }
 }
 
-impl<R: Resource + SaveData + Clone> ResettingAdapter for Itself<R> {
+impl<R: Resource + SaveData> ResettingAdapter for Itself<R> {
     fn reset(cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
-        let first = cx.world().get_resource::<FirstValue<R>>().map(|first| first.0.clone());
+        let first = first_value::<R>(cx.world())?;
         match first.filter(|_| !is_absent(cx.world(), R::CLASS)) {
             Some(first) => Self::load(first, cx)?,
             None => _ = cx.world_mut().remove_resource::<R>(),
         }
         Ok(())
+    }
+}
+
+impl<R: Resource + SaveData> ResourceAdapter for Itself<R> {
+    type Resource = R;
+
+    fn data_of(resource: &R) -> Result<R, ModelError> {
+        Ok(copy_of(resource)?)
     }
 }
 
@@ -166,9 +191,16 @@ impl<S: StandIn<For: Resource>> StaticAdapter for ByStandIn<S> {
 
     fn load(data: S, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
         let current = cx.world().get_resource::<S::For>();
-        if !stands_for(&data, current) {
-            let resource = data.load(current, cx.world())?;
-            cx.world_mut().insert_resource(resource);
+        if stands_for(&data, current) {
+            return Ok(());
+        }
+        let has_one = current.is_some();
+        let resource = data.load(current, cx.world())?;
+        let world = cx.world_mut();
+        if has_one {
+            replace_original::<S>(world, holder_of::<S::For>(world)?, resource);
+        } else {
+            world.insert_resource(resource);
         }
         Ok(())
     }
@@ -176,13 +208,20 @@ impl<S: StandIn<For: Resource>> StaticAdapter for ByStandIn<S> {
 
 impl<S: StandIn<For: Resource>> ResettingAdapter for ByStandIn<S> {
     fn reset(cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
-        let first = cx.world().get_resource::<FirstValue<S::For>>();
-        let first = first.map(|first| S::save(&first.0)).transpose()?.or_else(S::default_if_any);
+        let first = first_value::<S>(cx.world())?.or_else(S::default_if_any);
         match first.filter(|_| !is_absent(cx.world(), S::CLASS)) {
             Some(first) => Self::load(first, cx)?,
             None => _ = cx.world_mut().remove_resource::<S::For>(),
         }
         Ok(())
+    }
+}
+
+impl<S: StandIn<For: Resource>> ResourceAdapter for ByStandIn<S> {
+    type Resource = S::For;
+
+    fn data_of(resource: &S::For) -> Result<S, ModelError> {
+        S::save(resource)
     }
 }
 

@@ -6,15 +6,17 @@ use syn::{Data, DeriveInput, Error, Item, Path, parse_quote};
 
 use crate::parse::Options;
 use crate::pulse_path;
-use crate::validate::{Class, ComponentFactory, Factory, Field, Migration};
+use crate::validate::{Class, ComponentFactory, Factory, Field, Keep, Migration};
 
-pub(crate) fn class(Class { pulse, ident, name, version, fields }: &Class) -> TokenStream {
-    let steps = fields.iter().map(|Field { member, saved }| {
-        if *saved {
-            quote!(#pulse::__private::keep_unsaved!(&mut self.#member, &mut previous.#member);)
-        } else {
-            quote!(::core::mem::swap(&mut self.#member, &mut previous.#member);)
-        }
+pub(crate) fn class(class: &Class) -> TokenStream {
+    let Class { pulse, ident, name, version, fields, can_change_unseen } = class;
+    let steps = fields.iter().map(|Field { member, keep }| {
+        let keep = match keep {
+            Keep::Whole => quote!(::core::mem::swap),
+            Keep::InClass => quote!(#pulse::__private::keep_unsaved!),
+            Keep::Nested => quote!(#pulse::__private::keep_nested!),
+        };
+        quote!(#keep(&mut self.#member, &mut previous.#member);)
     });
     let keep_unsaved = (!fields.is_empty()).then(|| {
         quote! {
@@ -33,6 +35,15 @@ pub(crate) fn class(Class { pulse, ident, name, version, fields }: &Class) -> To
 
             fn default_if_any() -> ::core::option::Option<Self> {
                 #pulse::__private::default_if_any!(Self)
+            }
+
+            #[inline]
+            fn clone_if_any(&self) -> ::core::option::Option<Self> {
+                #pulse::__private::clone_if_any!(self)
+            }
+
+            fn can_change_unseen() -> ::core::primitive::bool {
+                #can_change_unseen
             }
         }
         #register

@@ -19,6 +19,7 @@
 //! ```
 
 mod expand;
+mod field_types;
 mod parse;
 mod pulse_path;
 mod validate;
@@ -35,11 +36,18 @@ use syn::{DeriveInput, Item, parse_macro_input};
 /// | `crate = path` | The Pulse crate to call |
 ///
 /// When a value is loaded over another, the fields of a struct that are marked `#[serde(skip)]`
-/// keep what they held. So do those inside a field that is `SaveData` itself. A field with only
-/// `skip_serializing` takes what an old save has for it.
-/// Enums and packed structs are replaced whole.
+/// keep what they held. A field with only `skip_serializing` takes what an old save has for it.
+/// Enums and packed structs are replaced whole. What is skipped deeper down depends on the field:
 ///
-/// One class name stands for one layout, so generic types are refused.
+/// | The field is | What is skipped inside it is kept |
+/// | --- | --- |
+/// | `SaveData`, or an `Option`, `Box`, or standard map of such | by these same rules |
+/// | a `Vec`, `VecDeque` or array | in each item whose saved state is that of the item in its place |
+/// | any other type | if its saved state is unchanged, since serde can only make it anew |
+/// | converted by `with`, `into` or their like | only if it is `SaveData` itself |
+///
+/// One class name stands for one layout, so generic types are refused. On Bevy,
+/// `save_foreign_component` gives a class to each use of one.
 #[proc_macro_derive(SaveData, attributes(save))]
 pub fn derive_save_data(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);

@@ -11,7 +11,7 @@ use syn::{
 };
 
 use crate::parse::{self, Options};
-use crate::pulse_path;
+use crate::{field_types, pulse_path};
 
 const MAX_CLASS_BYTES: usize = 255;
 
@@ -22,11 +22,23 @@ pub(crate) struct Class<'a> {
     pub(crate) version: u32,
     /// Empty where fields cannot be borrowed one by one: in enums and packed structs.
     pub(crate) fields: Vec<Field>,
+    /// Whether a saved field is a lock or an atomic.
+    pub(crate) can_change_unseen: bool,
 }
 
 pub(crate) struct Field {
     pub(crate) member: Member,
-    pub(crate) saved: bool,
+    pub(crate) keep: Keep,
+}
+
+/// What a load keeps of the value that a field had before.
+pub(crate) enum Keep {
+    /// All of it, since it is not saved.
+    Whole,
+    /// What it skips, if it is a class.
+    InClass,
+    /// Also what is skipped in its items, and any part of it that is unchanged.
+    Nested,
 }
 
 pub(crate) struct Factory<'a> {
@@ -82,13 +94,37 @@ pub(crate) fn class<'a>(input: &'a DeriveInput, options: &'a Options) -> Result<
                 .fields
                 .members()
                 .zip(&data.fields)
-                .map(|(member, field)| Field { member, saved: !is_skipped(&field.attrs) });
+                .map(|(member, field)| Field { member, keep: what_to_keep(input, field) });
             fields.collect()
         }
         _ => Vec::new(),
     };
     let pulse = pulse_path::resolve(options.pulse.as_ref(), ident.span())?;
-    Ok(Class { pulse, ident, name, version, fields })
+    Ok(Class { pulse, ident, name, version, fields, can_change_unseen: can_change_unseen(input) })
+}
+
+fn what_to_keep(input: &DeriveInput, field: &syn::Field) -> Keep {
+    // The field's own `Serialize` then does not say whether the saved value is unchanged.
+    let is_converted = parse::lists(&input.attrs, "serde", &["into", "from", "try_from"])
+        || parse::lists(&field.attrs, "serde", &["with", "serialize_with", "deserialize_with"]);
+    if is_skipped(&field.attrs) {
+        Keep::Whole
+    } else if is_converted || field_types::is_plain(&field.ty) {
+        Keep::InClass
+    } else {
+        Keep::Nested
+    }
+}
+
+fn can_change_unseen(input: &DeriveInput) -> bool {
+    let can_change = |field: &syn::Field| {
+        !is_skipped(&field.attrs) && field_types::has_lock_or_atomic(&field.ty)
+    };
+    match &input.data {
+        Data::Struct(data) => data.fields.iter().any(can_change),
+        Data::Enum(data) => data.variants.iter().flat_map(|it| &it.fields).any(can_change),
+        Data::Union(_) => false,
+    }
 }
 
 /// Whether serde neither writes nor reads a field. One that it only reads has an old save's value.

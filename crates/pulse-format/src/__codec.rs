@@ -5,7 +5,7 @@ use std::fmt::Display;
 pub use crate::codec::audit::{Loss, child_mut};
 pub use crate::codec::handles::{HandleRisk, NumberProbe, count_handles};
 pub use crate::codec::number::leaf_takes;
-pub use crate::codec::probe::{Request, Sight, Turn, look, offer};
+pub use crate::codec::probe::{Request, Sight, Turn, VisitorId, look, offer};
 pub use crate::codec::upgrade::{
     Excerpt, Reading, Resume, Upgrade, read_lossy, write_described, write_typed,
 };

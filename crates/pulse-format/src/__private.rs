@@ -5,8 +5,10 @@ use std::marker::PhantomData;
 pub use inventory;
 
 use crate::Value;
+pub use crate::keeping::{Container, Keep};
 pub use crate::{
-    __default_if_any as default_if_any, __keep_unsaved as keep_unsaved,
+    __clone_if_any as clone_if_any, __default_if_any as default_if_any,
+    __keep_nested as keep_nested, __keep_unsaved as keep_unsaved,
     __register_class as register_class,
 };
 pub use crate::{LinkedClass, SaveData};
@@ -29,6 +31,17 @@ macro_rules! __default_if_any {
         #[allow(unused_imports)]
         use $crate::__private::{HasDefault as _, LacksDefault as _};
         (&$crate::__private::Probe::<$type>(::core::marker::PhantomData)).default_if_any()
+    }};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __clone_if_any {
+    ($value:expr) => {{
+        #[allow(unused_imports)]
+        use $crate::__private::{HasClone as _, LacksClone as _};
+        let value = $value;
+        (&$crate::__private::Probe::of(value)).clone_if_any(value)
     }};
 }
 
@@ -86,6 +99,25 @@ pub trait LacksDefault<T> {
 }
 
 impl<T> LacksDefault<T> for &Probe<T> {}
+
+pub trait HasClone<T> {
+    fn clone_if_any(&self, value: &T) -> Option<T>;
+}
+
+impl<T: Clone> HasClone<T> for Probe<T> {
+    #[inline]
+    fn clone_if_any(&self, value: &T) -> Option<T> {
+        Some(value.clone())
+    }
+}
+
+pub trait LacksClone<T> {
+    fn clone_if_any(&self, _: &T) -> Option<T> {
+        None
+    }
+}
+
+impl<T> LacksClone<T> for &Probe<T> {}
 
 pub fn saved_default<T: SaveData>() -> Option<Value> {
     Value::of(&T::default_if_any()?).ok()

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use crate::codec::probe::{self, Probe, Turn};
 use crate::codec::upgrade::{Reading, Upgrade};
-use crate::{DataError, Value};
+use crate::{DataError, Value, copy_by_serde};
 
 /// A serde type with a class name and a version. Derive it.
 ///
@@ -40,7 +40,7 @@ pub trait SaveData: Serialize + DeserializeOwned + 'static {
     const VERSION: u32 = 1;
 
     /// Moves the fields that are never saved out of `previous`, which this freshly loaded value
-    /// replaces. The derive does so for `#[serde(skip)]` fields, also inside `SaveData` fields.
+    /// replaces. The derive does so for `#[serde(skip)]` fields, and its docs say how deep.
     fn keep_unsaved(&mut self, previous: &mut Self) {
         let _ = previous;
     }
@@ -48,6 +48,26 @@ pub trait SaveData: Serialize + DeserializeOwned + 'static {
     /// Its `Default`, if it has one. The derive finds that out, so that no call needs the bound.
     fn default_if_any() -> Option<Self> {
         None
+    }
+
+    /// Its clone, if it is `Clone`. The derive finds that out too.
+    fn clone_if_any(&self) -> Option<Self> {
+        None
+    }
+
+    /// Whether what is saved of it can change through a shared reference, so that each save has to
+    /// read it anew. A `Mutex` or an atomic whose type serde shows is found without this.
+    fn can_change_unseen() -> bool {
+        false
+    }
+}
+
+/// A clone of the value, or if it is not `Clone`, a [copy by serde](copy_by_serde).
+#[inline]
+pub fn copy_of<T: SaveData>(value: &T) -> Result<T, DataError> {
+    match value.clone_if_any() {
+        Some(clone) => Ok(clone),
+        None => copy_by_serde(value).map_err(|error| error.writing(T::CLASS, T::VERSION)),
     }
 }
 

@@ -34,6 +34,7 @@ mod error;
 mod file;
 mod game;
 mod id;
+mod keeping;
 mod layout;
 mod likeness;
 mod limits;
@@ -51,7 +52,8 @@ pub mod __codec;
 #[doc(hidden)]
 pub mod __private;
 
-pub use class::{Class, SaveData};
+pub use class::{Class, SaveData, copy_of};
+pub use codec::copy::copy_by_serde;
 pub use codec::handles::HandleType;
 pub use error::{DataError, DataErrorKind};
 pub use file::{Compression, FORMAT_VERSION, FileError, FileOptions, Header, Metadata};

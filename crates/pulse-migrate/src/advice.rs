@@ -79,6 +79,13 @@ pub(crate) fn migration_to_write(
     class: Class,
     version: u32,
 ) -> String {
+    if is_foreign(class) {
+        return format!(
+            "Give the version where the class is named, as in `save_class!(\"{}\", version = \
+             {version})`, and add a `MigrationRule` or a `Migration::over_value` from {old}.\n",
+            class.name()
+        );
+    }
     let new = type_name(class);
     let old_type = format!("{new}V{}", old.1);
     let (keyword, body) = body.unwrap_or(("struct", " { /* as it was then */ }".into()));
@@ -101,7 +108,19 @@ pub(crate) fn migration_to_write(
     )
 }
 
+/// Whether its type is a host's wrapper for one that cannot derive `SaveData`. No game can name that
+/// in a typed migration.
+fn is_foreign(class: Class) -> bool {
+    ["pulse_bevy::foreign::", "pulse_bevy::reflected::"]
+        .iter()
+        .any(|module| class.type_name().starts_with(module))
+}
+
+/// What a message calls the type of a class.
 pub(crate) fn type_name(class: Class) -> &'static str {
+    if is_foreign(class) {
+        return class.name();
+    }
     let path = class.type_name().split('<').next().unwrap_or_default();
     path.rsplit("::").next().unwrap_or(path)
 }

@@ -3,11 +3,10 @@
 //! Probes reach a struct's field or an enum's variant directly. Only the later items of a tuple and
 //! the values of a map lie behind something else, for which a value that the type takes is needed.
 
-use std::any::TypeId;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
-use pulse_format::__codec::{self, Leaf, Request, Turn};
+use pulse_format::__codec::{self, Leaf, Request, Turn, VisitorId};
 use pulse_format::{Class, DataErrorKind, Fields, Limits, SaveId, Value};
 
 use crate::plan::Read;
@@ -185,7 +184,7 @@ impl Trace {
     fn look(
         &mut self,
         id: PlaceId,
-        insides: &mut HashMap<(TypeId, Request), Arc<[PlaceId]>>,
+        insides: &mut HashMap<(VisitorId, Request), Arc<[PlaceId]>>,
     ) -> bool {
         let Some(mut route) = self.route(id) else { return false };
         let Some(mut sight) = __codec::look(self.class, &route) else { return false };

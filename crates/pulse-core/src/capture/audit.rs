@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use foldhash::{HashMap, HashSet};
-use pulse_format::{Class, Payload, Records, Role, SaveId, Subsystem, SubsystemUse};
+use pulse_format::{Class, Records, Role, SaveId, Subsystem, SubsystemUse};
 use pulse_report::{Problem, ProblemKind, ReportBuilder};
 
 use crate::base::Host;
@@ -71,23 +71,6 @@ impl Unregistered {
             );
             let problem = Problem::new(ProblemKind::UnknownClass, message);
             report.add_problem(problem.with_object(id).with_class(class.name()));
-        }
-    }
-}
-
-/// Reports the models that have changed although nothing in their `reads` has.
-pub(super) fn check_declarations<H: Host>(env: &mut Env<H>, fresh: &Records, unchanged: &[SaveId]) {
-    for &id in unchanged {
-        let before = env.records.alive(id).and_then(|record| record.model());
-        let Some((before, now)) = before.zip(fresh.get(id).and_then(|it| it.model())) else {
-            continue;
-        };
-        let value = |payload: Payload| payload.to_value(&env.setup.limits).ok();
-        if before.bytes() != now.bytes() && value(before) != value(now) {
-            let message = "the model has changed although nothing in its `reads` has; add what is \
-                           missing there, or a packaged build will save stale state";
-            let problem = Problem::new(ProblemKind::Other, message).with_object(id);
-            env.report.add_problem(problem.with_class(now.layout().class().as_str()));
         }
     }
 }

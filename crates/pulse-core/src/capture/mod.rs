@@ -10,6 +10,7 @@ mod late;
 mod save;
 mod selection;
 mod sheet;
+mod unseen_changes;
 
 pub(crate) use at_once::{capture_now, note_leftovers};
 pub(crate) use audit::{check_subsystems, report_stalled_teardowns};

@@ -8,9 +8,9 @@ use pulse_format::{Records, SaveGame, SaveId};
 use pulse_report::{ObjectCount, Phase, ReportBuilder};
 
 use super::at_once::{check, keep};
-use super::audit::check_declarations;
 use super::selection::Selection;
 use super::sheet::{Sheet, Wait};
+use super::unseen_changes::report_unseen_changes;
 use crate::base::{Failures, Host, SaveError};
 use crate::classes::{CaptureNotes, Collected, Env};
 use crate::records::Snapshot;
@@ -68,11 +68,12 @@ impl<H: Host> Capture<H> {
         let waits = sheet.add(env, world, &selection, busy)?;
         let (table, _) = sheet.close(env)?;
         let records = table.records().clone();
-        check_declarations(env, &records, &selection.declared_unchanged);
+        report_unseen_changes(env, &records, &selection.declared_unchanged);
         env.records.push(Arc::new(table));
         let snapshot = env.records.snapshot();
         env.report.add_time(Phase::Capture, watch.lap());
-        Ok(Self::new(env, snapshot, records, waits, selection.objects.len() as u64))
+        let count = selection.objects.len() - selection.declared_unchanged.len();
+        Ok(Self::new(env, snapshot, records, waits, count as u64))
     }
 
     /// Captures one object and its inner ones.

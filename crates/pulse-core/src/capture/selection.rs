@@ -23,7 +23,7 @@ pub(super) struct Selection {
     pub(super) rootless: BTreeSet<Scope>,
     /// The kinds that need a spawner and have none, each with its first object.
     pub(super) unknown_kinds: BTreeMap<Kind, SaveId>,
-    /// Those among `objects` that would have been skipped on the word of their model.
+    /// Those among `objects` that are captured only to check that they have not changed.
     pub(super) declared_unchanged: Vec<SaveId>,
 }
 
@@ -171,7 +171,7 @@ impl Selection {
                 return env.live.objects.mark_dirty(key);
             }
             if is_unchanged(env, 0) {
-                if !env.setup.settings.is_editor() || env.own_model(key).is_none() {
+                if !env.setup.settings.is_editor() {
                     return;
                 }
                 self.declared_unchanged.push(env.live.objects[key].id());

@@ -169,7 +169,7 @@ impl<H: Host> Sheet<H> {
 
             let mut stamp = Stamp::default();
             if selection.is_stamped && registry[class].reads().is_some() {
-                let is_watched = env.setup.settings.is_editor() && !registry[class].is_built_in()
+                let is_watched = env.setup.settings.is_editor()
                     || selection.has_problem_with(env.live.objects[key].saveable());
                 stamp = Stamp::of(archetype, if is_watched { Stamp::WATCHED } else { 0 });
             }
@@ -252,8 +252,9 @@ impl<H: Host> Sheet<H> {
             if column.as_ref().is_some_and(|column| !column.is_empty()) {
                 env.report.add_class(class, 0, 0, watch.lap());
             }
-            if is_stamped && !part.is_watched() {
-                // By the next save it may be no holder, and nothing else would tell.
+            let can_change_unseen = column.as_ref().is_some_and(|it| it.can_change_unseen());
+            if is_stamped && (can_change_unseen || !part.is_watched()) {
+                // By the next save it may have changed or be no holder, and nothing else would tell.
                 for row in part.holders(world, rows) {
                     env.live.objects.mark_dirty(row.key);
                 }

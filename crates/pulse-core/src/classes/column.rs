@@ -21,6 +21,9 @@ pub(super) const STORE_AN_ID: &str = "store the `SaveId` that `cx.id_of` gives f
 pub(crate) trait OpenColumn: Any + Send + Sync {
     fn is_empty(&self) -> bool;
 
+    /// Whether any of its values can change through a shared reference.
+    fn can_change_unseen(&self) -> bool;
+
     /// The column, and the way to read it back unless its type is known to need none.
     fn close(self: Box<Self>) -> (Column, Option<ReadBack>);
 }
@@ -105,6 +108,10 @@ impl<H: Host, T: SaveData> TypedColumn<H, T> {
 impl<H: Host, T: SaveData> OpenColumn for TypedColumn<H, T> {
     fn is_empty(&self) -> bool {
         self.writer.is_empty()
+    }
+
+    fn can_change_unseen(&self) -> bool {
+        self.writer.can_change_unseen()
     }
 
     fn close(self: Box<Self>) -> (Column, Option<ReadBack>) {

@@ -79,12 +79,6 @@ impl<H: Host> Env<'_, H> {
         self.records.set_absent(entry.id(), false);
     }
 
-    /// The cached model of a live object, unless it is built in.
-    #[inline]
-    pub(crate) fn own_model(&self, key: Key) -> Option<ModelKey> {
-        self.cache.of(key).filter(|model| !self.setup.registry[model.class()].is_built_in())
-    }
-
     /// The class to capture a live object with.
     #[inline]
     pub(crate) fn class_for_capture(

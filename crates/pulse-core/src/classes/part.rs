@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use foldhash::HashSet;
-use pulse_format::{Class, Limits, Role, SaveData, SaveId, are_saved_alike};
+use pulse_format::{Class, DataError, Limits, Role, SaveData, SaveId, are_saved_alike};
 
 use super::column::{Checks, STORE_AN_ID, TypedColumn, Visit, shared};
 use super::decode::{Decode, decode_as};
@@ -61,7 +61,7 @@ pub(crate) struct Cell<'a> {
 /// How to reach the handles in a `T`, and to copy it so that the world's own stays as it is.
 pub(crate) struct Handles<H: Host, T> {
     pub(crate) visit: Visit<H, T>,
-    pub(crate) clone: fn(&T) -> T,
+    pub(crate) copy: fn(&T) -> Result<T, DataError>,
 }
 
 /// A component that is saved as it is.
@@ -184,7 +184,10 @@ impl<H: Access<T>, T: SaveData + Send + Sync> Part<H> for ComponentPart<H, T> {
             Some(handles) => {
                 let mut copies = Vec::new();
                 Self::each_holder(world, rows, |row, component| {
-                    copies.push((row, (handles.clone)(component)));
+                    match (handles.copy)(component) {
+                        Ok(copy) => copies.push((row, copy)),
+                        Err(error) => failed.push((row, error.into())),
+                    }
                     if copies.len() == BATCH {
                         Self::push_copies(&mut copies, &handles.visit, column, &mut failed, cx);
                     }

@@ -54,27 +54,34 @@ pub(crate) trait Relink<H: Host>: Send + Sync {
     fn relink(&self, world: &mut H::World, replacements: &Replacements<H>);
 }
 
-/// `F` is a type of its own and not a pointer, so that it is inlined into the pass over all `T`s.
-pub(crate) struct Relinker<T, F>(F, PhantomData<fn(T)>);
+/// The closures are types of their own and not pointers, so that they are inlined into the pass over
+/// all `T`s.
+pub(crate) struct Relinker<T, Look, Rewrite> {
+    /// Visits the handles in a copy of the component.
+    look: Look,
+    rewrite: Rewrite,
+    component: PhantomData<fn(T)>,
+}
 
-impl<T, F> Relinker<T, F> {
-    pub(crate) fn new(visit: F) -> Self {
-        Self(visit, PhantomData)
+impl<T, Look, Rewrite> Relinker<T, Look, Rewrite> {
+    pub(crate) fn new(look: Look, rewrite: Rewrite) -> Self {
+        Self { look, rewrite, component: PhantomData }
     }
 }
 
-impl<H, T, F> Relink<H> for Relinker<T, F>
+impl<H, T, Look, Rewrite> Relink<H> for Relinker<T, Look, Rewrite>
 where
     H: Access<T>,
-    T: Clone + 'static,
-    F: Fn(&mut T, &mut dyn FnMut(&mut H::Object)) + Send + Sync,
+    T: 'static,
+    Look: Fn(&T, &mut dyn FnMut(&mut H::Object)) + Send + Sync,
+    Rewrite: Fn(&mut H::World, H::Object, &mut dyn FnMut(&mut H::Object)) + Send + Sync,
 {
     fn relink(&self, world: &mut H::World, replacements: &Replacements<H>) {
         // Looking at a copy first leaves the others unchanged, for engines that track that.
         let mut holders = Vec::new();
         H::each(world, |object, component| {
             let mut is_affected = false;
-            (self.0)(&mut component.clone(), &mut |handle| {
+            (self.look)(component, &mut |handle| {
                 is_affected |= replacements.get(*handle).is_some();
             });
             if is_affected {
@@ -82,10 +89,8 @@ where
             }
         });
         for object in holders {
-            H::modify(world, object, |component| {
-                (self.0)(component, &mut |handle| {
-                    *handle = replacements.get(*handle).unwrap_or(*handle);
-                });
+            (self.rewrite)(world, object, &mut |handle| {
+                *handle = replacements.get(*handle).unwrap_or(*handle);
             });
         }
     }

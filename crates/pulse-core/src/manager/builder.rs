@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use pulse_format::{ClassName, Kind, Limits, SaveData, SaveId, Scope};
+use pulse_format::{ClassName, DataError, Kind, Limits, SaveData, SaveId, Scope};
 use pulse_migrate::{Migration, MigratorBuilder};
 use pulse_report::ReportFolder;
 use pulse_store::Slots;
@@ -208,7 +208,20 @@ impl<H: Host> ManagerBuilder<H> {
     /// If it is a part, they are stored as ids. In any case, one whose object is away is replaced
     /// when that object appears.
     pub fn references<T: Clone + 'static>(
+        self,
+        each: impl Fn(&mut T, &mut dyn FnMut(&mut H::Object)) + Copy + Send + Sync + 'static,
+    ) -> Self
+    where
+        H: Access<T>,
+    {
+        self.references_by_copy(|component: &T| Ok(component.clone()), each)
+    }
+
+    /// [`references`](Self::references) for a component that need not be `Clone`. `copy` is
+    /// usually [`copy_of`](crate::format::copy_of).
+    pub fn references_by_copy<T: 'static>(
         mut self,
+        copy: fn(&T) -> Result<T, DataError>,
         each: impl Fn(&mut T, &mut dyn FnMut(&mut H::Object)) + Copy + Send + Sync + 'static,
     ) -> Self
     where
@@ -218,10 +231,40 @@ impl<H: Host> ManagerBuilder<H> {
             self.handles.remove(&TypeId::of::<T>());
             return self;
         }
-        let handles = Handles::<H, T> { visit: Arc::new(each), clone: T::clone };
+        let handles = Handles::<H, T> { visit: Arc::new(each), copy };
         self.handles.insert(TypeId::of::<T>(), Box::new(handles));
+        let view = move |component: &T| copy(component).ok();
+        self.references_by_view(view, each, move |world, object, replace| {
+            H::modify(world, object, |component| each(component, replace));
+        })
+    }
+
+    /// Has handles replaced, when their objects appear, in a component that a [`PartAdapter`] saves.
+    ///
+    /// `each` visits the handles in what `view` makes of the component. If one is to be replaced,
+    /// `rewrite` gets the object, and a function to call on each handle that the component has.
+    pub fn references_by_view<T: 'static, View: 'static>(
+        self,
+        view: impl Fn(&T) -> Option<View> + Send + Sync + 'static,
+        each: impl Fn(&mut View, &mut dyn FnMut(&mut H::Object)) + Send + Sync + 'static,
+        rewrite: impl Fn(&mut H::World, H::Object, &mut dyn FnMut(&mut H::Object))
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self
+    where
+        H: Access<T>,
+    {
+        if visits_nothing(&each) {
+            return self;
+        }
+        let look = move |component: &T, visit: &mut dyn FnMut(&mut H::Object)| {
+            if let Some(mut view) = view(component) {
+                each(&mut view, visit);
+            }
+        };
         self.step(move |tables| {
-            tables.setup.registry.add_relinker(Relinker::<T, _>::new(each));
+            tables.setup.registry.add_relinker(Relinker::<T, _, _>::new(look, rewrite));
             Ok(())
         })
     }

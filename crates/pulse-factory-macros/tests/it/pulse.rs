@@ -10,6 +10,9 @@ pub(crate) trait SaveData: serde::Serialize + serde::de::DeserializeOwned + 'sta
     fn default_if_any() -> Option<Self>
     where
         Self: Sized;
+
+    fn clone_if_any(&self) -> Option<Self>;
+    fn can_change_unseen() -> bool;
 }
 
 pub(crate) trait RegisteredClass {
@@ -43,6 +46,12 @@ pub(crate) mod __private {
             let _: [&mut _; 2] = [$new, $previous];
             $crate::pulse::OFFERED.set($crate::pulse::OFFERED.get() + 1);
         }};
+    }
+
+    macro_rules! clone_if_any {
+        ($value:expr) => {
+            None
+        };
     }
 
     macro_rules! default_if_any {
@@ -99,7 +108,7 @@ pub(crate) mod __private {
     }
 
     pub(crate) use {
-        component_factory, default_if_any, keep_unsaved, register_class, register_factory,
-        register_migration,
+        clone_if_any, component_factory, default_if_any, keep_unsaved, keep_unsaved as keep_nested,
+        register_class, register_factory, register_migration,
     };
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use super::cells::holds_a_cell;
 use super::decoder::Session;
 use super::depth::{Depth, free_values};
 use super::dynamic::{read_value, write_value};
@@ -33,6 +34,8 @@ pub(crate) struct Encoder<T> {
     check: Session,
     /// A value went through serde's buffer, where its shape does not say whether it can be read.
     buffered: bool,
+    /// A value holds a lock, an atomic or a cell.
+    has_cells: bool,
     _type: PhantomData<fn(&T)>,
 }
 
@@ -44,7 +47,16 @@ impl<T: SaveData> Encoder<T> {
         check.notes.collect_classes(BTreeSet::new());
         let sink = Sink { out: Vec::new(), tracer, free_values: 0, in_id: false };
         let (limits, ends) = (*limits, Ends::default());
-        Self { limits, sink, ends, shape, check, buffered: false, _type: PhantomData }
+        Self {
+            limits,
+            sink,
+            ends,
+            shape,
+            check,
+            buffered: false,
+            has_cells: false,
+            _type: PhantomData,
+        }
     }
 
     /// Adds a value. After an error, the values before it are as they were.
@@ -69,6 +81,10 @@ impl<T: SaveData> Encoder<T> {
             by_type: is_untraced || types.iter().any(|type_id| tracer.has_seen(*type_id)),
             as_number: is_untraced || tracer.has_disguised_number(&types),
         }
+    }
+
+    pub(crate) fn can_change_unseen(&self) -> bool {
+        self.has_cells || T::can_change_unseen()
     }
 
     /// Makes room for this many values in all, going by those so far.
@@ -108,6 +124,8 @@ impl<T: SaveData> Encoder<T> {
 
     fn read_back(&mut self, value: &T, start: usize) -> Result<(), DataError> {
         self.check.read::<T>(&self.shape, &self.sink.out[start..])?;
+        // Each value that shows a new type comes here, so the others need no search.
+        self.has_cells = self.has_cells || holds_a_cell(value);
         if std::mem::take(&mut self.check.buffered) {
             self.buffered = true;
             let counts = Census::of(value, &|_| true, &self.limits)?.counts.into_iter();

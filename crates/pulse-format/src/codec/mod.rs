@@ -5,6 +5,8 @@
 //! changed types stand in one place.
 
 pub(crate) mod audit;
+mod cells;
+pub(crate) mod copy;
 mod cursor;
 mod decoder;
 mod depth;

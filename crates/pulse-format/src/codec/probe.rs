@@ -3,7 +3,7 @@
 //! A probe offers a struct only the field that leads to the place, and stops with an error once it
 //! has its answer. So it needs no valid value for the rest, and recursion cannot run away.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
 use serde::de::value::StrDeserializer;
@@ -59,10 +59,23 @@ pub enum Request {
 pub struct Sight {
     /// The kind of value.
     pub request: Request,
-    /// The type that receives it. Places with the same one have the same inside.
-    pub visitor: TypeId,
+    /// What receives it. Places with the same one have the same inside.
+    pub visitor: VisitorId,
     /// The classes that the value is, outermost first. Only a transparent one makes it several.
     pub classes: Vec<Class>,
+}
+
+/// Tells the visitors of two types apart.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct VisitorId(TypeId, Option<String>);
+
+impl VisitorId {
+    fn of<'de, V: Visitor<'de>>(visitor: &V) -> Self {
+        // A host of Pulse's that reads by reflection has one visitor for all types, and that says
+        // which it expects. Nobody else's is asked, since its `expecting` may be unfit to call.
+        let is_own = type_name::<V>().starts_with("pulse_");
+        Self(typeid::of::<V>(), is_own.then(|| (visitor as &dyn de::Expected).to_string()))
+    }
 }
 
 #[derive(Default)]
@@ -140,7 +153,7 @@ impl<'p, 'a> Guide<'p, 'a> {
     }
 
     /// The next turn and the guide beyond it. At the end of the route it notes the request.
-    fn turn(self, request: Request, visitor: TypeId) -> Read<(&'p Turn, Self)> {
+    fn turn(self, request: Request, visitor: VisitorId) -> Read<(&'p Turn, Self)> {
         if let [turn, route @ ..] = self.route {
             return Ok((turn, Self { route, probe: self.probe }));
         }
@@ -150,7 +163,7 @@ impl<'p, 'a> Guide<'p, 'a> {
     }
 
     fn compound<'de, V: Visitor<'de>>(self, request: Request, visitor: V) -> Read<V::Value> {
-        let (turn, guide) = self.turn(request, typeid::of::<V>())?;
+        let (turn, guide) = self.turn(request, VisitorId::of(&visitor))?;
         let inside = Inside { turn, guide, given: 0 };
         match request {
             Request::Option => inside.guide.enter_some(visitor),
@@ -190,8 +203,8 @@ impl<'de, V: Visitor<'de>, const KIND: u8> DeserializeSeed<'de> for Part<V, KIND
 
 macro_rules! ends {
     ($($method:ident $request:expr,)*) => {$(
-        fn $method<V: Visitor<'de>>(self, _: V) -> Read<V::Value> {
-            self.turn($request, typeid::of::<V>()).and_then(|_| stop())
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+            self.turn($request, VisitorId::of(&visitor)).and_then(|_| stop())
         }
     )*};
 }

@@ -159,6 +159,11 @@ impl<T: SaveData> ColumnWriter<T> {
         self.encoder.handle_risk(handles)
     }
 
+    /// Whether any value so far can change through a shared reference.
+    pub fn can_change_unseen(&self) -> bool {
+        self.encoder.can_change_unseen()
+    }
+
     /// The finished column.
     pub fn finish(self) -> Column {
         let (layout, bytes, ends) = self.encoder.finish();
