@@ -44,6 +44,8 @@ extern crate self as mova_bevy;
 mod asset;
 #[cfg(feature = "avian")]
 mod avian;
+#[cfg(all(feature = "avian", feature = "pulse"))]
+mod body_pose;
 mod carry;
 mod commands;
 mod event;

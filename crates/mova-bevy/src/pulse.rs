@@ -10,7 +10,7 @@ use pulse_bevy::prelude::*;
 use crate::{Interactives, MovaSystems, MovaWorldExt, stage};
 
 /// Puts every interactive into the saves of `PulsePlugin`. With the `avian` feature, it also saves
-/// the velocities of saveable rigid bodies.
+/// the velocities of saveable rigid bodies, and gives avian their loaded poses.
 ///
 /// An [`Interactive`](crate::Interactive) that has the id of its `Saveable` is saved in that
 /// entity's record, and comes and goes with its scope. The others are saved together.

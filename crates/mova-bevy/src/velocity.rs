@@ -7,10 +7,12 @@ use bevy_math::Vec3;
 use pulse_bevy::{prelude::*, pulse_core::Access};
 use serde::{Deserialize, Serialize};
 
+use crate::body_pose::{BodyPoses, tell_avian};
+
 pub(crate) fn register(app: &mut App) {
     // Otherwise the bodies that a load reaches first would have moved on by its end.
     app.configure_sets(FixedPostUpdate, PhysicsSystems::StepSimulation.run_if(not(is_loading)))
-        .configure_saves(|builder| builder.part_adapter(Velocities));
+        .configure_saves(|builder| builder.part_adapter(Velocities).part_adapter(BodyPoses));
 }
 
 #[derive(Serialize, Deserialize, SaveData)]
@@ -25,6 +27,9 @@ struct Velocities;
 impl PartAdapter for Velocities {
     type Host = Bevy;
     type Data = Velocity;
+
+    // Every body has this part, so it also passes on the pose that the models have set.
+    const AFTER_MODELS: bool = true;
 
     fn each_holder(&self, world: &World, visit: &mut dyn FnMut(Entity)) {
         Bevy::each(world, |entity, _: &RigidBody| visit(entity));
@@ -53,6 +58,8 @@ impl PartAdapter for Velocities {
         }
         cx.insert(LinearVelocity(linear));
         cx.insert(AngularVelocity(angular));
+        let body = cx.object();
+        tell_avian(cx.world_mut(), body);
         Ok(())
     }
 

@@ -253,6 +253,54 @@ mod with_avian {
         }
     }
 
+    /// A game with no gravity, in which nothing has run yet.
+    fn space(slots: &Slots, extras: impl Bundle) -> (Game, Entity) {
+        let mut game = physical(plugins(slots));
+        game.world().insert_resource(Gravity::ZERO);
+        let body = (RigidBody::Dynamic, Collider::sphere(0.5), Transform::from_xyz(0.0, 5.0, 0.0));
+        let barrel = game.world().spawn((Saveable::named("barrel"), body, extras)).id();
+        (game, barrel)
+    }
+
+    #[test]
+    fn a_load_before_the_first_step_of_physics_keeps_the_saved_pose() {
+        let slots = Slots::in_memory();
+        let (mut before, barrel) = space(&slots, ());
+        before.run(10);
+        before.world().get_mut::<Transform>(barrel).unwrap().translation.x = 9.0;
+        before.run(5);
+        before.world().write_message(SaveRequest::save("a"));
+        before.world().write_message(bevy_app::AppExit::Success);
+        before.run(1);
+
+        for budget in [None, Some(std::time::Duration::ZERO)] {
+            let (mut after, barrel) = space(&slots, ());
+            after.world().resource_mut::<Saves>().set_frame_budget(budget);
+            after.world().write_message(SaveRequest::load("a"));
+            after.run(1);
+            while after.world().resource::<Saves>().status() != Status::Idle {
+                after.run(1);
+            }
+            after.run(10);
+            assert_eq!(after.transform(barrel).translation.x, 9.0);
+        }
+    }
+
+    #[test]
+    fn an_interpolated_body_comes_back_where_physics_had_it() {
+        let slots = Slots::in_memory();
+        let (mut before, old) =
+            space(&slots, (TransformInterpolation, LinearVelocity(vec3(8.0, 0.0, 0.0))));
+        before.run(13);
+        before.at_once(SaveManager::save_slot);
+        let simulated = before.world().get::<Position>(old).unwrap().0;
+        assert_ne!(before.transform(old).translation, simulated);
+
+        let (mut after, new) = space(&slots, TransformInterpolation);
+        after.at_once(SaveManager::load_slot);
+        assert_eq!(after.world().get::<Position>(new).unwrap().0, simulated);
+    }
+
     #[test]
     fn a_crate_saved_mid_ride_rides_on_and_falls_when_let_go() {
         let slots = Slots::in_memory();
