@@ -2,6 +2,7 @@
 //!
 //! Read `saving` and `level` first: they hold everything that a save needs.
 
+mod buttons;
 mod check;
 mod hud;
 mod kit;
@@ -32,7 +33,7 @@ fn main() -> Result<AppExit> {
     app.add_plugins(DefaultPlugins.set(window).set(render))
         .add_plugins((PhysicsPlugins::default(), MovaPlugin::default(), saving::plugin(slots)))
         .add_plugins((room::plugin, level::plugin, player::plugin, loot::plugin))
-        .add_plugins((hud::plugin, menu::plugin, thumbnail::plugin));
+        .add_plugins((buttons::plugin, hud::plugin, menu::plugin, thumbnail::plugin));
     if let Some(check) = check {
         app.add_plugins(check);
     }

@@ -6,6 +6,7 @@ use bevy::{input::common_conditions::input_just_pressed, prelude::*};
 use pulse_bevy::prelude::*;
 
 use crate::{
+    buttons::{self, Action, button},
     hud::{DIM, GOLD, PALE, label},
     saving::{self, SaveFolder},
     thumbnail::{self, Film},
@@ -17,12 +18,21 @@ const KEYS: &str = "Left/Right choose    Space save    Enter load    Tab back";
 pub fn plugin(app: &mut App) {
     let outdated = state_changed::<Screen>.or_eager(on_message::<Saved>);
     let while_open = (draw.run_if(outdated), choose, highlight).chain();
+    let toggle = |mut actions: MessageWriter<Action>| _ = actions.write(Action::Toggle);
     app.init_state::<Screen>()
         .init_resource::<Chosen>()
+        .add_systems(OnEnter(Screen::Playing), spawn_opener)
         .add_systems(OnEnter(Screen::Slots), |mut time: ResMut<Time<Virtual>>| time.pause())
         .add_systems(OnExit(Screen::Slots), |mut time: ResMut<Time<Virtual>>| time.unpause())
-        .add_systems(Update, toggle.run_if(input_just_pressed(KeyCode::Tab)))
-        .add_systems(Update, while_open.run_if(in_state(Screen::Slots)));
+        .add_systems(
+            Update,
+            (
+                toggle.run_if(input_just_pressed(KeyCode::Tab)),
+                while_open.run_if(in_state(Screen::Slots)),
+                act.after(buttons::follow_mouse),
+            )
+                .chain(),
+        );
 }
 
 #[derive(States, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -42,26 +52,49 @@ struct Menu;
 #[derive(Component)]
 struct Card(usize);
 
-fn toggle(screen: Res<State<Screen>>, mut next: ResMut<NextState<Screen>>) {
-    next.set(if *screen == Screen::Playing { Screen::Slots } else { Screen::Playing });
+fn spawn_opener(mut commands: Commands) {
+    commands.spawn((
+        Node { position_type: PositionType::Absolute, right: px(28), bottom: px(20), ..default() },
+        DespawnOnExit(Screen::Playing),
+        children![button("Saved games", Action::Toggle)],
+    ));
 }
 
 fn choose(
-    mut commands: Commands,
     keys: Res<ButtonInput<KeyCode>>,
-    film: Res<Film>,
     mut chosen: ResMut<Chosen>,
+    mut actions: MessageWriter<Action>,
 ) {
     for key in keys.get_just_pressed() {
         match key {
             KeyCode::ArrowLeft | KeyCode::KeyA => chosen.0 = chosen.0.saturating_sub(1),
             KeyCode::ArrowRight | KeyCode::KeyD => chosen.0 = (chosen.0 + 1).min(SLOTS.len() - 1),
-            KeyCode::Space => saving::save(&mut commands, &film, SLOTS[chosen.0]),
-            KeyCode::Enter => {
-                saving::load(&mut commands, SLOTS[chosen.0]);
+            KeyCode::Space => _ = actions.write(Action::Save(chosen.0)),
+            KeyCode::Enter => _ = actions.write(Action::Load(chosen.0)),
+            _ => {}
+        }
+    }
+}
+
+fn act(
+    mut commands: Commands,
+    mut actions: MessageReader<Action>,
+    screen: Res<State<Screen>>,
+    film: Res<Film>,
+    mut chosen: ResMut<Chosen>,
+) {
+    for action in actions.read() {
+        match *action {
+            Action::Toggle if *screen == Screen::Playing => commands.set_state(Screen::Slots),
+            Action::Toggle => commands.set_state(Screen::Playing),
+            Action::Save(index) => {
+                chosen.0 = index;
+                saving::save(&mut commands, &film, SLOTS[index]);
+            }
+            Action::Load(index) => {
+                saving::load(&mut commands, SLOTS[index]);
                 commands.set_state(Screen::Playing);
             }
-            _ => {}
         }
     }
 }
@@ -81,7 +114,7 @@ fn draw(
     old.iter().for_each(|menu| commands.entity(menu).despawn());
     let cards = SLOTS.into_iter().enumerate().map(|(index, slot)| {
         let (picture, caption) = describe(&folder, slot);
-        (Card(index), card(slot, picture.map(|picture| images.add(picture)), caption))
+        (Card(index), card(index, picture.map(|picture| images.add(picture)), caption))
     });
     let cards: Vec<_> = cards.collect();
     commands.spawn((
@@ -102,6 +135,7 @@ fn draw(
                 Node { column_gap: px(16), ..default() },
                 Children::spawn(SpawnIter(cards.into_iter()))
             ),
+            button("Back", Action::Toggle),
             label(KEYS, 15.0, DIM),
         ],
     ));
@@ -128,7 +162,7 @@ fn ago(age: Option<Duration>) -> String {
     }
 }
 
-fn card(slot: &str, picture: Option<Handle<Image>>, caption: String) -> impl Bundle + use<> {
+fn card(index: usize, picture: Option<Handle<Image>>, caption: String) -> impl Bundle + use<> {
     let blank = || ImageNode::solid_color(Color::srgb(0.09, 0.11, 0.17));
     let picture = picture.map_or_else(blank, ImageNode::new).with_mode(NodeImageMode::Stretch);
     let (width, height) = (px(thumbnail::SIZE.x), px(thumbnail::SIZE.y));
@@ -144,8 +178,12 @@ fn card(slot: &str, picture: Option<Handle<Image>>, caption: String) -> impl Bun
         BackgroundColor(Color::srgb(0.16, 0.19, 0.27)),
         children![
             (picture, Node { width, height, ..default() }),
-            label(slot.to_owned(), 20.0, PALE),
-            (label(caption, 15.0, DIM), Node { width, ..default() }),
+            label(SLOTS[index], 20.0, PALE),
+            (label(caption, 15.0, DIM), Node { width, flex_grow: 1.0, ..default() }),
+            (
+                Node { column_gap: px(8), ..default() },
+                children![button("Save", Action::Save(index)), button("Load", Action::Load(index))]
+            ),
         ],
     )
 }

@@ -1,4 +1,4 @@
-//! Carries out a script, through the keyboard.
+//! Carries out a script, through the keyboard and the mouse.
 
 use std::{collections::VecDeque, fs, path::PathBuf};
 
@@ -8,6 +8,7 @@ use bevy::{
 };
 
 use super::state;
+use crate::buttons::Action;
 
 /// A step that takes more frames than this has failed.
 const PATIENCE: u32 = 1200;
@@ -16,6 +17,8 @@ const PATIENCE: u32 = 1200;
 pub enum Step {
     Frames(u32),
     Tap(KeyCode),
+    /// Points at the button for this, and clicks.
+    Click(Action),
     /// Walks to this x and z.
     WalkTo(f32, f32),
     /// Stops or starts the game's clock, so that a save or a load takes no game time.
@@ -57,6 +60,7 @@ impl Script {
             _ if self.frames > PATIENCE => return Err("it never finished".into()),
             Step::Frames(count) => return Ok(self.frames >= count),
             Step::Tap(key) => world.resource_mut::<ButtonInput<KeyCode>>().press(key),
+            Step::Click(action) => return click(world, action),
             Step::WalkTo(x, z) => return Ok(walk_towards(world, vec2(x, z))),
             Step::Freeze(true) => world.resource_mut::<Time<Virtual>>().pause(),
             Step::Freeze(false) => world.resource_mut::<Time<Virtual>>().unpause(),
@@ -98,6 +102,7 @@ impl Script {
 /// Gives the first step a frame.
 pub fn direct(world: &mut World) {
     world.resource_mut::<ButtonInput<KeyCode>>().reset_all();
+    world.resource_mut::<ButtonInput<MouseButton>>().reset_all();
     world.resource_scope(|world, mut script: Mut<Script>| {
         let Some(&step) = script.steps.front() else {
             world.write_message(AppExit::Success);
@@ -126,6 +131,17 @@ impl Step {
             other => format!("{other:?}"),
         }
     }
+}
+
+/// Answers whether the button has been laid out, so that it could be clicked.
+fn click(world: &mut World, action: Action) -> Result<bool> {
+    let mut buttons = world.query::<(&Action, &ComputedNode, &UiGlobalTransform)>();
+    let button = buttons.iter(world).find(|(it, node, _)| **it == action && !node.is_empty());
+    let Some(middle) = button.map(|(.., place)| place.translation) else { return Ok(false) };
+    let mut window = world.query::<&mut Window>().single_mut(world)?;
+    window.set_physical_cursor_position(Some(middle.as_dvec2()));
+    world.resource_mut::<ButtonInput<MouseButton>>().press(MouseButton::Left);
+    Ok(true)
 }
 
 /// Answers whether the player has arrived.

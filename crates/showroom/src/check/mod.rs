@@ -12,7 +12,7 @@ use bevy::{
 };
 use mova_bevy::prelude::*;
 
-use crate::hud::News;
+use crate::{buttons::Action, hud::News};
 use director::{Heard, Script, Step, Step::*};
 use state::{coins, count, gold, is_moving, position};
 
@@ -96,9 +96,9 @@ fn load_and_compare() -> Vec<Step> {
             count::<CarriedBy>(world) == 0 && (position(world, "crate/lift").y - 2.97).abs() < 0.05
         }),
 
-        // The menu, and a load through it.
-        Tap(Tab), Tap(ArrowRight), Draw(true), Photo("menu"), Draw(false), Tap(Enter), Hear("Loaded"),
-        Frames(20),
+        // The menu by mouse: a save, and a load of the one that the first process has made.
+        Draw(true), Click(Action::Toggle), Click(Action::Save(2)), Hear("Saved Slot 2"), Frames(3),
+        Photo("menu"), Click(Action::Load(1)), Hear("Loaded Slot 1"), Draw(false), Frames(20),
         Expect("the lift is back down", |world| position(world, "crate/lift").y < 0.5),
     ]
 }
