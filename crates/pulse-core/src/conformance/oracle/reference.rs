@@ -165,12 +165,15 @@ impl Reference {
         ids
     }
 
-    /// Whether merging this save would bring back a parent without saying where its child is. Such
-    /// a child may go under it again, or stay where it is.
+    /// Whether merging this save would bring a child together with a parent that it has lost. Such a
+    /// child may go under it again, or stay where it is.
     pub(super) fn would_revive_a_parent(&self, saved: &Self) -> bool {
         let ids = saved.recorded();
         let unmerged = self.things.iter().filter(|(id, _)| !ids.contains(id));
-        unmerged.filter_map(|(_, thing)| thing.lost_parent).any(|it| saved.get(it).is_some())
+        let mut lost_here = unmerged.filter_map(|(_, thing)| thing.lost_parent);
+        let mut lost_there = saved.things.values().filter_map(|thing| thing.lost_parent);
+        lost_here.any(|parent| saved.get(parent).is_some())
+            || lost_there.any(|parent| !ids.contains(&parent) && self.get(parent).is_some())
     }
 
     /// Takes these ids from a saved game, and leaves all else.
