@@ -8,7 +8,7 @@ use pulse_bevy::prelude::*;
 use crate::{
     buttons::{self, Action, button},
     hud::{DIM, GOLD, PALE, label},
-    saving::{self, SaveFolder},
+    saving,
     thumbnail::{self, Film},
 };
 
@@ -16,7 +16,7 @@ const SLOTS: [&str; 4] = [saving::QUICKSAVE, "Slot 1", "Slot 2", "Slot 3"];
 const KEYS: &str = "Left/Right choose    Space save    Enter load    Tab back";
 
 pub fn plugin(app: &mut App) {
-    let outdated = state_changed::<Screen>.or_eager(on_message::<Saved>);
+    let outdated = state_changed::<Screen>.or_eager(resource_changed::<SlotList>);
     let while_open = (draw.run_if(outdated), choose, highlight).chain();
     let toggle = |mut actions: MessageWriter<Action>| _ = actions.write(Action::Toggle);
     app.init_state::<Screen>()
@@ -108,12 +108,12 @@ fn highlight(chosen: Res<Chosen>, cards: Query<(&Card, &mut BorderColor)>) {
 fn draw(
     mut commands: Commands,
     old: Query<Entity, With<Menu>>,
-    folder: Res<SaveFolder>,
+    slots: Res<SlotList>,
     mut images: ResMut<Assets<Image>>,
 ) {
     old.iter().for_each(|menu| commands.entity(menu).despawn());
     let cards = SLOTS.into_iter().enumerate().map(|(index, slot)| {
-        let (picture, caption) = describe(&folder, slot);
+        let (picture, caption) = describe(&slots, slot);
         (Card(index), card(index, picture.map(|picture| images.add(picture)), caption))
     });
     let cards: Vec<_> = cards.collect();
@@ -141,11 +141,9 @@ fn draw(
     ));
 }
 
-fn describe(folder: &SaveFolder, slot: &str) -> (Option<Image>, String) {
-    let info = match folder.info(slot) {
-        Ok(Some(info)) => info,
-        Ok(None) => return (None, "Empty".into()),
-        Err(error) => return (None, error.to_string()),
+fn describe(slots: &SlotList, slot: &str) -> (Option<Image>, String) {
+    let Some(info) = slots.iter().find(|info| info.name().as_str() == slot) else {
+        return (None, slots.error().map_or_else(|| "Empty".into(), ToString::to_string));
     };
     let Ok(header) = info.metadata() else { return (None, "Cannot be read".into()) };
     let age = header.saved_at.and_then(|then| SystemTime::now().duration_since(then).ok());

@@ -25,8 +25,7 @@ pub fn plugin(slots: Slots) -> impl Plugin {
             // With this, a load can put back a coin that has been collected.
             .add_spawner("coin", |kit: Res<Kit>| loot::coin(&kit));
 
-        app.insert_resource(SaveFolder(slots.clone()))
-            .add_systems(Update, quicksave.run_if(input_just_pressed(KeyCode::F5)))
+        app.add_systems(Update, quicksave.run_if(input_just_pressed(KeyCode::F5)))
             .add_systems(Update, quickload.run_if(input_just_pressed(KeyCode::F9)))
             .add_observer(announce_save)
             .add_observer(announce_load)
@@ -34,9 +33,6 @@ pub fn plugin(slots: Slots) -> impl Plugin {
             .add_observer(announce_failed_load);
     }
 }
-
-#[derive(Resource, Deref)]
-pub struct SaveFolder(Slots);
 
 /// Saves with a thumbnail and a label, once the picture has come back from the graphics card.
 pub fn save(commands: &mut Commands, film: &Film, slot: &'static str) {

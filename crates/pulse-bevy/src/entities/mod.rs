@@ -15,12 +15,12 @@ use bevy_ecs::{
 };
 use pulse_core::ManagerBuilder;
 
-use crate::{Bevy, InnerSaveable, is_loading, saveable::resolve_waiting};
+use crate::{Bevy, InnerSaveable, Loaded, is_loading, saveable::resolve_waiting};
 
 pub(crate) use clones::clone_saveable;
 pub(crate) use saved_components::SavedComponents;
 pub use scenes::SaveableScene;
-pub(crate) use scenes::identify_pieces_of;
+pub(crate) use scenes::{check_scenery_again, identify_pieces_of};
 pub use spawned::SpawnedSaveable;
 
 /// These come before all that the game registers, so that its own parts are loaded over them.
@@ -37,7 +37,7 @@ pub(crate) fn register(app: &mut App) {
         .register_type::<SpawnedSaveable>()
         .init_resource::<SavedComponents>()
         .init_resource::<scenes::Unchecked>()
-        .add_observer(scenes::check_all_again);
+        .add_observer(|_: On<Loaded>, mut commands: Commands| commands.queue(check_scenery_again));
 }
 
 /// The systems that have to run before the manager looks at the world.

@@ -7,7 +7,7 @@ use super::{
     SavedComponents, SpawnedSaveable,
     hierarchy::{ancestors, with_descendants},
 };
-use crate::{InnerSaveable, Loaded, Saveable, Saves};
+use crate::{InnerSaveable, Saveable, Saves};
 
 /// Beside a [`Saveable`], saves the named entities under it that have a saved component. It is for
 /// the root of a `bsn!` scene, a scene file or a glTF, which may arrive frames later.
@@ -151,12 +151,9 @@ fn save_those_with_records(world: &mut World) {
 type Scenery = (With<Piece>, Without<Saveable>, Allow<Disabled>);
 
 /// A load brings other records.
-pub(super) fn check_all_again(
-    _: On<Loaded>,
-    scenery: Query<Entity, Scenery>,
-    mut unchecked: ResMut<Unchecked>,
-) {
-    unchecked.0 = scenery.iter().collect();
+pub(crate) fn check_scenery_again(world: &mut World) {
+    let scenery = world.query_filtered::<Entity, Scenery>().iter(world).collect();
+    world.insert_resource(Unchecked(scenery));
 }
 
 fn make_saveable(world: &mut World, entity: Entity) {

@@ -22,14 +22,14 @@ pub(super) const KIND: &str = "pulse.Entity";
 /// # use {bevy_ecs::prelude::*, bevy_transform::prelude::*, pulse_bevy::prelude::*};
 /// # use serde::{Deserialize, Serialize};
 /// #[derive(Component, Clone, Serialize, Deserialize, SaveData)]
-/// #[save(class = "game.Arrow")]
+/// #[save(class = "game.Dart")]
 /// #[require(SpawnedSaveable, Transform)]
-/// struct Arrow {
+/// struct Dart {
 ///     speed: f32,
 /// }
 ///
 /// fn shoot(mut commands: Commands) {
-///     commands.spawn(Arrow { speed: 40.0 });
+///     commands.spawn(Dart { speed: 40.0 });
 /// }
 /// # fn main() {}
 /// ```

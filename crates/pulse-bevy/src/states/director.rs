@@ -5,7 +5,7 @@ use bevy_state::state::StateTransition;
 use pulse_core::{Births, Cue, LoadDirector, Operation, prelude::*};
 
 use super::{Phase, Play, saved};
-use crate::{Bevy, Saves, births, resource};
+use crate::{Bevy, Saves, births, entities, resource};
 
 /// What has brought the present change of state about. Read it in `OnEnter`.
 ///
@@ -112,6 +112,8 @@ impl LoadDirector for Director {
 
     fn begin(&self, world: &mut World, cue: Cue) {
         resource::note_first_values(world);
+        // A blocking load is not announced, so this cannot be left to an observer of its end.
+        entities::check_scenery_again(world);
         let must_enter = self.rebuilds_level(world, cue);
         let is_new_game = cue.operation == Operation::NewGame;
         world.insert_resource(if is_new_game { EnteredBy::NewGame } else { EnteredBy::Load });

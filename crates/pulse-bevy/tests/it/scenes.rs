@@ -96,6 +96,13 @@ fn scenery_stays_out_of_saves_until_it_gets_a_saved_component() {
         assert!(app.world().get::<Saveable>(nodes[0]).is_none());
         assert_eq!(health(&app, nodes[1]), Some(3));
     }
+
+    let mut app = game(&slots);
+    let nodes = level(&mut app, scene);
+    let load = |world: &mut World, mut saves: Mut<Saves>| saves.load_slot(world, "Slot");
+    app.world_mut().resource_scope(load).unwrap();
+    app.update();
+    assert_eq!(health(&app, nodes[1]), Some(3));
 }
 
 #[test]

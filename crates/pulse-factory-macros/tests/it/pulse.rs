@@ -6,13 +6,17 @@ pub(crate) trait SaveData: serde::Serialize + serde::de::DeserializeOwned + 'sta
     const VERSION: u32;
     fn keep_unsaved(&mut self, _previous: &mut Self) {}
 
-    #[expect(dead_code, reason = "the derive writes it, and `pulse-format` tests what it gives")]
-    fn default_if_any() -> Option<Self>
-    where
-        Self: Sized;
+    fn default_if_any() -> Option<Self> {
+        None
+    }
 
-    fn clone_if_any(&self) -> Option<Self>;
-    fn can_change_unseen() -> bool;
+    fn clone_if_any(&self) -> Option<Self> {
+        None
+    }
+
+    fn can_change_unseen() -> bool {
+        false
+    }
 }
 
 pub(crate) trait RegisteredClass {
