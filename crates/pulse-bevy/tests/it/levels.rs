@@ -118,3 +118,15 @@ fn an_entity_that_is_despawned_in_any_frame_of_a_load_is_as_saved() {
         assert_eq!(app.get("bat"), Some(Hunts(app.the("rat"))), "after {frames} frames");
     }
 }
+
+#[test]
+fn a_level_that_goes_twice_in_one_frame_leaves_nothing_behind() {
+    let mut app = game(&Slots::in_memory());
+    let first = app.level("cave", &["bat"]);
+    app.update();
+    app.world_mut().despawn(first);
+    let second = app.level("cave", &["bat"]);
+    app.edit("bat").remove::<ChildOf>();
+    app.world_mut().despawn(second);
+    assert!(!app.has("bat"));
+}

@@ -178,7 +178,10 @@ impl<H: Host> Lookout<H> {
             }
         };
         let there = keys.iter().map(|key| &objects[*key]).filter(|it| !it.is(Mark::Vanished));
-        there.map(|entry| entry.object()).collect()
+        // A scope that is built again in the frame in which it went has no entries of its own yet.
+        let twins = self.observer.twins().into_iter();
+        let twins = twins.filter(|(_, saveable, _)| objects.scope_of(saveable) == scope);
+        there.map(|entry| entry.object()).chain(twins.map(|(object, ..)| object)).collect()
     }
 }
 
