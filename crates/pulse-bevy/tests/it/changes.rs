@@ -242,6 +242,8 @@ fn a_save_of_what_has_changed_holds_the_same_as_a_full_one() {
                         Ok(())
                     })
                 });
+            // A step may despawn the root before the first frame, and only a manager notices that.
+            app.build_saves().unwrap();
             build_scope(app.world_mut(), "a");
             app.spawn((Saveable::named("chest"), Transform::IDENTITY, Chest(1)));
             app.spawn((Saveable::named("p"), Transform::IDENTITY));
