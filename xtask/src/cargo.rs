@@ -8,7 +8,8 @@ use crate::Result;
 
 /// The optional features that are checked and tested, as `package/feature`. `--all-features` would
 /// also build the rival libraries that `benches` compares against.
-const FEATURES: &[&str] = &["mova-bevy/pulse", "mova-hecs/pulse", "pulse-report/html"];
+const FEATURES: &[&str] =
+    &["mova-bevy/pulse", "mova-hecs/pulse", "pulse-report/html", "pulse-store/encryption"];
 
 /// The folder of the workspace's `Cargo.toml`.
 pub(crate) fn root() -> &'static Path {

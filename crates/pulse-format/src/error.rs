@@ -55,6 +55,8 @@ pub enum DataErrorKind {
     TooDeep,
     /// The bytes do not follow their own shape.
     Malformed,
+    /// The value is sound, but too large for the memory that is left.
+    OutOfMemory,
     /// A migration refused the value.
     MigrationFailed,
 }
@@ -92,6 +94,11 @@ impl DataError {
     #[cold]
     pub(crate) fn malformed(cause: impl Display) -> Self {
         Self::new(DataErrorKind::Malformed, cause)
+    }
+
+    #[cold]
+    pub(crate) fn out_of_memory() -> Self {
+        Self::new(DataErrorKind::OutOfMemory, "its values do not fit in memory")
     }
 
     #[cold]
@@ -213,6 +220,7 @@ impl DataError {
             }
             DataErrorKind::TooDeep => "Flatten the data, or raise `Limits::with_max_depth`",
             DataErrorKind::Malformed => "The save is damaged",
+            DataErrorKind::OutOfMemory => "Free some memory and try again",
             DataErrorKind::MigrationFailed => "Make the migration handle this value",
         }
     }

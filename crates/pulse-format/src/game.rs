@@ -1,6 +1,9 @@
 //! A whole save, in memory.
 
+use std::any::Any;
 use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use crate::{
@@ -19,6 +22,13 @@ pub struct SaveGame {
     pub(crate) objects: Arc<Records>,
     pub(crate) nested: BTreeMap<String, SaveGame>,
     pub(crate) limits: Limits,
+    provenance: Option<Arc<dyn Provenance>>,
+}
+
+/// What the store knows of where a save in memory came from. It is no part of the file.
+pub trait Provenance: Any + Debug + Send + Sync + RefUnwindSafe {
+    /// Notes that this build has not taken the save as it is, but has migrated or refused a value.
+    fn note_mismatch(&self);
 }
 
 impl SaveGame {
@@ -52,7 +62,8 @@ impl SaveGame {
     /// The value under a key, or `None` if there is none. It fails if what is stored does not
     /// match `T`.
     pub fn get<T: SaveData>(&self, key: &str) -> Result<Option<T>, DataError> {
-        self.payload(key).map(|payload| payload.decode(&self.limits)).transpose()
+        let value = self.payload(key).map(|payload| payload.decode(&self.limits)).transpose();
+        value.inspect_err(|_| self.note_mismatch())
     }
 
     /// The value under a key, still encoded.
@@ -110,6 +121,24 @@ impl SaveGame {
     /// What a menu shows of it, to change that.
     pub fn metadata_mut(&mut self) -> &mut Metadata {
         &mut self.metadata
+    }
+
+    #[doc(hidden)]
+    pub fn provenance(&self) -> Option<&dyn Provenance> {
+        self.provenance.as_deref()
+    }
+
+    #[doc(hidden)]
+    pub fn set_provenance(&mut self, provenance: impl Provenance) {
+        self.provenance = Some(Arc::new(provenance));
+    }
+
+    /// See [`Provenance::note_mismatch`].
+    #[doc(hidden)]
+    pub fn note_mismatch(&self) {
+        if let Some(provenance) = &self.provenance {
+            provenance.note_mismatch();
+        }
     }
 
     /// The bytes of its file, compressed with lz4.

@@ -56,7 +56,11 @@ pub use class::{Class, SaveData, copy_of};
 pub use codec::copy::copy_by_serde;
 pub use codec::handles::HandleType;
 pub use error::{DataError, DataErrorKind};
-pub use file::{Compression, FORMAT_VERSION, FileError, FileOptions, Header, Metadata};
+pub use file::{
+    Compression, FORMAT_VERSION, FileError, FileOptions, Header, Lineage, Metadata, PlaythroughId,
+};
+#[cfg(feature = "encryption")]
+pub use file::{Encryption, Key, ParseKeyError};
 pub use game::SaveGame;
 pub use id::{ParseIdError, SaveId};
 pub use layout::Layout;
@@ -75,5 +79,7 @@ pub use value::{Fields, Value};
 pub use {
     class::LinkedClass,
     codec::Decoder,
+    file::{Branch, Content, RandomId, Seen},
+    game::Provenance,
     records::{Column, ColumnWriter, RecordsBuilder},
 };

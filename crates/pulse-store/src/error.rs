@@ -1,5 +1,6 @@
 //! Why an operation on slots failed.
 
+use std::sync::Arc;
 use std::{fmt, io};
 
 use pulse_format::FileError;
@@ -7,9 +8,10 @@ use pulse_format::FileError;
 use crate::name::MAX_STEM_LEN;
 
 /// A failed operation on slots. Match on [`kind`](Self::kind); the message is complete by itself.
+#[derive(Clone)]
 pub struct StoreError(Box<Details>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Details {
     action: &'static str,
     slot: Option<String>,
@@ -35,15 +37,23 @@ pub enum StoreErrorKind {
     Foreign,
     /// The file is in a format from a later release.
     TooNew,
-    /// The save is larger or deeper than the [`Limits`](crate::Limits) allow.
+    /// The save is larger or deeper than the [`Limits`](crate::Limits) or the memory allow.
     OverLimit,
+    /// The file is encrypted, and these slots do not have its key. It is never replaced.
+    WrongKey,
+    /// The file is not encrypted, and these slots accept only encrypted ones.
+    NotEncrypted,
+    /// Two devices have both played on, and the [policy](crate::ConflictPolicy) is to ask.
+    Conflict,
+    /// The slot was deleted after this save was asked for, or the save's playthrough has been.
+    Deleted,
     /// The save to be written contradicts itself, as when two objects have one id.
     InvalidSave,
-    /// The storage failed; see [`StoreError::io_error`].
+    /// The storage failed; the file may well be sound. See [`StoreError::is_temporary`].
     Io,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Cause {
     #[error("the name is blank; type at least one visible character")]
     BlankName,
@@ -55,10 +65,51 @@ pub(crate) enum Cause {
     Taken(String),
     #[error("someone else has changed it; read it again, or write without a condition")]
     Changed,
+    #[error("two devices have both played on; choose a side of `conflicts` with `resolve`")]
+    Conflict,
+    #[error("it was deleted after this save was asked for")]
+    SlotDeleted,
+    #[error("the playthrough of this save has been deleted; start a new game")]
+    PlaythroughDeleted,
     #[error("{0}")]
     File(#[from] FileError),
     #[error("{0}{advice}", advice = advice(.0))]
-    Io(#[from] io::Error),
+    Io(Arc<io::Error>),
+}
+
+impl From<io::Error> for Cause {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::OutOfMemory => {
+                Self::File(FileError::OverLimit("it does not fit in memory".into()))
+            }
+            _ => Self::Io(Arc::new(error)),
+        }
+    }
+}
+
+fn is_temporary(error: &io::Error) -> bool {
+    use io::ErrorKind::*;
+    matches!(
+        error.kind(),
+        TimedOut
+            | Interrupted
+            | WouldBlock
+            | ResourceBusy
+            | UnexpectedEof
+            | BrokenPipe
+            | StaleNetworkFileHandle
+            | NetworkDown
+            | NetworkUnreachable
+            | HostUnreachable
+            | NotConnected
+            | ConnectionRefused
+            | ConnectionReset
+            | ConnectionAborted
+            // No system call gives this kind. It comes from a storage that has not said what went
+            // wrong, and to try again is the answer that loses nothing.
+            | Other
+    )
 }
 
 fn advice(error: &io::Error) -> &'static str {
@@ -68,8 +119,9 @@ fn advice(error: &io::Error) -> &'static str {
         PermissionDenied | ReadOnlyFilesystem => {
             "; check that the game may read and write the save folder"
         }
-        ResourceBusy | TimedOut => "; close other programs that use the saves and try again",
+        ResourceBusy => "; close other programs that use the saves and try again",
         IsADirectory => "; move that folder away or use another slot",
+        _ if is_temporary(error) => "; try again",
         _ => "",
     }
 }
@@ -81,12 +133,33 @@ impl Cause {
             Self::Missing(_) => StoreErrorKind::Missing,
             Self::Taken(_) => StoreErrorKind::AlreadyExists,
             Self::Changed => StoreErrorKind::Changed,
+            Self::Conflict => StoreErrorKind::Conflict,
+            Self::SlotDeleted | Self::PlaythroughDeleted => StoreErrorKind::Deleted,
+            Self::File(FileError::NoKey | FileError::WrongKey) => StoreErrorKind::WrongKey,
+            Self::File(FileError::NotEncrypted) => StoreErrorKind::NotEncrypted,
             Self::File(FileError::Foreign) => StoreErrorKind::Foreign,
             Self::File(FileError::TooNew(_)) => StoreErrorKind::TooNew,
             Self::File(FileError::OverLimit(_)) => StoreErrorKind::OverLimit,
             Self::File(FileError::DuplicateId(_)) => StoreErrorKind::InvalidSave,
             Self::File(_) => StoreErrorKind::Damaged,
             Self::Io(_) => StoreErrorKind::Io,
+        }
+    }
+
+    pub(crate) fn is_temporary(&self) -> bool {
+        matches!(self, Self::Io(error) if is_temporary(error))
+    }
+
+    pub(crate) fn io_kind(&self) -> Option<io::ErrorKind> {
+        if let Self::Io(error) = self { Some(error.kind()) } else { None }
+    }
+
+    /// Whether the backup is the best that is left of a slot that fails in this way.
+    pub(crate) fn is_loss(&self) -> bool {
+        match self.kind() {
+            StoreErrorKind::Damaged | StoreErrorKind::Foreign | StoreErrorKind::Missing => true,
+            StoreErrorKind::Io => !self.is_temporary(),
+            _ => false,
         }
     }
 }
@@ -99,6 +172,13 @@ impl StoreError {
     /// Which case this is.
     pub fn kind(&self) -> StoreErrorKind {
         self.0.cause.kind()
+    }
+
+    /// Whether the storage has failed just now, so that the same call may work later: a timeout, a
+    /// file that another program holds, a network that is down, or an error of the kind
+    /// [`Other`](io::ErrorKind::Other). A load never takes an older save because of such a failure.
+    pub fn is_temporary(&self) -> bool {
+        self.0.cause.is_temporary()
     }
 
     /// The slot's name as it was given, if the operation was on one slot.

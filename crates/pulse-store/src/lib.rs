@@ -1,9 +1,9 @@
 //! Where saves live: named slots that survive a crash, a power cut and a full disk.
 //!
-//! [`Slots`] writes a [`SaveGame`] atomically, keeps the one before as a backup, never overwrites a
-//! file that it cannot read, and gives a save menu its list, its Continue button and its autosave
-//! ring. It does not look inside records. The bytes go to a [`Storage`]: a folder, memory, or one
-//! of your own.
+//! [`Slots`] writes a [`SaveGame`] atomically, keeps the one before as a backup, and never destroys
+//! the last copy of progress that a new save does not carry on. It gives a save menu its list, its
+//! Continue button and its autosave ring, and tells when two devices have both played on. The bytes
+//! go to a [`Storage`]: a folder, memory, or one of your own.
 //!
 //! ```
 //! use pulse_store::{SaveData, SaveGame, Slots};
@@ -21,30 +21,58 @@
 //! game.insert("progress", &Progress { chapter: 3 })?;
 //! slots.write("Before the bridge", &game)?;
 //!
-//! let latest = slots.latest()?.expect("a slot was just written");
-//! let loaded = slots.read_or_recover(&latest)?.expect("it is still there");
+//! let loaded = slots.read_latest()?.expect("a slot was just written");
 //! assert_eq!(loaded.game().get::<Progress>("progress")?.map(|p| p.chapter), Some(3));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod conflict;
+mod conformance;
+mod device;
+mod edition;
 mod error;
 mod layout;
+mod logic;
 mod name;
+mod playthrough;
+mod recent;
+mod sealing;
 mod slots;
+mod stamp;
 mod storage;
+mod survey;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use conflict::{Conflict, ConflictPolicy, Side};
+pub use conformance::{StorageFault, check_storage};
 pub use error::{StoreError, StoreErrorKind};
 pub use layout::{KeepReason, KeptFile};
+pub use logic::{AsyncSlots, KeptInfo, PreparedSave, SlotInfo, SlotRead, SlotWritten};
 pub use name::SlotName;
 #[doc(hidden)]
 pub use pulse_format::__private;
 pub use pulse_format::{
-    Compression, DataError, DataErrorKind, FileError, Limits, Metadata, SaveData, SaveGame, SaveId,
+    Compression, DataError, DataErrorKind, FileError, Limits, Lineage, Metadata, PlaythroughId,
+    SaveData, SaveGame, SaveId,
 };
-pub use slots::{PreparedSave, SlotInfo, SlotRead, SlotWritten, Slots};
+#[cfg(feature = "encryption")]
+pub use pulse_format::{Encryption, Key, ParseKeyError};
+pub use slots::Slots;
 pub use storage::{
-    Condition, FolderStorage, MemoryStorage, Revision, Storage, StorageLock, WriteOptions,
+    Condition, FolderStorage, Listed, MemoryStorage, Revision, Storage, StorageLock, WriteOptions,
 };
+// What Pulse's other crates need. It is not a stable interface.
+#[doc(hidden)]
+pub use {
+    logic::{Deletions, Preparation},
+    playthrough::Playthrough,
+};
+
+/// A panic elsewhere leaves these values whole, and must not stop the game from saving.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// The seam under [`FolderStorage`], for this crate's crash tests. Not a stable interface.
 #[doc(hidden)]

@@ -66,19 +66,26 @@ impl SlotName {
         crate::layout::Place::from_key(file_name).map(|place| place.name)
     }
 
-    fn unchecked(text: &str) -> Self {
-        // The round trip through upper case joins all that any file system takes for one letter,
-        // such as the two small sigmas, or `ß` and `ss`.
-        let lower = text.nfd().flat_map(char::to_lowercase);
-        let folded = lower.flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfd();
-        Self {
-            text: text.nfc().collect::<String>().into(),
-            folded: String::from_iter(folded).into(),
-        }
+    pub(crate) fn unchecked(text: &str) -> Self {
+        Self { text: text.nfc().collect::<String>().into(), folded: fold(text).into() }
     }
 
     /// The name with all that some file system forbids or alters written as `%XX`.
     pub(crate) fn stem(&self) -> String {
+        self.escaped(|_| false)
+    }
+
+    /// A stem that no name shares which differs in letter case, on any file system.
+    pub(crate) fn exact_stem(&self) -> String {
+        self.escaped(|letter| !fold(letter.encode_utf8(&mut [0; 4])).chars().eq(letter.nfd()))
+    }
+
+    /// What this name has beyond `other`, if it starts with that and is longer.
+    pub(crate) fn addition_to(&self, other: &Self) -> Option<&str> {
+        self.folded.strip_prefix(&*other.folded).filter(|addition| !addition.is_empty())
+    }
+
+    fn escaped(&self, is_also_escaped: impl Fn(char) -> bool) -> String {
         let device = is_windows_device(&self.text);
         let mut stem = String::with_capacity(self.text.len());
         for (at, c) in self.text.char_indices() {
@@ -90,7 +97,7 @@ impl SlotName {
                 ' ' | '.' => !at_edge,
                 _ => c.is_alphanumeric() || is_combining_mark(c) || "-_()[]+=,!'&#@".contains(c),
             };
-            if plain {
+            if plain && !is_also_escaped(c) {
                 stem.push(c);
             } else {
                 for byte in c.encode_utf8(&mut [0; 4]).bytes() {
@@ -119,6 +126,13 @@ impl SlotName {
         }
         Self::unchecked(str::from_utf8(&bytes).unwrap_or(stem))
     }
+}
+
+fn fold(text: &str) -> String {
+    // The round trip through upper case joins all that any file system takes for one letter, such
+    // as the two small sigmas, or `ß` and `ss`.
+    let lower = text.nfd().flat_map(char::to_lowercase);
+    lower.flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfd().collect()
 }
 
 /// Windows opens a device for these, whatever extension follows.

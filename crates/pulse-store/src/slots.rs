@@ -1,29 +1,24 @@
-//! [`Slots`]: how one is made and set up. Its operations are in the modules below.
+//! [`Slots`]: how one is made and set up. Its calls wait for those of [`AsyncSlots`].
 
-mod keep;
-mod list;
-mod manage;
-mod read;
-mod write;
+mod changing;
+mod for_manager;
+mod reading;
 
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::SystemTime;
 use std::{fmt, io};
 
 use directories::ProjectDirs;
+use futures_lite::future::block_on;
 use pulse_format::{Compression, Limits};
 
-pub use list::SlotInfo;
-pub use read::SlotRead;
-pub use write::{PreparedSave, SlotWritten};
-
-use crate::error::{Cause, StoreError};
-use crate::layout::{KeepReason, Layout};
+use crate::conflict::ConflictPolicy;
+use crate::error::StoreError;
+use crate::logic::{AsyncSlots, Settings};
 use crate::name::SlotName;
-use crate::storage::{FolderStorage, MemoryStorage, Revision, Storage};
+use crate::storage::{FolderStorage, MemoryStorage, Storage};
 
 /// The saves of one game, by name.
 ///
@@ -40,20 +35,7 @@ use crate::storage::{FolderStorage, MemoryStorage, Revision, Storage};
 /// # Ok::<(), pulse_store::StoreError>(())
 /// ```
 #[derive(Clone)]
-pub struct Slots {
-    storage: Arc<dyn Storage>,
-    clock: Arc<dyn Fn() -> SystemTime + Send + Sync>,
-    limits: Limits,
-    compression: Compression,
-    /// Held for the whole of a change, so that clones take turns on storage that has no lock.
-    turn: Arc<Mutex<()>>,
-    /// By key, a revision that was read or written within `limits`. It need not be checked again
-    /// before it becomes the backup.
-    sound: Arc<Mutex<HashMap<String, Revision>>>,
-    /// Slots that are still to be set aside, however sound the next write finds them.
-    to_keep: Arc<Mutex<HashMap<SlotName, KeepReason>>>,
-    changes: Arc<AtomicU64>,
-}
+pub struct Slots(AsyncSlots);
 
 impl Slots {
     /// The slots in a folder, which is made if it is missing.
@@ -95,87 +77,121 @@ impl Slots {
 
     /// The slots in any storage.
     pub fn new(storage: impl Storage) -> Self {
-        Self {
-            storage: Arc::new(storage),
-            clock: Arc::new(SystemTime::now),
-            limits: Limits::default(),
-            compression: Compression::default(),
-            turn: Arc::default(),
-            sound: Arc::default(),
-            to_keep: Arc::default(),
-            changes: Arc::default(),
-        }
+        Self(AsyncSlots::new(Box::new(storage)))
+    }
+
+    fn with(self, change: impl FnOnce(&mut Settings)) -> Self {
+        Self(self.0.configured(change))
     }
 
     /// Sets how large and deep a save may be, for both reading and writing.
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, sound: Arc::default(), ..self }
+        self.with(|settings| settings.limits = limits)
     }
 
     /// Sets how new saves are compressed. Reading follows the file.
     #[must_use]
     pub fn with_compression(self, compression: Compression) -> Self {
-        Self { compression, ..self }
+        self.with(|settings| settings.compression = compression)
     }
 
     /// Sets where the time of a save comes from. The default is the system clock.
     #[must_use]
     pub fn with_clock(self, clock: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
-        Self { clock: Arc::new(clock), ..self }
+        self.with(|settings| settings.clock = Arc::new(clock))
+    }
+
+    /// Sets whether a write leaves the save before it as a backup, as it does by default. Without
+    /// one a write is still atomic, but a file that is damaged later cannot be recovered.
+    #[must_use]
+    pub fn with_backups(self, has_backups: bool) -> Self {
+        self.with(|settings| settings.has_backups = has_backups)
+    }
+
+    /// Sets how many files each slot keeps for each [`KeepReason`](crate::KeepReason). The default
+    /// is four, and zero counts as one.
+    #[must_use]
+    pub fn with_kept_limit(self, files: usize) -> Self {
+        self.with(|settings| settings.kept_limit = files.max(1))
+    }
+
+    /// Sets which side a load takes when two devices have both played on.
+    #[must_use]
+    pub fn with_conflict_policy(self, policy: ConflictPolicy) -> Self {
+        self.with(|settings| settings.policy = policy)
+    }
+
+    /// Sets what other devices call this one in a conflict, in up to 100 letters. The default is
+    /// the name of the operating system.
+    #[must_use]
+    pub fn with_device_name(self, name: &str) -> Self {
+        self.with(|settings| settings.device.set_name(name))
+    }
+
+    /// Sets what tells this device from all others. The default is the machine's id together with
+    /// the folder. A save holds only a hash of it.
+    #[must_use]
+    pub fn with_device_id(self, id: &str) -> Self {
+        self.with(|settings| settings.device.set_id(id))
+    }
+
+    /// Encrypts every file that is written from now on, and reads what `encryption` accepts.
+    #[cfg(feature = "encryption")]
+    #[must_use]
+    pub fn with_encryption(self, encryption: pulse_format::Encryption) -> Self {
+        self.with(|settings| settings.sealing = crate::sealing::Sealing::Encrypted(encryption))
+    }
+
+    /// The slots of one player, with the settings of these. They are apart from these and from all
+    /// others, and can have profiles and options of their own.
+    ///
+    /// The name is any text that is not blank, and letter case matters. This call touches no file.
+    pub fn profile(&self, name: impl AsRef<str>) -> Result<Self, StoreError> {
+        self.0.profile(name.as_ref()).map(Self)
+    }
+
+    /// The slots for settings and unlocks. Continue, the list and `delete_all` leave them alone.
+    #[must_use]
+    pub fn options(&self) -> Self {
+        Self(self.0.options())
+    }
+
+    /// The names of the profiles that hold a file, sorted.
+    pub fn profiles(&self) -> Result<Vec<String>, StoreError> {
+        block_on(self.0.profiles())
+    }
+
+    /// The same slots with calls that return futures.
+    pub fn nonblocking(&self) -> &AsyncSlots {
+        &self.0
     }
 
     /// The limits in force.
     pub fn limits(&self) -> &Limits {
-        &self.limits
+        &self.0.settings.limits
     }
 
     /// The folder that holds the slots, unless they are in memory or some other storage.
     pub fn folder(&self) -> Option<&Path> {
-        self.storage.folder()
+        self.0.shared.storage.folder()
     }
 
     /// A number that rises whenever this value or a clone may have changed a slot. It does not touch
     /// the storage, so a menu can ask in each frame whether to [`list`](Self::list) again.
     pub fn change_count(&self) -> u64 {
-        self.changes.load(Ordering::Acquire)
+        self.0.shared.changes.load(Ordering::Acquire)
     }
+}
 
-    fn layout(&self) -> io::Result<Layout> {
-        self.storage.list().map(Layout::new)
-    }
-
-    /// Runs `change` while no other writer does, on the keys as they are by then.
-    fn exclusively<T>(&self, change: impl FnOnce(Layout) -> Result<T, Cause>) -> Result<T, Cause> {
-        let _turn = lock(&self.turn);
-        let _lock = self.storage.lock()?;
-        let result = change(self.layout()?);
-        // A change that has failed may have been made in part.
-        self.changes.fetch_add(1, Ordering::Release);
-        result
+impl From<AsyncSlots> for Slots {
+    fn from(slots: AsyncSlots) -> Self {
+        Self(slots)
     }
 }
 
 impl fmt::Debug for Slots {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Slots")
-            .field("folder", &self.folder())
-            .field("limits", &self.limits)
-            .field("compression", &self.compression)
-            .finish_non_exhaustive()
+        self.0.fmt(f)
     }
-}
-
-/// Checks the name, runs `operation`, and puts action and name into its error.
-fn on_slot<T>(
-    action: &'static str,
-    name: &str,
-    operation: impl FnOnce(&SlotName) -> Result<T, Cause>,
-) -> Result<T, StoreError> {
-    operation(&SlotName::new(name)?).map_err(|cause| StoreError::new(action, Some(name), cause))
-}
-
-/// A panic elsewhere leaves these values whole, and must not stop the game from saving.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,7 +1,9 @@
 //! The [`Storage`] trait: named runs of bytes, replaced whole or not at all.
 
 pub(crate) mod disk;
+mod erased;
 mod folder;
+mod folder_lock;
 mod memory;
 
 use std::any::Any;
@@ -9,35 +11,51 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
+pub(crate) use erased::AnyStorage;
 pub use folder::FolderStorage;
 pub use memory::MemoryStorage;
 
-/// A flat set of named files that [`Slots`](crate::Slots) keeps its saves in.
+/// A set of named files that [`Slots`](crate::Slots) keeps its saves in: a folder, a bucket or a
+/// browser's database.
 ///
-/// Five methods are required, and each is one or two requests to an object store. Keys are valid
-/// file names on every platform. A key that is absent is never an error when reading or deleting.
+/// Six methods are required. All but `subfolder` are written as `async fn`, so a storage that
+/// cannot block need not. One that can, such as a disk, just does its work. Pulse brings no
+/// runtime: the futures are polled by the thread that makes a blocking call, by a manager's worker,
+/// or by the game's own executor.
 ///
-/// Calls block, and may come from any thread.
+/// Keys are valid file names on every platform. A key that is absent is never an error when reading
+/// or deleting. Give an error that may pass, such as a timeout, a kind that
+/// [says so](crate::StoreError::is_temporary). [`check_storage`](crate::check_storage) tests an
+/// implementation.
 ///
 /// ```
 /// use pulse_store::{Condition, MemoryStorage, Storage, WriteOptions};
 ///
+/// # futures_lite::future::block_on(async {
 /// let storage = MemoryStorage::new();
-/// let first = storage.write("key", b"one", WriteOptions::new())?.expect("it has no condition");
+/// let first = storage.write("key", b"one", WriteOptions::new()).await?.expect("no condition");
 /// let unchanged = WriteOptions::new().with_condition(Condition::Unchanged(&first));
-/// assert!(storage.write("key", b"two", unchanged)?.is_some());
-/// assert!(storage.write("key", b"three", unchanged)?.is_none());
-/// # Ok::<(), std::io::Error>(())
+/// assert!(storage.write("key", b"two", unchanged).await?.is_some());
+/// assert!(storage.write("key", b"three", unchanged).await?.is_none());
+/// # Ok::<(), std::io::Error>(()) }).unwrap();
 /// ```
-pub trait Storage: Send + Sync + 'static {
-    /// Every key, in any order.
-    fn list(&self) -> io::Result<Vec<String>>;
+pub trait Storage: Send + Sync + Sized + 'static {
+    /// Every key, and the name of every subfolder that has a key in it or below it, in any order.
+    /// Empty subfolders may be listed too.
+    fn list(&self) -> impl Future<Output = io::Result<Vec<Listed>>> + Send;
 
     /// The whole content of `key`, and the revision that those very bytes belong to.
-    fn read(&self, key: &str) -> io::Result<Option<(Vec<u8>, Revision)>>;
+    fn read(
+        &self,
+        key: &str,
+    ) -> impl Future<Output = io::Result<Option<(Vec<u8>, Revision)>>> + Send;
 
     /// The first `len` bytes of `key` (all of them, if it is shorter), and its full length.
-    fn peek(&self, key: &str, len: usize) -> io::Result<Option<(Vec<u8>, u64)>>;
+    fn peek(
+        &self,
+        key: &str,
+        len: usize,
+    ) -> impl Future<Output = io::Result<Option<(Vec<u8>, u64)>>> + Send;
 
     /// Replaces the content of `key`, and returns its new revision.
     ///
@@ -58,40 +76,86 @@ pub trait Storage: Send + Sync + 'static {
         key: &str,
         bytes: &[u8],
         options: WriteOptions<'_>,
-    ) -> io::Result<Option<Revision>>;
+    ) -> impl Future<Output = io::Result<Option<Revision>>> + Send;
 
     /// Removes `key` for good.
-    fn delete(&self, key: &str) -> io::Result<()>;
+    fn delete(&self, key: &str) -> impl Future<Output = io::Result<()>> + Send;
 
-    /// Gives `to` the content of `from`, as safely as [`write`](Self::write) would.
-    fn copy(&self, from: &str, to: &str) -> io::Result<()> {
-        let (bytes, _) = self.read(from)?.ok_or(io::ErrorKind::NotFound)?;
-        self.write(to, &bytes, WriteOptions::new()).map(drop)
+    /// A storage inside this one, with keys of its own. The name is valid as a key would be. This
+    /// call makes nothing: the subfolder comes to be when something is written to it.
+    #[must_use]
+    fn subfolder(&self, name: &str) -> Self;
+
+    /// Gives the content of `from` to the new key `to`, as safely as [`write`](Self::write) would.
+    /// It fails with `AlreadyExists` if `to` is taken.
+    fn copy(&self, from: &str, to: &str) -> impl Future<Output = io::Result<()>> + Send {
+        async move {
+            let (bytes, _) = self.read(from).await?.ok_or(io::ErrorKind::NotFound)?;
+            let if_absent = WriteOptions::new().with_condition(Condition::Absent);
+            let written = self.write(to, &bytes, if_absent).await?;
+            written.map(drop).ok_or(io::ErrorKind::AlreadyExists.into())
+        }
     }
 
-    /// Moves the content of `from` to `to`. At every instant at least one of them holds it.
+    /// Moves the content of `from` to `to`, in place of any other. At every instant at least one
+    /// of them holds it.
     ///
     /// Storage whose keys ignore letter case must override this, since the two can differ in case
     /// alone.
-    fn rename(&self, from: &str, to: &str) -> io::Result<()> {
-        if from == to {
-            return Ok(());
+    fn rename(&self, from: &str, to: &str) -> impl Future<Output = io::Result<()>> + Send {
+        async move {
+            if from == to {
+                return Ok(());
+            }
+            let (bytes, _) = self.read(from).await?.ok_or(io::ErrorKind::NotFound)?;
+            self.write(to, &bytes, WriteOptions::new()).await?;
+            self.delete(from).await
         }
-        self.copy(from, to)?;
-        self.delete(from)
     }
 
-    /// Keeps other writers waiting until the result is dropped. The calling thread can still write.
+    /// Keeps all other callers of `lock` waiting until the result is dropped. Meanwhile, changes
+    /// through this value go ahead.
     ///
     /// The default locks nothing. Conditional writes then still keep each slot whole, but two
     /// writers may give different slots the same place in the order of saves.
-    fn lock(&self) -> io::Result<StorageLock> {
-        Ok(StorageLock::new(()))
+    fn lock(&self) -> impl Future<Output = io::Result<StorageLock>> + Send {
+        async { Ok(StorageLock::new(())) }
     }
 
     /// The folder that holds the files, if there is one.
     fn folder(&self) -> Option<&Path> {
         None
+    }
+}
+
+/// A key or a subfolder, as [`Storage::list`] gives it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listed {
+    name: String,
+    revision: Option<Revision>,
+}
+
+impl Listed {
+    /// One of which only the name is known.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), revision: None }
+    }
+
+    /// Adds the revision that [`Storage::read`] would give. [`Slots`](crate::Slots) then reads the
+    /// header of that content only once, which spares a network many requests.
+    #[must_use]
+    pub fn with_revision(self, revision: Revision) -> Self {
+        Self { revision: Some(revision), ..self }
+    }
+
+    /// The key, or the name of the subfolder.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The revision, if the storage has told it.
+    pub fn revision(&self) -> Option<&Revision> {
+        self.revision.as_ref()
     }
 }
 
@@ -182,15 +246,15 @@ impl<'a> WriteOptions<'a> {
     }
 }
 
-/// The result of [`Storage::lock`]. It stays on the thread that took it.
+/// The result of [`Storage::lock`].
 #[must_use = "the lock ends when this is dropped"]
 pub struct StorageLock {
-    _guard: Box<dyn Any>,
+    _guard: Box<dyn Any + Send>,
 }
 
 impl StorageLock {
     /// A lock that ends by dropping `guard`.
-    pub fn new(guard: impl Any) -> Self {
+    pub fn new(guard: impl Any + Send) -> Self {
         Self { _guard: Box::new(guard) }
     }
 }

@@ -91,7 +91,7 @@ fn collect<T>(
 ) -> Result<Vec<T>, DataError> {
     let mut items = Vec::with_capacity(len.min(64));
     for index in 0..len {
-        items.try_reserve(1).map_err(|_| DataError::malformed("it does not fit in memory"))?;
+        items.try_reserve(1).map_err(|_| DataError::out_of_memory())?;
         items.push(item(index)?);
     }
     Ok(items)

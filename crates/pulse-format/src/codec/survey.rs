@@ -31,7 +31,7 @@ pub(super) fn survey(
         if has_room(values.saturating_mul(BYTES_PER_VALUE).saturating_add(bytes.len())) {
             return Ok(());
         }
-        Err(DataError::malformed("its values do not fit in memory"))
+        Err(DataError::out_of_memory())
     };
     let (mut cursor, mut values) = (Cursor::new(shape, bytes), 0usize);
     visit(&mut cursor, root, depth, &mut || {

@@ -1,6 +1,6 @@
 //! Why bytes are not a usable save file.
 
-use crate::{DataError, SaveId};
+use crate::{DataError, DataErrorKind, SaveId};
 
 /// Why a save file cannot be read or written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -18,6 +18,15 @@ pub enum FileError {
     /// The save is larger than the [`Limits`](crate::Limits) or the memory allow.
     #[error("the save is over a limit: {0}")]
     OverLimit(String),
+    /// The file is encrypted, and no key was given.
+    #[error("the save is encrypted, and no key was given")]
+    NoKey,
+    /// The file is encrypted, and none of the given keys opens it.
+    #[error("the save is encrypted with another key")]
+    WrongKey,
+    /// The file is not encrypted, and only encrypted ones are accepted.
+    #[error("the save is not encrypted, and this game accepts only encrypted saves")]
+    NotEncrypted,
     /// The save to be written has two records with this id.
     #[error("cannot write the save: two of its objects have the id {0}")]
     DuplicateId(SaveId),
@@ -36,6 +45,9 @@ impl FileError {
 #[doc(hidden)]
 impl From<DataError> for FileError {
     fn from(error: DataError) -> Self {
-        Self::damaged(error.cause())
+        match error.kind() {
+            DataErrorKind::OutOfMemory => Self::out_of_memory(error),
+            _ => Self::damaged(error.cause()),
+        }
     }
 }

@@ -51,23 +51,23 @@ impl Header {
 
     /// Reads and checks the header at the start of `bytes`. The body may be left out.
     pub fn parse(bytes: &[u8]) -> Result<Self, FileError> {
-        let prefix = Prefix::parse(bytes)?;
-        let header = bytes
-            .get(..prefix.header_len)
-            .ok_or_else(|| FileError::damaged("it ends inside its header"))?;
+        let (prefix, header) = checked(bytes)?;
         let trailer = header.len() - TRAILER_LEN;
-        let fingerprint = u64_at(header, trailer + 8);
-        if xxh3_64(&header[..trailer + 8]) != fingerprint {
-            return Err(FileError::damaged("its header fails its checksum"));
-        }
         Ok(Self {
             metadata: Metadata::read(&mut Input(&header[Self::PREFIX_LEN..trailer]))?,
             format_version: prefix.version,
             len: header.len(),
             file_len: prefix.file_len,
             body_digest: u64_at(header, trailer),
-            fingerprint,
+            fingerprint: u64_at(header, trailer + 8),
         })
+    }
+
+    /// The metadata fields of a header that passes its checksum, still encoded.
+    #[cfg(feature = "encryption")]
+    pub(super) fn fields(bytes: &[u8]) -> Result<&[u8], FileError> {
+        let (_, header) = checked(bytes)?;
+        Ok(&header[Self::PREFIX_LEN..header.len() - TRAILER_LEN])
     }
 
     /// What a menu shows.
@@ -91,6 +91,12 @@ impl Header {
         self.fingerprint
     }
 
+    /// A hash of the body, which two files share if they differ in their metadata alone.
+    #[doc(hidden)]
+    pub fn body_digest(&self) -> u64 {
+        self.body_digest
+    }
+
     /// Checks the real length of the file that this header came from, so that one that was cut
     /// short, or cannot be within `limits`, is refused before its body is read.
     #[doc(hidden)]
@@ -104,14 +110,12 @@ impl Header {
         check_body_len(len - self.len as u64, limits)
     }
 
-    /// Gives a whole file another [`Metadata::sequence`], without touching its body.
+    /// Gives a whole file other metadata, without touching its body.
     #[doc(hidden)]
-    pub fn set_sequence(file: &mut Vec<u8>, sequence: u64) -> Result<(), FileError> {
-        let mut old = Self::parse(file)?;
-        old.metadata.sequence = Some(sequence);
-        let new = Self::begin(&old.metadata)?;
+    pub fn replace_metadata(file: &mut Vec<u8>, metadata: &Metadata) -> Result<(), FileError> {
+        let old = Self::parse(file)?;
+        let new = Self::begin(metadata)?;
         let len = new.len();
-        // The number has a fixed width, so the body moves only if the file had none.
         file.splice(..old.len, new);
         Self::seal(file, len, old.body_digest);
         Ok(())
@@ -128,8 +132,14 @@ impl Header {
 
     /// Starts a file with a header that [`Header::seal`] completes once the body follows it.
     pub(super) fn begin(metadata: &Metadata) -> Result<Vec<u8>, FileError> {
+        let mut fields = Vec::new();
+        metadata.write(&mut fields)?;
+        Self::begin_with_fields(&fields)
+    }
+
+    pub(super) fn begin_with_fields(fields: &[u8]) -> Result<Vec<u8>, FileError> {
         let mut file = vec![0; Self::PREFIX_LEN];
-        metadata.write(&mut file)?;
+        file.extend_from_slice(fields);
         file.extend([0; TRAILER_LEN]);
         if file.len() > MAX_LEN {
             return Err(header_too_long(file.len()));
@@ -191,6 +201,19 @@ impl Prefix {
         }
         Ok(Self { version, header_len, file_len })
     }
+}
+
+/// The header at the start of `bytes`, if it passes its checksum.
+fn checked(bytes: &[u8]) -> Result<(Prefix, &[u8]), FileError> {
+    let prefix = Prefix::parse(bytes)?;
+    let Some(header) = bytes.get(..prefix.header_len) else {
+        return Err(FileError::damaged("it ends inside its header"));
+    };
+    let checksum_at = header.len() - 8;
+    if xxh3_64(&header[..checksum_at]) != u64_at(header, checksum_at) {
+        return Err(FileError::damaged("its header fails its checksum"));
+    }
+    Ok((prefix, header))
 }
 
 fn header_too_long(len: usize) -> FileError {

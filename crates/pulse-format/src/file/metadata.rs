@@ -5,11 +5,13 @@ use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 
-use super::FileError;
 use super::section::is_required;
+use super::{FileError, Lineage};
 use crate::codec::{Input, put};
 
-mod tag {
+pub(super) mod tag {
+    /// It is the only field of an encrypted file, and holds the header of the file inside.
+    pub(in crate::file) const ENCRYPTED: u32 = 1;
     pub(super) const SAVED_AT: u32 = 2;
     pub(super) const SEQUENCE: u32 = 4;
     pub(super) const PLAY_TIME: u32 = 6;
@@ -17,6 +19,7 @@ mod tag {
     pub(super) const LABEL: u32 = 10;
     pub(super) const CUSTOM: u32 = 12;
     pub(super) const THUMBNAIL: u32 = 14;
+    pub(super) const LINEAGE: u32 = 16;
 }
 
 /// A field takes some twenty times its bytes in memory, and a menu holds every header.
@@ -40,6 +43,9 @@ pub struct Metadata {
     pub custom: BTreeMap<String, String>,
     /// A small picture, in a format of the game's choice.
     pub thumbnail: Option<Vec<u8>>,
+    /// Its playthrough, the device that made it and the saves that it came from. Writing it to a
+    /// slot sets this.
+    pub lineage: Option<Lineage>,
 }
 
 impl Metadata {
@@ -60,6 +66,7 @@ impl Metadata {
         field(out, tag::LABEL, self.label.as_ref());
         field(out, tag::CUSTOM, Some(&self.custom).filter(|custom| !custom.is_empty()));
         field(out, tag::THUMBNAIL, self.thumbnail.as_ref());
+        field(out, tag::LINEAGE, self.lineage.as_ref());
         Ok(())
     }
 
@@ -81,6 +88,11 @@ impl Metadata {
                     metadata.custom = field.take()?;
                 }
                 tag::THUMBNAIL => metadata.thumbnail = Some(field.take::<&[u8]>()?.to_vec()),
+                tag::LINEAGE => {
+                    metadata.lineage = Some(Lineage::from_bytes(bytes)?);
+                    continue;
+                }
+                tag::ENCRYPTED => return Err(FileError::NoKey),
                 _ if is_required(tag) => {
                     return Err(FileError::TooNew(format!(
                         "its header has the unknown field {tag}"

@@ -4,7 +4,7 @@
 use std::any::Any;
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// A file system. Nothing is durable until it has been synced.
@@ -21,15 +21,52 @@ pub trait Disk: Send + Sync + 'static {
     fn create(&self, path: &Path) -> io::Result<Box<dyn NewFile>>;
     /// Gives a file a second name, which must not exist yet.
     fn link(&self, from: &Path, to: &Path) -> io::Result<()>;
+    /// Where a symbolic link points, or `None` if the name is anything else or is missing.
+    fn read_link(&self, path: &Path) -> io::Result<Option<PathBuf>>;
     /// Moves a name, replacing `to` in one step.
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
     /// Removes a name.
     fn remove(&self, path: &Path) -> io::Result<()>;
     /// Locks an existing file until the result is dropped or the process ends. Fails with
     /// `WouldBlock` if it is taken, and with `Unsupported` if the file system has no locks.
-    fn try_lock(&self, path: &Path) -> io::Result<Box<dyn Any>>;
+    fn try_lock(&self, path: &Path) -> io::Result<Box<dyn Any + Send>>;
     /// Waits before another attempt.
     fn pause(&self, duration: Duration);
+}
+
+/// Pauses between attempts on a file that another program holds, in milliseconds.
+const BUSY_PAUSES: [u64; 7] = [10, 20, 40, 80, 160, 320, 640];
+
+impl dyn Disk {
+    /// Repeats `attempt` while a virus scanner, an indexer or a sync client holds the file.
+    pub(super) fn patiently<T>(&self, attempt: impl Fn() -> io::Result<T>) -> io::Result<T> {
+        for pause in BUSY_PAUSES {
+            match attempt() {
+                Err(error) if may_be_held(&error) => self.pause(Duration::from_millis(pause)),
+                result => return result,
+            }
+        }
+        attempt()
+    }
+}
+
+fn is_held(error: &io::Error) -> bool {
+    // ERROR_SHARING_VIOLATION and ERROR_LOCK_VIOLATION.
+    let held_on_windows = cfg!(windows) && matches!(error.raw_os_error(), Some(32 | 33));
+    held_on_windows || error.kind() == ErrorKind::ResourceBusy
+}
+
+fn may_be_held(error: &io::Error) -> bool {
+    // Windows also answers ERROR_ACCESS_DENIED for a file that is open elsewhere.
+    is_held(error) || (cfg!(windows) && error.raw_os_error() == Some(5))
+}
+
+/// Adds the step and the path, which the system's errors lack, and keeps the kind.
+pub(super) fn doing(step: &str, path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+    move |error| {
+        let kind = if is_held(&error) { ErrorKind::ResourceBusy } else { error.kind() };
+        io::Error::new(kind, format!("could not {step} {}: {error}", path.display()))
+    }
 }
 
 /// A file being written.
@@ -106,6 +143,10 @@ impl Disk for OsDisk {
         fs::hard_link(from, to)
     }
 
+    fn read_link(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        path.is_symlink().then(|| fs::read_link(path)).transpose()
+    }
+
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         fs::rename(from, to)?;
         #[cfg(windows)]
@@ -117,7 +158,7 @@ impl Disk for OsDisk {
         fs::remove_file(path)
     }
 
-    fn try_lock(&self, path: &Path) -> io::Result<Box<dyn Any>> {
+    fn try_lock(&self, path: &Path) -> io::Result<Box<dyn Any + Send>> {
         // NFS grants an exclusive lock only on a file that is open for writing.
         let file = OpenOptions::new().read(true).write(true).open(path)?;
         match file.try_lock() {

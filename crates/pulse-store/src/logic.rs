@@ -1,0 +1,193 @@
+//! [`AsyncSlots`], which holds all the logic of slots. [`Slots`](crate::Slots) only waits for it.
+//!
+//! | File | Holds |
+//! | --- | --- |
+//! | `files` | reading one file, and surveying all |
+//! | `read`, `latest`, `list` | a slot and its recovery; Continue; a menu and the ring |
+//! | `prepare`, `write` | the two halves of a save |
+//! | `protect` | the rule for what a write may destroy |
+//! | `tidy` | what follows a write: conflicted copies, and the bound on kept files |
+//! | `kept`, `manage`, `delete` | setting aside and restoring; copying and renaming; deleting |
+//! | `profiles`, `reencrypt` | slots within slots; a change of key |
+
+mod delete;
+mod files;
+mod kept;
+mod latest;
+mod list;
+mod manage;
+mod prepare;
+mod profiles;
+mod protect;
+mod read;
+#[cfg(feature = "encryption")]
+mod reencrypt;
+mod tidy;
+mod write;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+use delete::DeletionLog;
+pub use delete::Deletions;
+use files::{Checked, LastSurvey};
+pub use kept::KeptInfo;
+pub use list::SlotInfo;
+pub use prepare::{Preparation, PreparedSave};
+use pulse_format::{Compression, Limits};
+pub use read::SlotRead;
+pub use write::SlotWritten;
+
+use crate::conflict::{Conflict, ConflictPolicy};
+use crate::device::Device;
+use crate::error::{Cause, StoreError};
+use crate::name::SlotName;
+use crate::recent::Recent;
+use crate::sealing::Sealing;
+use crate::storage::{AnyStorage, StorageLock};
+use crate::survey::Survey;
+
+/// The calls of [`Slots`](crate::Slots) as futures, for a storage that cannot block. It comes from
+/// [`Slots::nonblocking`](crate::Slots::nonblocking).
+///
+/// The futures are `Send` and need no particular runtime. They wait only where the storage does, so
+/// on a folder they block as the plain calls do. To drop one half way is as safe as a crash.
+///
+/// ```
+/// use pulse_store::{AsyncSlots, SaveGame, Slots, StoreError};
+///
+/// async fn checkpoint(slots: &AsyncSlots, game: &SaveGame) -> Result<(), StoreError> {
+///     let name = slots.next_autosave("Auto", 3).await?;
+///     slots.write(name.as_str(), game).await.map(drop)
+/// }
+///
+/// let slots = Slots::in_memory();
+/// futures_lite::future::block_on(checkpoint(slots.nonblocking(), &SaveGame::new()))?;
+/// assert!(slots.read("Auto1")?.is_some());
+/// # Ok::<(), StoreError>(())
+/// ```
+#[derive(Clone)]
+pub struct AsyncSlots {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) settings: Settings,
+    /// It holds only for the limits and the key in `settings`.
+    checked: Arc<Mutex<Checked>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub(crate) clock: Arc<dyn Fn() -> SystemTime + Send + Sync>,
+    pub(crate) limits: Limits,
+    pub(crate) compression: Compression,
+    pub(crate) sealing: Sealing,
+    pub(crate) device: Device,
+    pub(crate) policy: ConflictPolicy,
+    pub(crate) has_backups: bool,
+    pub(crate) kept_limit: usize,
+}
+
+/// What all clones have in common, whatever their settings.
+pub(crate) struct Shared {
+    pub(crate) storage: Box<dyn AnyStorage>,
+    /// Held for the whole of a change, so that clones take turns on storage that has no lock.
+    turn: async_lock::Mutex<()>,
+    pub(crate) changes: AtomicU64,
+    deletions: Mutex<DeletionLog>,
+    pub(crate) recent: Mutex<Recent>,
+    last_survey: Mutex<Option<LastSurvey>>,
+    subfolders: Mutex<HashMap<String, Arc<Shared>>>,
+}
+
+impl Shared {
+    fn new(storage: Box<dyn AnyStorage>) -> Arc<Self> {
+        Arc::new(Self {
+            storage,
+            turn: async_lock::Mutex::new(()),
+            changes: AtomicU64::new(0),
+            deletions: Mutex::default(),
+            recent: Mutex::default(),
+            last_survey: Mutex::default(),
+            subfolders: Mutex::default(),
+        })
+    }
+}
+
+/// While this lives, no other writer changes the storage.
+struct Turn<'a> {
+    changes: &'a AtomicU64,
+    _among_processes: StorageLock,
+    _among_clones: async_lock::MutexGuard<'a, ()>,
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        // Also after a change that has failed, since it may have been made in part.
+        self.changes.fetch_add(1, Ordering::Release);
+    }
+}
+
+impl AsyncSlots {
+    pub(crate) fn new(storage: Box<dyn AnyStorage>) -> Self {
+        const DEFAULT_KEPT_LIMIT: usize = 4;
+        let settings = Settings {
+            clock: Arc::new(SystemTime::now),
+            limits: Limits::default(),
+            compression: Compression::default(),
+            sealing: Sealing::default(),
+            device: Device::of(storage.folder()),
+            policy: ConflictPolicy::default(),
+            has_backups: true,
+            kept_limit: DEFAULT_KEPT_LIMIT,
+        };
+        Self { shared: Shared::new(storage), settings, checked: Arc::default() }
+    }
+
+    pub(crate) fn configured(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        change(&mut self.settings);
+        Self { checked: Arc::default(), ..self }
+    }
+
+    fn storage(&self) -> &dyn AnyStorage {
+        &*self.shared.storage
+    }
+
+    async fn turn(&self) -> Result<Turn<'_>, Cause> {
+        let _among_clones = self.shared.turn.lock().await;
+        let _among_processes = self.storage().lock().await?;
+        Ok(Turn { changes: &self.shared.changes, _among_processes, _among_clones })
+    }
+
+    fn conflicts_in(&self, survey: &Survey) -> Vec<Conflict> {
+        survey.conflicts(self.settings.policy, self.settings.device.id)
+    }
+}
+
+impl fmt::Debug for AsyncSlots {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Slots")
+            .field("folder", &self.storage().folder())
+            .field("limits", &self.settings.limits)
+            .field("compression", &self.settings.compression)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Waits for an operation on a slot, and puts action and name into its error.
+async fn on_slot<T>(
+    action: &'static str,
+    name: &SlotName,
+    operation: impl Future<Output = Result<T, Cause>>,
+) -> Result<T, StoreError> {
+    operation.await.map_err(|cause| StoreError::new(action, Some(name.as_str()), cause))
+}
+
+/// The same for an operation on all slots.
+async fn on_all<T>(
+    action: &'static str,
+    operation: impl Future<Output = Result<T, Cause>>,
+) -> Result<T, StoreError> {
+    operation.await.map_err(|cause| StoreError::new(action, None, cause))
+}

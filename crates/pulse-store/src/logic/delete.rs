@@ -1,0 +1,211 @@
+//! Deleting a slot, a playthrough or everything, so that it stays deleted.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use pulse_format::{PlaythroughId, RandomId};
+
+use super::protect::Protection;
+use super::{AsyncSlots, on_all, on_slot};
+use crate::error::{Cause, StoreError, StoreErrorKind};
+use crate::layout::{KeepReason, Layout, Role};
+use crate::lock;
+use crate::name::SlotName;
+use crate::storage::WriteOptions;
+use crate::survey::{Entry, Survey};
+
+/// Each device lists the playthroughs that it has deleted in a file of its own, so that a sync tool
+/// never has two versions of one list.
+const LIST_START: &str = "deleted-";
+const LIST_END: &str = ".pulse.list";
+const MOST_LISTED: usize = 1024;
+/// An id in hexadecimal digits, and a line end that an editor may have made two bytes.
+const LONGEST_LINE: usize = 18;
+
+/// How many deletions there had been when a save was asked for. A later one cancels that save.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Deletions(u64);
+
+#[derive(Default)]
+pub(super) struct DeletionLog {
+    count: Deletions,
+    /// The count after the last deletion of each slot, and of all.
+    slots: HashMap<SlotName, Deletions>,
+    all: Deletions,
+}
+
+impl DeletionLog {
+    fn note(&mut self, slot: Option<&SlotName>) {
+        self.count.0 += 1;
+        match slot {
+            Some(slot) => _ = self.slots.insert(slot.clone(), self.count),
+            None => *self = Self { count: self.count, slots: HashMap::new(), all: self.count },
+        }
+    }
+}
+
+impl AsyncSlots {
+    pub(crate) fn deletions(&self) -> Deletions {
+        lock(&self.shared.deletions).count
+    }
+
+    pub(super) fn check_not_deleted(&self, name: &SlotName, since: Deletions) -> Result<(), Cause> {
+        let log = lock(&self.shared.deletions);
+        let last = log.slots.get(name).copied().unwrap_or(log.all);
+        if last > since { Err(Cause::SlotDeleted) } else { Ok(()) }
+    }
+
+    /// See [`Slots::delete`](crate::Slots::delete).
+    pub async fn delete(&self, name: &str) -> Result<bool, StoreError> {
+        let name = &SlotName::new(name)?;
+        // Before the wait for the turn, so that a save that waits for it too is cancelled.
+        lock(&self.shared.deletions).note(Some(name));
+        on_slot("delete", name, async {
+            let _turn = self.turn().await?;
+            let mut survey = self.survey().await?;
+            let place = survey.layout.place(name);
+            let existed = survey.layout.has_slot(&place);
+            let backups = survey.layout.backups(&place);
+
+            // Continue would take a conflicted copy, and the player may never have seen it.
+            let is_copy = |entry: &&Entry| {
+                entry.role == Role::RenamedSlot
+                    && entry.place.name == *name
+                    && entry.key != place.key
+            };
+            let copies = Vec::from_iter(survey.entries().filter(is_copy).cloned());
+            let mut kept = Vec::new();
+            let mut protection = Protection::new(self, &mut survey, None, &mut kept);
+            for copy in copies {
+                protection.set_aside(&copy.place, &copy.key, KeepReason::Conflict).await?;
+                protection.delete(&copy.key).await?;
+            }
+            // Backups first: left alone by a crash, one would bring the slot back as an older save.
+            for key in backups.iter().chain([&place.key]) {
+                self.storage().delete(key).await?;
+            }
+            Ok(existed)
+        })
+        .await
+    }
+
+    /// See [`Slots::delete_playthrough`](crate::Slots::delete_playthrough).
+    pub async fn delete_playthrough(&self, id: PlaythroughId) -> Result<(), StoreError> {
+        lock(&self.shared.recent).forget(id);
+        on_all("delete the playthrough", async {
+            let _turn = self.turn().await?;
+            // Once it is listed its files count as gone, whatever a crash leaves of them.
+            let listed = self.list_as_deleted(id).await;
+            let mut survey = self.survey_where(|_, _| true).await?;
+            if listed.is_err() {
+                // A disk that has no room for the list can still lose the files.
+                survey.deleted_playthroughs.insert(id);
+                for entry in Vec::from_iter(survey.entries().cloned()) {
+                    survey.set(&entry.key, entry.stamp);
+                }
+            }
+            *lock(&self.shared.last_survey) = None;
+            self.delete_remains(&mut survey).await?;
+            self.list_as_deleted(id).await
+        })
+        .await
+    }
+
+    /// Deletes the files of deleted playthroughs, and what would then stand in for them.
+    async fn delete_remains(&self, survey: &mut Survey) -> Result<(), Cause> {
+        let revenants = std::mem::take(&mut survey.revenants);
+        let slots = revenants.iter().filter_map(|key| Role::of(key));
+        let slots = HashSet::<SlotName>::from_iter(slots.map(|(place, _)| place.name));
+        let neighbours = survey.entries().filter(|entry| slots.contains(&entry.place.name));
+        let neighbours = Vec::from_iter(neighbours.cloned());
+
+        let mut kept = Vec::new();
+        let mut protection = Protection::new(self, survey, None, &mut kept);
+        for entry in neighbours {
+            // No header tells whose it is, but it has shared a slot with that playthrough.
+            let is_damaged =
+                entry.stamp.as_ref().is_err_and(|it| it.kind() == StoreErrorKind::Damaged);
+            if is_damaged {
+                protection.delete(&entry.key).await?;
+            } else if entry.role == Role::Backup && revenants.contains(&entry.place.key) {
+                protection.protect(&entry.key).await?;
+                protection.delete(&entry.key).await?;
+            }
+        }
+        for key in revenants.iter().rev() {
+            protection.delete(key).await?;
+        }
+        Ok(())
+    }
+
+    /// Deletes what a crash has left of deleted playthroughs, or a sync has brought back.
+    pub(super) async fn delete_revenants(&self, survey: &mut Survey) {
+        if let Err(error) = self.delete_remains(survey).await {
+            tracing::warn!(%error, "a file of a deleted playthrough could not be removed");
+        }
+    }
+
+    /// See [`Slots::delete_all`](crate::Slots::delete_all).
+    pub async fn delete_all(&self) -> Result<(), StoreError> {
+        lock(&self.shared.deletions).note(None);
+        lock(&self.shared.recent).clear();
+        on_all("delete all slots", async {
+            if self.layout().await?.keys().next().is_none() {
+                // To take the turn would make the folder.
+                return Ok(());
+            }
+            let _turn = self.turn().await?;
+            let layout = self.layout().await?;
+            let keys = Vec::from_iter(layout.keys().filter(|key| Role::of(key).is_some()));
+            // A backup sorts after its slot, and has to go before it.
+            for key in keys.into_iter().rev() {
+                self.storage().delete(key).await?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    pub(super) async fn deleted_playthroughs(
+        &self,
+        layout: &Layout,
+    ) -> Result<BTreeSet<PlaythroughId>, Cause> {
+        let mut ids = BTreeSet::new();
+        for key in lists_in(layout) {
+            match self.read_list(&key).await {
+                Ok(listed) => ids.extend(listed),
+                Err(cause) if cause.is_temporary() => return Err(cause),
+                // It must not keep the player from all their saves for good.
+                Err(error) => {
+                    tracing::warn!(%error, "a list of deleted playthroughs is unreadable")
+                }
+            }
+        }
+        Ok(ids)
+    }
+
+    async fn read_list(&self, key: &str) -> Result<Vec<PlaythroughId>, Cause> {
+        let start = self.storage().peek(key, MOST_LISTED * LONGEST_LINE).await?;
+        let bytes = start.map(|(bytes, _)| bytes).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        let ids = text.lines().filter_map(|line| u64::from_str_radix(line, 16).ok());
+        Ok(ids.map(|id| PlaythroughId(RandomId(id))).collect())
+    }
+
+    async fn list_as_deleted(&self, id: PlaythroughId) -> Result<(), Cause> {
+        let key = format!("{LIST_START}{:016x}{LIST_END}", self.settings.device.id.0);
+        let mut ids = self.read_list(&key).await?;
+        if !ids.contains(&id) {
+            ids.push(id);
+            let latest = &ids[ids.len().saturating_sub(MOST_LISTED)..];
+            let text = String::from_iter(latest.iter().map(|id| format!("{id}\n")));
+            self.storage().write(&key, text.as_bytes(), WriteOptions::new()).await?;
+        }
+        Ok(())
+    }
+}
+
+/// The keys of the lists of deleted playthroughs.
+pub(super) fn lists_in(layout: &Layout) -> Vec<String> {
+    let keys = layout.keys().filter(|key| key.starts_with(LIST_START) && key.ends_with(LIST_END));
+    keys.map(str::to_owned).collect()
+}

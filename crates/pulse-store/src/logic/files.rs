@@ -1,0 +1,146 @@
+//! Reading one file or its header, and surveying the headers of all.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use pulse_format::{Header, PlaythroughId, SaveGame, Seen};
+
+use super::AsyncSlots;
+use crate::error::Cause;
+use crate::layout::{Layout, Place, Role};
+use crate::lock;
+use crate::stamp::Stamp;
+use crate::storage::Revision;
+use crate::survey::Survey;
+
+/// Enough for a header without a thumbnail, so that most take one read.
+const FIRST_PEEK: usize = 4096;
+
+/// What has been read before and need not be read again, by key.
+#[derive(Default)]
+pub(super) struct Checked {
+    /// Only for storage that lists revisions.
+    stamps: HashMap<String, (Revision, Arc<Stamp>)>,
+    /// The revision and fingerprint of a file that has passed every check.
+    sound: HashMap<String, (Revision, u64)>,
+}
+
+/// What a strict read goes by, so that reading each slot in turn takes one survey and not one each.
+#[derive(Clone)]
+pub(super) struct LastSurvey {
+    pub(super) seen: Seen,
+    pub(super) deleted_playthroughs: BTreeSet<PlaythroughId>,
+}
+
+/// A file that has passed every check.
+pub(super) struct SoundFile {
+    pub(super) game: SaveGame,
+    pub(super) stamp: Arc<Stamp>,
+    /// Its bytes, decrypted.
+    pub(super) plain: Vec<u8>,
+    pub(super) revision: Revision,
+}
+
+impl AsyncSlots {
+    pub(super) async fn layout(&self) -> Result<Layout, Cause> {
+        Ok(Layout::new(self.storage().list().await?))
+    }
+
+    pub(super) async fn survey(&self) -> Result<Survey, Cause> {
+        let mut survey = self.survey_where(|_, _| true).await?;
+        survey.find_renamed_slots();
+        let deleted_playthroughs = survey.deleted_playthroughs.clone();
+        *lock(&self.shared.last_survey) =
+            Some(LastSurvey { seen: survey.seen(), deleted_playthroughs });
+        Ok(survey)
+    }
+
+    /// A survey of only some files, which serves a menu and cannot tell of conflicts.
+    pub(super) async fn survey_where(
+        &self,
+        is_wanted: impl Fn(&Place, &Role) -> bool,
+    ) -> Result<Survey, Cause> {
+        let layout = self.layout().await?;
+        let deleted_playthroughs = self.deleted_playthroughs(&layout).await?;
+        let mut keys = Vec::new();
+        for key in layout.keys() {
+            if Role::of(key).is_some_and(|(place, role)| is_wanted(&place, &role)) {
+                keys.push(key.to_owned());
+            }
+        }
+        {
+            let mut checked = lock(&self.checked);
+            checked.stamps.retain(|key, (revision, _)| layout.revision(key) == Some(revision));
+            checked.sound.retain(|key, _| layout.has(key));
+        }
+
+        let mut survey = Survey::new(layout, deleted_playthroughs);
+        for key in keys {
+            if let Some(stamp) = self.listed_stamp(&survey.layout, &key).await.transpose() {
+                survey.set(&key, stamp);
+            }
+        }
+        Ok(survey)
+    }
+
+    async fn listed_stamp(&self, layout: &Layout, key: &str) -> Result<Option<Arc<Stamp>>, Cause> {
+        let Some(revision) = layout.revision(key) else { return self.stamp(key).await };
+        let known = lock(&self.checked).stamps.get(key).cloned();
+        if let Some((_, stamp)) = known.filter(|(known, _)| known == revision) {
+            return Ok(Some(stamp));
+        }
+        let stamp = self.stamp(key).await?;
+        if let Some(stamp) = &stamp {
+            lock(&self.checked).stamps.insert(key.to_owned(), (revision.clone(), stamp.clone()));
+        }
+        Ok(stamp)
+    }
+
+    async fn stamp(&self, key: &str) -> Result<Option<Arc<Stamp>>, Cause> {
+        let mut wanted = FIRST_PEEK;
+        loop {
+            // Each round starts over, since the file may have been replaced in between.
+            let Some((start, size)) = self.storage().peek(key, wanted).await? else {
+                return Ok(None);
+            };
+            let required = Header::required_len(&start)?;
+            if required <= wanted || required as u64 > size {
+                let (header, plain_len) = self.settings.sealing.header(&start, size)?;
+                header.check_len(plain_len, &self.settings.limits)?;
+                return Ok(Some(Arc::new(Stamp::new(header, size))));
+            }
+            wanted = required;
+        }
+    }
+
+    pub(super) async fn load(&self, key: &str) -> Result<Option<SoundFile>, Cause> {
+        // The header goes first, so that a huge file of another kind is never read into memory.
+        if self.stamp(key).await?.is_none() {
+            return Ok(None);
+        }
+        self.load_surveyed(key).await
+    }
+
+    /// [`load`](Self::load) of a file whose header is known to be sound.
+    pub(super) async fn load_surveyed(&self, key: &str) -> Result<Option<SoundFile>, Cause> {
+        let Some((stored, revision)) = self.storage().read(key).await? else { return Ok(None) };
+        let size = stored.len() as u64;
+        let plain = self.settings.sealing.unseal(stored)?;
+        let game = SaveGame::from_bytes_with(&plain, &self.settings.limits)?;
+        let stamp = Arc::new(Stamp::new(Header::parse(&plain)?, size));
+        self.note_sound(key, &revision, &stamp);
+        Ok(Some(SoundFile { game, stamp, plain, revision }))
+    }
+
+    pub(super) fn note_sound(&self, key: &str, revision: &Revision, stamp: &Arc<Stamp>) {
+        let mut checked = lock(&self.checked);
+        checked.sound.insert(key.to_owned(), (revision.clone(), stamp.fingerprint()));
+        checked.stamps.insert(key.to_owned(), (revision.clone(), stamp.clone()));
+    }
+
+    /// The revision that the file with this header had when it last passed every check.
+    pub(super) fn take_sound_revision(&self, key: &str, stamp: &Stamp) -> Option<Revision> {
+        let (revision, fingerprint) = lock(&self.checked).sound.remove(key)?;
+        (fingerprint == stamp.fingerprint()).then_some(revision)
+    }
+}

@@ -1,0 +1,74 @@
+//! Which playthrough a save belongs to, when the game has built it from nothing.
+//!
+//! A game with no manager often reads a save, takes its values out, and later puts them into a new
+//! [`SaveGame`]. Nothing then links the two but their keys.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::Duration;
+
+use pulse_format::{Branch, PlaythroughId, SaveGame};
+
+use crate::playthrough::Playthrough;
+
+/// A game may write a few kinds of file in turn, such as its progress and its statistics.
+const MOST: usize = 8;
+
+/// The playthroughs that were last read or written, the latest first.
+#[derive(Default)]
+pub(crate) struct Recent(VecDeque<Run>);
+
+struct Run {
+    playthrough: Playthrough,
+    /// The save that it was read from.
+    start: Option<Branch>,
+    keys: BTreeSet<String>,
+    play_time: Option<Duration>,
+}
+
+impl Recent {
+    pub(crate) fn note(&mut self, playthrough: Playthrough, game: &SaveGame) {
+        self.0.truncate(MOST - 1);
+        self.0.push_front(Run {
+            playthrough,
+            start: named_save(game),
+            keys: keys_of(game),
+            play_time: game.metadata().play_time,
+        });
+    }
+
+    /// The playthrough of a save that is about to be written, and was not itself read.
+    pub(crate) fn playthrough_of(&mut self, game: &SaveGame) -> Playthrough {
+        let keys = keys_of(game);
+        let found = match named_save(game) {
+            // The game has copied the metadata of what it read, which leaves nothing to guess.
+            Some(save) => self.0.iter().position(|run| run.start == Some(save)),
+            None => self.0.iter().position(|run| run.keys == keys || !run.keys.is_disjoint(&keys)),
+        };
+        let run = found.and_then(|index| self.0.remove(index));
+        let has_gone_back = |run: &Run| {
+            run.play_time.zip(game.metadata().play_time).is_some_and(|(then, now)| now < then)
+        };
+        let playthrough = match run {
+            Some(run) if !has_gone_back(&run) => run.playthrough,
+            _ => Playthrough::after_loading(game),
+        };
+        self.note(playthrough.clone(), game);
+        playthrough
+    }
+
+    pub(crate) fn forget(&mut self, id: PlaythroughId) {
+        self.0.retain(|run| run.playthrough.id() != id);
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+fn named_save(game: &SaveGame) -> Option<Branch> {
+    game.metadata().lineage.as_ref()?.branches.last().copied()
+}
+
+fn keys_of(game: &SaveGame) -> BTreeSet<String> {
+    game.keys().chain(game.nested_keys()).map(str::to_owned).collect()
+}
