@@ -56,7 +56,9 @@ fn a_slot_with_only_its_backup_holds_its_name_and_can_be_renamed_and_deleted() {
 #[test]
 fn a_backup_left_by_a_change_of_case_is_no_second_slot_and_does_not_outlive_a_delete() {
     let folder = Folder::saved_twice();
-    fs::rename(folder.file("A.pulse"), folder.file("a.pulse")).unwrap();
+    // In two steps, because Wine ignores a rename that changes only the letter case.
+    fs::rename(folder.file("A.pulse"), folder.file("moving")).unwrap();
+    fs::rename(folder.file("moving"), folder.file("a.pulse")).unwrap();
     let slots = folder.slots();
     assert_eq!(listed(&slots), ["a"]);
     assert!(slots.delete("a").unwrap());

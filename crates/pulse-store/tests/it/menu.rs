@@ -203,6 +203,13 @@ fn a_copy_over_another_slot_leaves_that_one_as_the_backup() {
     });
 }
 
+/// Wine 8 reports such a rename as done, and leaves the name as it was.
+fn system_ignores_a_change_of_case() -> bool {
+    let folder = Folder::saved_twice();
+    fs::rename(folder.file("A.pulse"), folder.file("a.pulse")).unwrap();
+    folder.files().contains(&"A.pulse".to_owned())
+}
+
 #[test]
 fn a_rename_takes_backup_and_kept_files_along_and_replaces_no_slot() {
     on_each(|slots| {
@@ -211,7 +218,8 @@ fn a_rename_takes_backup_and_kept_files_along_and_replaces_no_slot() {
         assert_eq!(slots.rename("C", "D").unwrap_err().kind(), StoreErrorKind::Missing);
         slots.rename("A", "castle").unwrap();
         slots.rename("castle", "Castle").unwrap();
-        assert_eq!(listed(&slots), ["B", "Castle"]);
+        let keeps_case = slots.folder().is_some() && system_ignores_a_change_of_case();
+        assert_eq!(listed(&slots), ["B", if keeps_case { "castle" } else { "Castle" }]);
         assert_eq!((read(&slots, "Castle"), backup(&slots, "Castle")), (Some(2), Some(1)));
         assert_eq!(["A", "Castle"].map(|name| slots.kept(name).unwrap().len()), [0, 1]);
         assert!(slots.read_or_recover("A").unwrap().is_none());
