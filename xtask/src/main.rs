@@ -10,6 +10,7 @@ mod package;
 mod schema;
 mod showroom;
 mod test;
+mod windows;
 mod workspace;
 
 use std::process::ExitCode;
@@ -35,6 +36,7 @@ const CHORES: &[Chore] = &[
         run: showroom::run,
     },
     Chore { name: "crash", about: "kill saving processes, fill a disk: [KILLS]", run: crash::run },
+    Chore { name: "windows", about: "test the store and the demo under Wine", run: windows::run },
     Chore { name: "fuzz", about: "fuzz the readers: [SECONDS each] [TARGET...]", run: fuzz::run },
     Chore { name: "package", about: "use the crates from outside projects", run: package::run },
 ];

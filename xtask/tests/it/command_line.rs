@@ -39,3 +39,17 @@ fn a_wrong_argument_to_a_long_run_is_named_before_anything_is_built() {
         assert!(code == Some(1) && text.contains(reason), "{text}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn windows_names_every_missing_tool_at_once() {
+    // No program is on this path, and `echo` names a toolchain folder that does not exist.
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    command.arg("windows").env("PATH", "no-such-folder").env("RUSTC", "/bin/echo");
+    let output = command.output().unwrap();
+    let text = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(1), "{text}");
+    for advice in ["install wine", "install gcc-mingw", "rustup target add x86_64-pc-windows-gnu"] {
+        assert!(text.contains(advice), "{text}");
+    }
+}
