@@ -3,7 +3,7 @@
 use std::{fmt, fmt::Debug, hash::Hash};
 
 use pulse_format::SaveId;
-use pulse_store::StoreErrorKind;
+use pulse_store::{Playthrough, StoreErrorKind};
 
 use crate::{
     Pose, Runtime, Snapshot, Stage,
@@ -128,6 +128,7 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         self.rides = InterruptedRides::default();
         self.add_saved_rides(save.interrupted_rides);
         self.history = History::Whole;
+        self.playthrough = Playthrough::new();
 
         let mut report = Restored::default();
         let mut unsaved = Vec::new();

@@ -4,6 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap, fmt::Debug, hash::Hash, time::Dur
 
 use foldhash::HashMap;
 use pulse_format::SaveId;
+use pulse_store::Playthrough;
 
 use crate::{
     Definition, Event, PlayError, Stage,
@@ -36,6 +37,8 @@ pub struct Runtime<N> {
     pub(crate) benched: BTreeMap<SaveId, ActorEntry>,
     pub(crate) rides: InterruptedRides<N>,
     pub(crate) history: History,
+    /// The saves that the next one by the two calls descends from.
+    pub(crate) playthrough: Playthrough,
     /// Whether the game has used the two calls, or taken a snapshot.
     pub(crate) saves_itself: bool,
     pub(crate) records: Records<N>,
@@ -61,6 +64,7 @@ impl<N> Runtime<N> {
             benched: BTreeMap::new(),
             rides: InterruptedRides::default(),
             history,
+            playthrough: Playthrough::new(),
             saves_itself: false,
             records: Records::default(),
             #[cfg(feature = "pulse")]

@@ -1,7 +1,9 @@
 //! The two calls: all interactives into a slot, and back.
 
 use pulse_format::{DataError, SaveGame};
-use pulse_store::{Condition, SlotWritten, Slots, StoreError, StoreErrorKind};
+use pulse_store::{
+    Condition, Playthrough, SlotRead, SlotWritten, Slots, StoreError, StoreErrorKind,
+};
 
 use crate::{Mova, Restored, Snapshot, Stage, history::History, in_save};
 
@@ -67,23 +69,34 @@ fn add_to_slot(
     slots: &Slots,
     slot: &str,
 ) -> Result<SlotWritten, InteractiveSaveError> {
-    // Of a slot that is lost, the backup is the best that is left of the other data.
-    let backup = || slots.read_backup(slot).ok().flatten().unwrap_or_default();
-    let found = slots.read_with_revision(slot);
-    let (mut game, condition) = match found {
-        Ok(Some((ref game, ref revision))) => (game.clone(), Condition::Unchanged(revision)),
-        Ok(None) => (backup(), Condition::Absent),
+    let found = match slots.read_or_recover(slot) {
         Err(error) if matches!(error.kind(), StoreErrorKind::Damaged | StoreErrorKind::Foreign) => {
-            (backup(), Condition::Always)
+            Err(error)
         }
-        Err(error) => return Err(error.into()),
+        result => Ok(result?),
+    };
+    let (mut game, condition) = match &found {
+        // Of a slot that is lost, the backup is the best that is left of the other data.
+        Ok(Some(read)) => {
+            (read.game().clone(), read.revision().map_or(Condition::Always, Condition::Unchanged))
+        }
+        Ok(None) => (SaveGame::new(), Condition::Absent),
+        Err(_) => (SaveGame::new(), Condition::Always),
     };
     // What this build cannot read, it must not replace.
     let saved = snapshot_in(&game, slot)?;
     let runtime = stage.runtime_mut();
-    if let (Some(saved), History::Partial { .. }) = (saved, &runtime.history) {
+    let is_partial = matches!(runtime.history, History::Partial { .. });
+    runtime.playthrough.catch_up(&game);
+    // In these cases the new save holds all the progress of the old one.
+    if saved.is_none() || is_partial || runtime.records.is_in_use() {
+        runtime.playthrough.adopt(&game);
+    }
+    if let Some(saved) = saved.filter(|_| is_partial) {
         runtime.inherit(saved);
     }
+    game.metadata_mut().lineage = None;
+    runtime.playthrough.claim(&mut game);
     // A manager holds the entries of its actors that are away, so their absence here says nothing.
     let is_whole_game = !matches!(runtime.history, History::New) && !runtime.records.is_in_use();
     in_save::write(&mut game, stage.snapshot(), is_whole_game)
@@ -95,44 +108,33 @@ fn add_to_slot(
 /// program's file, or holds no interactives.
 ///
 /// `slot` is a name, or `None` for [`DEFAULT_SLOT`]. Actors that begin play later get their state
-/// then.
+/// then. If the slot is damaged or gone, its backup is loaded, and [`Restored::recovered_from`] says
+/// so.
 ///
 /// # Errors
 ///
-/// If the slot is damaged, too new or unreadable. [`recover_interactive_game`] tries the backup.
+/// If the slot is too new or cannot be read just now, or is damaged and has no sound backup.
 pub fn load_interactive_game<'a>(
     stage: &mut impl Stage,
     slots: &Slots,
     slot: impl Into<Option<&'a str>>,
 ) -> Result<Option<Restored>, InteractiveSaveError> {
     let slot = slot.into().unwrap_or(DEFAULT_SLOT);
-    stage.runtime_mut().saves_itself = true;
-    Ok(Snapshot::read(slots, slot)?.map(|snapshot| restore(stage, snapshot, slot)))
+    restore(stage, read_own(slots, slot), slot)
 }
 
-/// [`load_interactive_game`], falling back to the slot's backup if the slot is lost.
-///
-/// [`Restored::recovered_from`] says whether the backup was used.
+/// [`load_interactive_game`], which also takes the backup if another program's file is in the slot.
 ///
 /// # Errors
 ///
-/// If the slot is too new, or is damaged or unreadable and has no sound backup.
+/// As [`load_interactive_game`].
 pub fn recover_interactive_game<'a>(
     stage: &mut impl Stage,
     slots: &Slots,
     slot: impl Into<Option<&'a str>>,
 ) -> Result<Option<Restored>, InteractiveSaveError> {
     let slot = slot.into().unwrap_or(DEFAULT_SLOT);
-    stage.runtime_mut().saves_itself = true;
-    let Some(loaded) = unless_foreign(slots.read_or_recover(slot))? else { return Ok(None) };
-    let Some(snapshot) = snapshot_in(loaded.game(), slot)? else { return Ok(None) };
-    let problem = loaded.recovered_from();
-    if let Some(problem) = problem {
-        tracing::warn!("LoadInteractiveGame: using the backup: {problem}");
-    }
-    let mut report = restore(stage, snapshot, slot);
-    report.recovered_from = problem.map(StoreError::kind);
-    Ok(Some(report))
+    restore(stage, unless_foreign(slots.read_or_recover(slot)), slot)
 }
 
 impl Snapshot {
@@ -141,14 +143,22 @@ impl Snapshot {
     ///
     /// # Errors
     ///
-    /// If the slot is damaged, too new or unreadable.
+    /// As [`load_interactive_game`].
     pub fn read<'a>(
         slots: &Slots,
         slot: impl Into<Option<&'a str>>,
     ) -> Result<Option<Self>, InteractiveSaveError> {
         let slot = slot.into().unwrap_or(DEFAULT_SLOT);
-        unless_foreign(slots.read(slot))?.map_or(Ok(None), |game| snapshot_in(&game, slot))
+        read_own(slots, slot)?.map_or(Ok(None), |read| snapshot_in(read.game(), slot))
     }
+}
+
+/// The best that is left of a slot, unless another program has put its file there.
+fn read_own(slots: &Slots, slot: &str) -> Result<Option<SlotRead>, StoreError> {
+    let is_own = |read: &SlotRead| {
+        read.recovered_from().is_none_or(|error| error.kind() != StoreErrorKind::Foreign)
+    };
+    Ok(unless_foreign(slots.read_or_recover(slot))?.filter(is_own))
 }
 
 fn unless_foreign<T>(read: Result<Option<T>, StoreError>) -> Result<Option<T>, StoreError> {
@@ -165,9 +175,22 @@ fn data_error(slot: &str, cause: DataError) -> InteractiveSaveError {
     InteractiveSaveError::Data { slot: slot.to_owned(), cause: Box::new(cause) }
 }
 
-fn restore(stage: &mut impl Stage, snapshot: Snapshot, slot: &str) -> Restored {
-    let report = stage.restore(snapshot);
+fn restore(
+    stage: &mut impl Stage,
+    read: Result<Option<SlotRead>, StoreError>,
+    slot: &str,
+) -> Result<Option<Restored>, InteractiveSaveError> {
+    stage.runtime_mut().saves_itself = true;
+    let Some(read) = read? else { return Ok(None) };
+    let Some(snapshot) = snapshot_in(read.game(), slot)? else { return Ok(None) };
+    if let Some(problem) = read.recovered_from() {
+        tracing::warn!("LoadInteractiveGame: using the backup: {problem}");
+    }
+    let mut report = stage.restore(snapshot);
+    report.recovered_from = read.recovered_from().map(StoreError::kind);
+    stage.runtime_mut().playthrough = Playthrough::after_loading(read.game());
+
     let (restored, total) = (report.restored(), report.total());
     tracing::info!("LoadInteractiveGame: restored {restored}/{total} actor(s) from '{slot}'");
-    report
+    Ok(Some(report))
 }

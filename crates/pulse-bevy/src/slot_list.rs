@@ -3,7 +3,7 @@
 use std::{ops::Deref, thread::JoinHandle};
 
 use bevy_ecs::prelude::*;
-use pulse_core::{SlotInfo, Slots, StoreError};
+use pulse_core::{Conflict, SlotInfo, Slots, StoreError};
 
 use crate::Saves;
 
@@ -31,7 +31,11 @@ pub struct SlotList {
     read_at: Option<u64>,
 }
 
-type Listed = Result<Vec<SlotInfo>, StoreError>;
+type Listed = Result<(Vec<SlotInfo>, Vec<Conflict>), StoreError>;
+
+fn read(slots: &Slots) -> Listed {
+    Ok((slots.list()?, slots.conflicts()?))
+}
 
 impl SlotList {
     /// Whether the first list has come. Until then this is empty, though there may be saves.
@@ -42,6 +46,14 @@ impl SlotList {
     /// Why the slots could not be listed. A bad file is no such failure, and has its own row.
     pub fn error(&self) -> Option<&StoreError> {
         self.listed.as_ref()?.as_ref().err()
+    }
+
+    /// Where two devices have both played on, for the player to choose a side.
+    pub fn conflicts(&self) -> &[Conflict] {
+        match &self.listed {
+            Some(Ok((_, conflicts))) => conflicts,
+            _ => &[],
+        }
     }
 
     /// Has the slots read again, to see what another program has done to them, such as a cloud sync.
@@ -60,10 +72,10 @@ impl SlotList {
         if self.reader.is_none() && self.read_at != change_count {
             self.read_at = change_count;
             let shared = slots.clone();
-            match std::thread::Builder::new().name("pulse".into()).spawn(move || shared.list()) {
+            match std::thread::Builder::new().name("pulse".into()).spawn(move || read(&shared)) {
                 Ok(reader) => self.reader = Some(reader),
                 // On a platform with no threads, a late frame is better than no menu.
-                Err(_) => listed = Some(slots.list()),
+                Err(_) => listed = Some(read(slots)),
             }
         }
         let is_new = listed.is_some();
@@ -79,7 +91,7 @@ impl Deref for SlotList {
 
     fn deref(&self) -> &[SlotInfo] {
         match &self.listed {
-            Some(Ok(slots)) => slots,
+            Some(Ok((slots, _))) => slots,
             _ => &[],
         }
     }

@@ -6,6 +6,7 @@
 use std::time::{Duration, Instant};
 
 use bevy_ecs::prelude::*;
+use pulse_core::store::{Deletions, Preparation, StoreErrorKind};
 use pulse_core::{Finished, Save, SaveGame, Slots, Status, StoreError, Ticket};
 
 use crate::{Autosave, Saves, autosave::Ring};
@@ -15,6 +16,7 @@ pub(crate) struct Standby {
     /// The save that is being made, and when the last one was begun.
     ticket: Option<Ticket>,
     begun_at: Option<Instant>,
+    asked_after: Option<Deletions>,
     ready: Option<Ready>,
 }
 
@@ -22,6 +24,8 @@ struct Ready {
     game: SaveGame,
     slots: Slots,
     ring: Ring,
+    /// The deletions that came before it. A later one must not be undone as the game closes.
+    asked_after: Option<Deletions>,
 }
 
 impl Standby {
@@ -41,6 +45,7 @@ impl Standby {
             let save = Save::memory().with_metadata(autosave.metadata().clone()).quietly();
             self.ticket = Some(saves.start(save));
             self.begun_at = Some(Instant::now());
+            self.asked_after = saves.slots().map(Slots::deletions);
         }
     }
 
@@ -51,7 +56,7 @@ impl Standby {
         this.ticket = None;
         // A save that fails does so again when the game asks for one, and is reported then.
         if let (Ok(game), Some(slots), Some(ring)) = (finished.into_game(), slots, ring) {
-            this.ready = Some(Ready { game, slots, ring });
+            this.ready = Some(Ready { game, slots, ring, asked_after: this.asked_after });
         }
     }
 }
@@ -59,13 +64,17 @@ impl Standby {
 impl Ready {
     fn write(&self) -> Result<(), StoreError> {
         let slot = self.slots.next_autosave(&self.ring.prefix, self.ring.keep)?;
-        self.slots.write(slot.as_str(), &self.game).map(drop)
+        let preparation = Preparation { asked_after: self.asked_after, ..Preparation::default() };
+        let prepared = self.slots.prepare_with(slot.as_str(), &self.game, preparation)?;
+        self.slots.commit(prepared).map(drop)
     }
 }
 
 impl Drop for Standby {
     fn drop(&mut self) {
-        if let Some(Err(error)) = self.ready.as_ref().map(Ready::write) {
+        if let Some(Err(error)) = self.ready.as_ref().map(Ready::write)
+            && error.kind() != StoreErrorKind::Deleted
+        {
             tracing::error!("the game could not be saved as it closed: {error}");
         }
     }

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use pulse_core::{prelude::*, store::KeepReason};
+use pulse_core::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// The farm as the first release saved it. It stays for as long as such saves exist.
@@ -35,12 +35,7 @@ fn save(slots: &Slots, farm: &impl SaveData) -> Result<(), Box<dyn Error>> {
 
 fn load(slots: &Slots, migrator: &Migrator) -> Result<Option<Farm>, Box<dyn Error>> {
     let Some(loaded) = slots.read_or_recover("Slot1")? else { return Ok(None) };
-    let game = loaded.into_game();
-    if game.payload("farm").is_some_and(|farm| farm.layout().version() < Farm::VERSION) {
-        // If the migration turns out to be wrong, the player still has the original.
-        slots.keep("Slot1", KeepReason::Migrated)?;
-    }
-    Ok(migrator.get(&game, "farm")?)
+    Ok(migrator.get(loaded.game(), "farm")?)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -55,6 +50,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     save(&slots, &farm)?;
 
     println!("{farm:?}");
+    // If the migration turns out to be wrong, the player still has the original.
     for kept in slots.kept("Slot1")? {
         println!("the old save is kept as {}", kept.file_name());
     }

@@ -83,7 +83,9 @@ pub use pulse_migrate::{
 pub use pulse_report::{
     Change, ObjectCount, Operation, Outcome, Phase, Problem, ProblemKind, Report, ReportMode,
 };
-pub use pulse_store::{SlotInfo, SlotName, Slots, StoreError, StoreErrorKind};
+pub use pulse_store::{
+    Conflict, ConflictPolicy, PlaythroughId, SlotInfo, SlotName, Slots, StoreError, StoreErrorKind,
+};
 pub use settings::{
     ClassRedirect, DataFactory, DataRule, MigrationFallback, MigrationRule, STOCK_CLASS, Settings,
     SettingsError, SettingsFile, SettingsLocation, StartupSettings, check_classes,

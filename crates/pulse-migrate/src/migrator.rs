@@ -79,7 +79,15 @@ impl Migrator {
     /// changed.
     pub fn get<T: SaveData>(&self, game: &SaveGame, key: &str) -> Result<Option<T>, DataError> {
         let Some(payload) = game.payload(key) else { return Ok(None) };
-        self.reader(payload.layout(), game.limits())?.read(payload.bytes()).map(Some)
+        let read = self.reader(payload.layout(), game.limits()).and_then(|mut reader| {
+            let value = reader.read(payload.bytes())?;
+            Ok((value, reader.changes()))
+        });
+        // The slots then keep this save when a later one replaces it.
+        if !read.as_ref().is_ok_and(|(_, changes)| changes.is_empty()) {
+            game.note_mismatch();
+        }
+        read.map(|(value, _)| Some(value))
     }
 
     /// Plans the way from `layout` to `T`, once for all the payloads that have that layout.

@@ -36,6 +36,10 @@ pub enum ProblemKind {
     Timeout,
     /// The slot was damaged, and its backup was read.
     Recovered,
+    /// A file that may be newer than the loaded one could not be used.
+    PassedOver,
+    /// Two devices have both played on from one save.
+    Conflict,
     /// A file was moved out of the way so that it would not be overwritten.
     SetAside,
     /// Anything else, including a kind that only a later release knows.
@@ -57,6 +61,8 @@ impl fmt::Display for ProblemKind {
             Self::HookFailed => "hook failed",
             Self::Timeout => "timeout",
             Self::Recovered => "recovered",
+            Self::PassedOver => "passed over",
+            Self::Conflict => "conflict",
             Self::SetAside => "set aside",
             Self::Other => "other",
         })

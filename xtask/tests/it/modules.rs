@@ -18,7 +18,7 @@ const LAYERS: [(&str, &[&str]); 10] = [
     ("pipeline", &["crate::live", "Host", "Env"]),
     ("capture", &["crate::pipeline", "pulse_store"]),
     // Of the pipeline it takes only the result of a read.
-    ("restore", &["pulse_store", "Reading", "Writing", "keep_refused", "keep_before_overwrite"]),
+    ("restore", &["pulse_store", "Reading", "Writing", "keep_refused"]),
     ("manager", &[]),
 ];
 

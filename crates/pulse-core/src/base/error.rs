@@ -59,6 +59,8 @@ pub enum SaveErrorKind {
     SavingBlocked,
     /// A load stopped halfway, so the world must not be saved.
     HalfLoaded,
+    /// The world is empty, as behind a title screen, so the player's saves were left alone.
+    NotBegun,
     /// The call cannot be made while this operation runs.
     Busy,
     /// The game aborted it.
@@ -212,6 +214,7 @@ impl From<DataError> for SaveError {
             DataErrorKind::TooNew => SaveErrorKind::TooNew,
             DataErrorKind::Unwritable | DataErrorKind::TooDeep => SaveErrorKind::Unwritable,
             DataErrorKind::Malformed => SaveErrorKind::Store(StoreErrorKind::Damaged),
+            DataErrorKind::OutOfMemory => SaveErrorKind::Store(StoreErrorKind::OverLimit),
             _ => SaveErrorKind::Mismatch,
         };
         let mut this = Self::new(kind, error.to_string());

@@ -4,7 +4,7 @@ use std::any::{Any, type_name};
 use std::cell::Cell;
 use std::fmt;
 
-use pulse_format::{Class, SaveId};
+use pulse_format::{Class, Encoded, Limits, SaveData, SaveId};
 
 use super::ResettingAdapter;
 use super::adapted_pool::{new_adapted_pool, new_resetting_pool};
@@ -96,10 +96,21 @@ pub(super) struct ClassInfo<H: Host> {
     pub(super) reads: fn() -> Option<Reads<H>>,
     pub(super) new_pool: fn() -> Box<dyn Pool<H>>,
     pub(super) decode: Decode,
+    pub(super) encode_default: EncodeDefault,
+}
+
+/// Gives the value that a new game starts with, if the class has one of its own.
+pub(crate) type EncodeDefault = fn(&Limits) -> Option<Encoded>;
+
+fn encode_default<T: SaveData + Default>(limits: &Limits) -> Option<Encoded> {
+    Encoded::new(&T::default(), limits).ok()
 }
 
 impl<H: Host> ClassInfo<H> {
-    const fn of_adapter<A: StaticAdapter<Host = H>>(new_pool: fn() -> Box<dyn Pool<H>>) -> Self {
+    const fn of_adapter<A: StaticAdapter<Host = H>>(
+        new_pool: fn() -> Box<dyn Pool<H>>,
+        encode_default: EncodeDefault,
+    ) -> Self {
         Self {
             class: Class::of::<A::Data>(),
             priority: i32::MAX,
@@ -108,6 +119,7 @@ impl<H: Host> ClassInfo<H> {
             reads: || None,
             new_pool,
             decode: decode_as::<A::Data>,
+            encode_default,
         }
     }
 }
@@ -126,17 +138,20 @@ impl<H: Host> ModelClass<H> {
                     reads: M::reads,
                     new_pool: new_pool::<M>,
                     decode: decode_as::<M>,
+                    encode_default: encode_default::<M>,
                 }
             },
         )
     }
 
     pub(crate) fn adapted<A: StaticAdapter<Host = H, Data: Default>>() -> Self {
-        Self(&const { ClassInfo::of_adapter::<A>(new_adapted_pool::<A>) })
+        Self(
+            &const { ClassInfo::of_adapter::<A>(new_adapted_pool::<A>, encode_default::<A::Data>) },
+        )
     }
 
     pub(crate) fn resetting<A: ResettingAdapter<Host = H>>() -> Self {
-        Self(&const { ClassInfo::of_adapter::<A>(new_resetting_pool::<A>) })
+        Self(&const { ClassInfo::of_adapter::<A>(new_resetting_pool::<A>, |_| None) })
     }
 
     /// The class with no data of its own. An object that has it is saved by its parts alone.

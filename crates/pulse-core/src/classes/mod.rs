@@ -48,6 +48,7 @@ pub(crate) use decoded::Decoded;
 pub use director::{Births, Cue, LoadDirector};
 pub(crate) use env::{Env, Setup};
 pub use explanation::{Chooser, Explanation};
+pub(crate) use factory::EncodeDefault;
 pub use factory::{FactoryContext, ModelClass, ModelFactory, erase_factory};
 pub(crate) use linked::register_linked;
 pub use linked::{LinkedFactory, LinkedModel};

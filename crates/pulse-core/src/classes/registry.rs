@@ -16,7 +16,7 @@ use super::catalog::{Catalog, hint_for};
 use super::part::Part;
 use super::pool::Pool;
 use super::relinker::Relink;
-use super::{ClassReader, ModelClass, ModelFactory, Purpose, Reads, Spawner};
+use super::{ClassReader, EncodeDefault, ModelClass, ModelFactory, Purpose, Reads, Spawner};
 use crate::base::{Host, ModelError, SaveError, SaveErrorKind};
 use crate::settings::{DataFactory, Settings};
 
@@ -433,6 +433,10 @@ impl<H: Host> Registry<H> {
         saved.offer != Offer::None
             && saved.offer.max(fresh.offer) == Offer::ByCode
             && known.contains(&hint_for(fresh.name()))
+    }
+
+    pub(crate) fn encode_default(&self, id: ClassId) -> EncodeDefault {
+        self[id].of.0.encode_default
     }
 
     pub(crate) fn reader(&self, id: ClassId) -> ClassReader {

@@ -5,6 +5,7 @@ use pulse_report::{ObjectCount, Operation, Report, ReportBuilder};
 use super::drive::Activity;
 use super::{Finished, Request, SaveManager};
 use crate::base::{Budget, Host, SaveError, contain};
+use crate::pipeline::Notices;
 use crate::restore::Reconciler;
 
 impl<H: Host> SaveManager<H> {
@@ -35,7 +36,8 @@ impl<H: Host> SaveManager<H> {
         let report = self.close(report, None, false);
         let counts = [ObjectCount::Applied, ObjectCount::Spawned, ObjectCount::Despawned];
         if !report.problems().is_empty() || counts.iter().any(|it| report.objects(*it) > 0) {
-            self.finished.push(Finished { ticket: None, report, result: Ok(None) });
+            let notices = Notices::default();
+            self.finished.push(Finished { ticket: None, report, result: Ok(None), notices });
         }
     }
 

@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use pulse_format::{ClassName, DataError, Kind, Limits, SaveData, SaveId, Scope};
 use pulse_migrate::{Migration, MigratorBuilder};
 use pulse_report::ReportFolder;
-use pulse_store::Slots;
+use pulse_store::{Playthrough, Slots};
 
 use super::drive::Activity;
 use super::play_time::PlayTime;
@@ -78,6 +78,7 @@ pub struct ManagerBuilder<H: Host> {
     worker: Option<Box<dyn Worker>>,
     ids: Box<dyn FnMut() -> SaveId + Send + Sync>,
     frame_budget: Option<Duration>,
+    has_strict_loads: bool,
     linked: bool,
     redirects: Vec<(ClassName, ClassName)>,
     migrations: MigratorBuilder,
@@ -98,6 +99,7 @@ impl<H: Host> ManagerBuilder<H> {
             worker: None,
             ids: Box::new(SaveId::random),
             frame_budget: Some(Duration::from_millis(2)),
+            has_strict_loads: false,
             linked: true,
             redirects: Vec::new(),
             migrations: MigratorBuilder::default(),
@@ -137,6 +139,12 @@ impl<H: Host> ManagerBuilder<H> {
     /// Sets the time that a load may take of each tick: 2 ms by default, and with `None` any.
     pub fn frame_budget(self, frame_budget: Option<Duration>) -> Self {
         Self { frame_budget, ..self }
+    }
+
+    /// Has a load fail where it would otherwise fall back to an older save, for a game that asks the
+    /// player first. It then loads with [`or_recover`](crate::Load::or_recover).
+    pub fn strict_loads(self) -> Self {
+        Self { has_strict_loads: true, ..self }
     }
 
     /// Sets the source of time.
@@ -473,6 +481,9 @@ impl<H: Host> ManagerBuilder<H> {
             is_half_loaded: false,
             moment: None,
             play_time: PlayTime::default(),
+            playthrough: Playthrough::new(),
+            has_chosen_game: false,
+            has_strict_loads: self.has_strict_loads,
         })
     }
 

@@ -11,6 +11,7 @@ use super::reporting::conclude;
 use super::saving::Saving;
 use super::{Finished, Request, SaveManager, Ticket};
 use crate::base::{Budget, Host, SaveError, SaveErrorKind};
+use crate::pipeline::Notices;
 
 /// What is going on.
 pub(super) enum Activity<H: Host> {
@@ -25,6 +26,7 @@ pub(super) struct Errand {
     pub(super) ticket: Ticket,
     pub(super) report: ReportBuilder,
     pub(super) span: tracing::Span,
+    pub(super) notices: Notices,
     is_quiet: bool,
 }
 
@@ -170,7 +172,7 @@ impl<H: Host> SaveManager<H> {
         }
         let span = tracing::info_span!("pulse", %operation, slot = request.slot());
         let is_quiet = matches!(request, Request::Save(save) if save.is_quiet);
-        Errand { ticket, report, span, is_quiet }
+        Errand { ticket, report, span, notices: Notices::default(), is_quiet }
     }
 
     pub(super) fn check_slots(&self, request: &Request) -> Result<(), SaveError> {
@@ -189,6 +191,7 @@ impl<H: Host> SaveManager<H> {
             false => self.close(errand.report, error, pace == Pace::Blocking),
         };
         let result = result.map(Some).map_err(|error| error.with_report(report.clone()));
-        self.finished.push(Finished { ticket: Some(errand.ticket), report, result });
+        let notices = errand.notices;
+        self.finished.push(Finished { ticket: Some(errand.ticket), report, result, notices });
     }
 }

@@ -2,6 +2,7 @@
 
 use pulse_format::SaveGame;
 use pulse_report::{Operation, Phase, Problem};
+use pulse_store::Playthrough;
 
 use super::drive::{Activity, Errand, NO_FRAMES, Pace};
 use super::{Load, Progress, Request, SaveManager, Tables, Ticket};
@@ -9,7 +10,7 @@ use crate::base::{Budget, Host, Job, SaveError, contain};
 use crate::capture::report_stalled_teardowns;
 use crate::classes::Cue;
 use crate::live::Look;
-use crate::pipeline::{Read, ReadOrder, Reading, keep_before_overwrite, keep_reason, keep_refused};
+use crate::pipeline::{Read, ReadOrder, Reading, keep_reason, keep_refused};
 use crate::records::Frozen;
 use crate::restore::{Preflight, Reconciler};
 use crate::rules::Pass;
@@ -20,8 +21,8 @@ pub(super) struct Loading<H: Host> {
     /// Whether it goes past the collectors.
     takes_everything: bool,
     asked_at: Look,
-    /// The slot that was read, and its save.
-    slot: Option<String>,
+    /// The file that was read, and its save.
+    file_name: Option<String>,
     game: SaveGame,
     stage: Stage<H>,
     /// It never goes back, though a later wave does.
@@ -122,7 +123,7 @@ impl<H: Host> SaveManager<H> {
         let statics = self.tables.statics.iter();
         let order = ReadOrder {
             source,
-            recover,
+            recover: recover || !self.has_strict_loads,
             only,
             slots: self.slots.clone(),
             decoder: setup
@@ -146,7 +147,7 @@ impl<H: Host> SaveManager<H> {
             pass,
             takes_everything: only.is_some(),
             asked_at: self.tables.live.objects.next_look(),
-            slot: None,
+            file_name: None,
             game: SaveGame::new(),
             stage: Stage::Reading(job),
             fraction: 0.0,
@@ -163,7 +164,8 @@ impl<H: Host> SaveManager<H> {
     ) -> Result<bool, SaveError> {
         if let Stage::Reading(job) = &load.stage {
             let Some(read) = result_of(job, pace, budget).transpose()? else { return Ok(false) };
-            load.slot = read.slot;
+            load.file_name = read.file_name;
+            load.errand.notices = read.notices;
             load.errand.report = read.report;
             let loaded = read.result?;
             load.game = loaded.game.clone();
@@ -189,6 +191,10 @@ impl<H: Host> SaveManager<H> {
                     self.play_time.go_on_from(load.game.metadata());
                     self.is_half_loaded = false;
                     self.reporter.take_for_next_save();
+                    self.playthrough = Playthrough::after_loading(&load.game);
+                    self.has_chosen_game = true;
+                } else if !load.takes_everything {
+                    self.playthrough.adopt(&load.game);
                 }
             }
             env.report.add_time(Phase::Spawn, watch.lap());
@@ -208,10 +214,9 @@ impl<H: Host> SaveManager<H> {
 
     fn complete_load(&mut self, mut load: Loading<H>, world: &mut H::World, pace: Pace) {
         if let Stage::Applying(reconciler) = &load.stage
-            && let Some((slots, slot)) = self.slots.as_ref().zip(load.slot.as_ref())
-            && reconciler.needs_original()
+            && reconciler.has_migrated()
         {
-            keep_before_overwrite(slots, slot);
+            self.playthrough.note_mismatch();
         }
         self.lookout.end_load(load.pass.replaces_game());
         // Those that still wait for a hook have had their turn in this tick.
@@ -236,11 +241,11 @@ impl<H: Host> SaveManager<H> {
             self.tables.records.freeze(Frozen::All);
             self.is_half_loaded = true;
         }
-        let source = self.slots.clone().zip(load.slot.take());
-        let Some(((slots, slot), reason)) = source.zip(keep_reason(&error)) else {
+        let source = self.slots.clone().zip(load.file_name.take());
+        let Some(((slots, file_name), reason)) = source.zip(keep_reason(&error)) else {
             return self.end_failed_load(*load, error, pace);
         };
-        let copy = move || keep_refused(&slots, &slot, reason);
+        let copy = move || keep_refused(&slots, &file_name, reason);
         let job = Job::start(Some(&*self.worker).filter(|_| pace == Pace::Tick), Some(copy));
         load.stage = Stage::Copying(job, error);
         self.await_copy(load, pace, budget);

@@ -37,9 +37,9 @@ pub use models::Forgotten;
 use moment::Moment;
 use play_time::PlayTime;
 pub use pool::ManagerPool;
-use pulse_format::{SaveGame, SaveId};
+use pulse_format::{PlaythroughId, SaveGame, SaveId};
 use pulse_report::{Report, ReportBuilder};
-use pulse_store::Slots;
+use pulse_store::{Playthrough, Slots};
 use reporting::Reporter;
 pub use request::{Finished, Load, Progress, Request, Save, Ticket};
 
@@ -97,6 +97,10 @@ pub struct SaveManager<H: Host> {
     /// What a save that is asked for now holds, in place of the world.
     moment: Option<Arc<Moment>>,
     play_time: PlayTime,
+    playthrough: Playthrough,
+    /// Whether a load or a new game has begun that playthrough.
+    has_chosen_game: bool,
+    has_strict_loads: bool,
 }
 
 /// What the manager owns and lends to `capture` and `restore`.
@@ -208,6 +212,9 @@ impl<H: Host> SaveManager<H> {
             Some(moment) => request.use_moment(moment),
             None => {}
         }
+        if let Request::Save(save) = &mut request {
+            save.asked_after = self.slots.as_ref().map(Slots::deletions);
+        }
         self.tickets += 1;
         self.queue.push_back((Ticket(self.tickets), request));
         Ticket(self.tickets)
@@ -262,6 +269,12 @@ impl<H: Host> SaveManager<H> {
     /// Its slots, to list, copy or delete them.
     pub fn slots(&self) -> Option<&Slots> {
         self.slots.as_ref()
+    }
+
+    /// The game that is being played, which changes with a load or a new game. Its saves have this
+    /// id, and [`Slots::delete_playthrough`] takes it.
+    pub fn playthrough(&self) -> PlaythroughId {
+        self.playthrough.id()
     }
 
     fn require_idle(&self, action: &str) -> Result<(), SaveError> {

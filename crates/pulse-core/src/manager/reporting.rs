@@ -66,8 +66,11 @@ impl<H: Host> SaveManager<H> {
         let report = conclude(report, error);
         // Streaming would otherwise crowd out the reports of saves and loads.
         let is_routine = matches!(report.operation(), Operation::Arrival | Operation::Capture);
-        if let Some(error) = error.filter(|error| error.kind() == SaveErrorKind::NoSave) {
-            // A Continue button meets this on every first run, and it is no fault.
+        // A Continue button meets the one on every first run, and a timer the other on a title screen.
+        let is_no_fault = |error: &&SaveError| {
+            matches!(error.kind(), SaveErrorKind::NoSave | SaveErrorKind::NotBegun)
+        };
+        if let Some(error) = error.filter(is_no_fault) {
             tracing::info!("{error}");
         } else if !is_routine || !report.problems().is_empty() {
             log(&report);

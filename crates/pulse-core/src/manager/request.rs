@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use pulse_format::{Metadata, SaveGame, SaveId};
 use pulse_report::{Operation, Phase, Report};
+use pulse_store::{Conflict, Deletions, StoreError};
 
 use super::moment::Moment;
 use crate::base::{SaveError, SaveErrorKind};
-use crate::pipeline::{Destination, Source};
+use crate::pipeline::{Destination, Notices, Source};
 use crate::rules::Pass;
 
 /// A save to [`start`](crate::SaveManager::start) or [`run`](crate::SaveManager::run).
@@ -27,6 +28,7 @@ pub struct Save {
     pub(super) only: Option<SaveId>,
     pub(super) is_quiet: bool,
     pub(super) moment: Option<Arc<Moment>>,
+    pub(super) asked_after: Option<Deletions>,
 }
 
 impl Save {
@@ -54,6 +56,7 @@ impl Save {
             only: None,
             is_quiet: false,
             moment: None,
+            asked_after: None,
         }
     }
 
@@ -72,6 +75,7 @@ impl Save {
     }
 
     /// Makes a save that holds only this object and its inner ones, whatever the collectors say.
+    /// [`Load::latest`] passes over it.
     #[must_use]
     pub fn only(self, object: SaveId) -> Self {
         Self { only: Some(object), ..self }
@@ -90,7 +94,7 @@ impl Save {
 /// ```
 /// use pulse_core::Load;
 ///
-/// let continue_button = Load::latest().or_recover();
+/// let continue_button = Load::latest();
 /// ```
 #[derive(Clone, Debug)]
 pub struct Load {
@@ -101,13 +105,17 @@ pub struct Load {
 }
 
 impl Load {
-    /// From the slot with this name.
+    /// From the slot with this name. If that is damaged or gone, its backup is loaded, and the report
+    /// has a problem of the kind [`Recovered`](crate::ProblemKind::Recovered).
     pub fn slot(name: impl AsRef<str>) -> Self {
         Self::of(Source::Slot(name.as_ref().to_owned()))
     }
 
-    /// From the slot that was written last. One that holds only plain data, such as options, is
-    /// passed over: it has values, but no object and none of this manager's static models.
+    /// Continue: from the newest sound save among all slots and backups. [`Finished::passed_over`]
+    /// says what is wrong with the files that may be newer.
+    ///
+    /// A save that holds only plain data is not taken: one that has values, but no object and none
+    /// of this manager's static models.
     pub fn latest() -> Self {
         Self::of(Source::Latest)
     }
@@ -128,8 +136,7 @@ impl Load {
         Self { source, pass: Pass::Load, recover: false, only: None }
     }
 
-    /// Falls back to the slot's backup if the slot is damaged. The report then has a problem of the
-    /// kind [`Recovered`](crate::ProblemKind::Recovered).
+    /// Falls back to an older save even under [`strict_loads`](crate::ManagerBuilder::strict_loads).
     #[must_use]
     pub fn or_recover(self) -> Self {
         Self { recover: true, ..self }
@@ -229,6 +236,7 @@ pub struct Finished {
     pub(super) ticket: Option<Ticket>,
     pub(super) report: Report,
     pub(super) result: Result<Option<SaveGame>, SaveError>,
+    pub(super) notices: Notices,
 }
 
 impl Finished {
@@ -250,6 +258,17 @@ impl Finished {
     /// The save that was made or loaded, with its metadata and nested saves.
     pub fn game(&self) -> Option<&SaveGame> {
         self.result.as_ref().ok()?.as_ref()
+    }
+
+    /// What is wrong with each file that may be newer than the one that was loaded. Tell the player,
+    /// who may have lost some progress.
+    pub fn passed_over(&self) -> &[StoreError] {
+        &self.notices.passed_over
+    }
+
+    /// Where two devices have both played on, as the slots were at this save or load.
+    pub fn conflicts(&self) -> &[Conflict] {
+        &self.notices.conflicts
     }
 
     /// The report, or the error, which holds it too.

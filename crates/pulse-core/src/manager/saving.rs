@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 
 use pulse_format::SaveGame;
 use pulse_report::{Operation, Phase, ReportBuilder};
+use pulse_store::{Deletions, Playthrough};
 
 use super::drive::{Activity, Errand, NO_FRAMES, Pace};
 use super::{Progress, Request, Save, SaveManager, Tables, Ticket};
 use crate::base::{Budget, Host, Job, SaveError, contain};
 use crate::capture::{Busy, Capture, check_subsystems, report_stalled_teardowns};
 use crate::classes::Collected;
-use crate::pipeline::{Destination, Gate, WriteOrder, Writing, Written};
+use crate::pipeline::{Beginning, Destination, Gate, WriteOrder, Writing, Written};
 
 pub(super) struct Saving<H: Host> {
     errand: Errand,
@@ -29,6 +30,7 @@ struct Captured<H: Host> {
     capture: Capture<H>,
     destination: Destination,
     foreign_keys: Vec<&'static str>,
+    asked_after: Option<Deletions>,
 }
 
 impl<H: Host> Saving<H> {
@@ -177,6 +179,12 @@ impl<H: Host> SaveManager<H> {
 
         *capture.game_mut().metadata_mut() = save.metadata;
         self.play_time.fill_in(capture.game_mut().metadata_mut());
+        // The game may have copied the metadata of another save.
+        capture.game_mut().metadata_mut().lineage = None;
+        match save.only {
+            Some(_) => Playthrough::claim_part(capture.game_mut()),
+            None => self.playthrough.claim(capture.game_mut()),
+        }
         for (key, nested) in save.nested {
             // A later save that brings none carries these on, and not those of the last load.
             if save.only.is_none() {
@@ -184,7 +192,8 @@ impl<H: Host> SaveManager<H> {
             }
             capture.game_mut().insert_nested(&key, nested);
         }
-        Ok(Captured { capture, destination: save.destination, foreign_keys })
+        let Save { destination, asked_after, .. } = save;
+        Ok(Captured { capture, destination, foreign_keys, asked_after })
     }
 
     /// Takes the saves through their writes, as far as the first that has to wait.
@@ -204,7 +213,7 @@ impl<H: Host> SaveManager<H> {
             };
             match (written, stage) {
                 (Some(written), _) => {
-                    let result = written.and_then(|it| self.take_in(it, &mut errand.report));
+                    let result = written.and_then(|it| self.take_in(it, &mut errand));
                     self.end(errand, result, pace);
                 }
                 (None, Stage::Failed(error)) => self.end(errand, Err(error), pace),
@@ -225,6 +234,8 @@ impl<H: Host> SaveManager<H> {
             slots: self.slots.clone(),
             captured: captured.capture.count(),
             foreign_keys: captured.foreign_keys,
+            asked_after: captured.asked_after,
+            beginning: self.beginning(),
             gate: gate.clone(),
             second_thread: pace == Pace::Blocking && self.second_thread,
         };
@@ -235,18 +246,27 @@ impl<H: Host> SaveManager<H> {
         Stage::Writing(Job::start(worker, writing), gate)
     }
 
-    fn take_in(
-        &mut self,
-        written: Written,
-        report: &mut ReportBuilder,
-    ) -> Result<SaveGame, SaveError> {
+    fn beginning(&self) -> Beginning {
+        let registry = &self.tables.setup.registry;
+        let statics = self.tables.statics.iter();
+        Beginning {
+            playthrough: self.playthrough.clone(),
+            is_chosen: self.has_chosen_game,
+            statics: statics
+                .map(|it| (it.key().to_owned(), registry.encode_default(it.class())))
+                .collect(),
+        }
+    }
+
+    fn take_in(&mut self, written: Written, errand: &mut Errand) -> Result<SaveGame, SaveError> {
         if let Some(merged) = written.merged {
             self.tables.records.collapse(merged);
         }
         if written.has_rejected {
             self.tables.live.objects.stamps_mut().mark_all_dirty();
         }
-        *report = written.report;
+        errand.report = written.report;
+        errand.notices = written.notices;
         written.result
     }
 

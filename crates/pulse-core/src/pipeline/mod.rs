@@ -1,15 +1,19 @@
 //! The worker's jobs, and all use of storage. Nothing here knows a world.
 
-mod originals;
+mod beginning;
+mod notices;
 mod read;
+mod refused;
 mod write;
 
 use std::time::Duration;
 
-pub(crate) use originals::{keep_before_overwrite, keep_reason, keep_refused};
+pub(crate) use beginning::Beginning;
+pub(crate) use notices::Notices;
 use pulse_format::SaveGame;
 use pulse_report::ReportBuilder;
 pub(crate) use read::{Loaded, Read, ReadOrder, Reading, Source};
+pub(crate) use refused::{keep_reason, keep_refused};
 pub(crate) use write::{Destination, Gate, WriteOrder, Writing, Written};
 
 /// Puts the number and size of each class's payloads in the report.

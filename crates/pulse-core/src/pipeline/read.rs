@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use pulse_format::{Limits, SaveGame, SaveId};
 use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
-use pulse_store::{Slots, StoreErrorKind};
+use pulse_store::{SlotRead, Slots};
 
-use super::add_sizes;
-use super::originals::has_original;
+use super::{Notices, add_sizes};
 use crate::base::{Failures, SaveError, SaveErrorKind, Steps, Stopwatch, contain};
 use crate::classes::{ClassReader, Decoded, Decoder, LINKER_HINT, Purpose, Values};
 use crate::records::{Absent, RecordStore, Table};
@@ -32,8 +31,9 @@ pub(crate) struct ReadOrder {
 }
 
 pub(crate) struct Read {
-    /// The slot that was read.
-    pub(crate) slot: Option<String>,
+    /// The file that was read.
+    pub(crate) file_name: Option<String>,
+    pub(crate) notices: Notices,
     pub(crate) result: Result<Loaded, SaveError>,
     pub(crate) report: ReportBuilder,
 }
@@ -48,13 +48,12 @@ pub(crate) struct Loaded {
     pub(crate) statics: Vec<Option<(Purpose, Values)>>,
     /// Whether one of those had to be migrated.
     pub(crate) has_migrated_static: bool,
-    /// Whether the records that had to be migrated have been set aside before.
-    pub(crate) has_original: bool,
 }
 
 pub(crate) struct Reading {
     order: ReadOrder,
-    slot: Option<String>,
+    file_name: Option<String>,
+    notices: Notices,
     /// It is there once the file has been read.
     loaded: Option<Loaded>,
     watch: Stopwatch,
@@ -72,13 +71,27 @@ impl Steps for Reading {
         let result = contain(|| self.advance());
         self.report.add_time(phase, self.watch.lap());
         let result = result.transpose()?;
-        Some(Read { slot: self.slot.take(), result, report: self.report.clone() })
+        Some(Read {
+            file_name: self.file_name.take(),
+            notices: std::mem::take(&mut self.notices),
+            result,
+            report: self.report.clone(),
+        })
     }
 }
 
 impl Reading {
     pub(crate) fn new(order: ReadOrder, watch: Stopwatch, report: ReportBuilder) -> Self {
-        Self { order, slot: None, loaded: None, watch, report, span: tracing::Span::current() }
+        let span = tracing::Span::current();
+        Self {
+            order,
+            file_name: None,
+            notices: Notices::default(),
+            loaded: None,
+            watch,
+            report,
+            span,
+        }
     }
 
     /// Reads the file, decodes one column, or finishes.
@@ -95,11 +108,6 @@ impl Reading {
         }
         self.decode_statics(&mut loaded)?;
         loaded.table.build_indexes();
-        if let Some((slots, slot)) = self.order.slots.as_ref().zip(self.slot.as_ref())
-            && loaded.decoded.migrated_columns().next().is_some()
-        {
-            loaded.has_original = has_original(slots, slot, &loaded.decoded);
-        }
         Ok(Some(loaded))
     }
 
@@ -113,17 +121,17 @@ impl Reading {
     }
 
     fn read_latest(&mut self, slots: &Slots) -> Result<SaveGame, SaveError> {
-        for name in slots.latest_first()? {
-            let report = self.report.clone();
-            let game = self.read_slot(slots, name.as_str())?;
-            if !self.is_plain_data(&game) {
-                return Ok(game);
-            }
-            // The report is about the slot that is loaded, and not those that were passed over.
-            self.report = report;
-            self.slot = None;
+        let read =
+            slots.read_latest_where(|game| !self.is_plain_data(game)).inspect_err(|error| {
+                if let Some(slot) = error.slot() {
+                    self.report.slot(slot);
+                }
+            })?;
+        let read = read.ok_or_else(|| no_save("there is no save to load"))?;
+        match read.passed_over().first() {
+            Some(error) if !self.order.recover => Err(error.clone().into()),
+            _ => Ok(self.take_in(read)),
         }
-        Err(no_save("there is no save to load"))
     }
 
     /// Whether a save holds something, and none of it is for this manager. To load such a one, as a
@@ -139,33 +147,19 @@ impl Reading {
     }
 
     fn read_slot(&mut self, slots: &Slots, name: &str) -> Result<SaveGame, SaveError> {
-        self.slot = Some(name.to_owned());
-        self.report.slot(name);
-        // The read below says what is wrong with a slot that has no size to give.
-        if let Some(size) = slots.info(name).ok().flatten().and_then(|info| info.size()) {
-            self.report.file_size(size);
-        }
-        if !self.order.recover {
-            if let Some(game) = slots.read(name)? {
-                return Ok(game);
-            }
-        } else if let Some(read) = slots.read_or_recover(name)? {
-            if let Some(error) = read.recovered_from() {
-                let message = format!("the backup was loaded: {error}");
-                self.report.add_problem(Problem::new(ProblemKind::Recovered, message));
-            }
-            return Ok(read.into_game());
-        }
-
-        if matches!(self.order.source, Source::Latest) {
-            // `NoSave` would have a Continue button start a new game.
-            let message = format!(
-                "only the backup is left of the latest slot, {name:?}; load it with `or_recover`"
-            );
-            return Err(SaveError::new(SaveErrorKind::Store(StoreErrorKind::Missing), message));
+        if let Some(read) = slots.read_slot(name, self.order.recover)? {
+            return Ok(self.take_in(read));
         }
         let place = slots.folder().map(|folder| format!(" in {}", folder.display()));
         Err(no_save(&format!("there is no slot called {name:?}{}", place.unwrap_or_default())))
+    }
+
+    fn take_in(&mut self, read: SlotRead) -> SaveGame {
+        self.report.slot(read.slot().as_str());
+        self.report.file_size(read.size());
+        self.file_name = Some(read.file_name().to_owned());
+        self.notices = Notices::of_read(&read, &mut self.report);
+        read.into_game()
     }
 
     fn unpack(&mut self, mut game: SaveGame) -> Result<Loaded, SaveError> {
@@ -181,7 +175,6 @@ impl Reading {
             game,
             statics: Vec::new(),
             has_migrated_static: false,
-            has_original: false,
         })
     }
 

@@ -5,10 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use pulse_format::SaveGame;
-use pulse_report::{ObjectCount, Phase, Problem, ProblemKind, ReportBuilder};
-use pulse_store::{Condition, PreparedSave, Revision, Slots, StoreErrorKind};
+use pulse_report::{ObjectCount, Phase, ReportBuilder};
+use pulse_store::{
+    Condition, Deletions, Preparation, PreparedSave, Revision, Slots, StoreErrorKind,
+};
 
-use super::add_sizes;
+use super::{Beginning, Notices, add_sizes};
 use crate::base::{SaveError, SaveErrorKind, Steps, Stopwatch, contain};
 use crate::records::{Merged, Snapshot};
 
@@ -41,6 +43,9 @@ pub(crate) struct WriteOrder {
     pub(crate) captured: u64,
     /// The keys of values that another library writes to the same slot, which must stay in it.
     pub(crate) foreign_keys: Vec<&'static str>,
+    /// The deletions that came before the request. A later one of its slot cancels it.
+    pub(crate) asked_after: Option<Deletions>,
+    pub(crate) beginning: Beginning,
     pub(crate) gate: Gate,
     pub(crate) second_thread: bool,
 }
@@ -51,6 +56,7 @@ pub(crate) struct Written {
     /// Whether some records were left out of that, since they would not load.
     pub(crate) has_rejected: bool,
     pub(crate) result: Result<SaveGame, SaveError>,
+    pub(crate) notices: Notices,
     pub(crate) report: ReportBuilder,
 }
 
@@ -68,6 +74,7 @@ pub(crate) struct Writing {
     stage: Option<Stage>,
     merged: Option<Merged>,
     has_rejected: bool,
+    notices: Notices,
     attempts: u32,
     watch: Stopwatch,
     report: ReportBuilder,
@@ -88,6 +95,7 @@ impl Steps for Writing {
             result: result.transpose()?,
             merged: self.merged.take(),
             has_rejected: self.has_rejected,
+            notices: std::mem::take(&mut self.notices),
             report: self.report.clone(),
         })
     }
@@ -107,7 +115,17 @@ impl Writing {
             Some(Stage::ReadBack(snapshot, None))
         };
         let span = tracing::Span::current();
-        Self { order, stage, merged: None, has_rejected: false, attempts: 0, watch, report, span }
+        Self {
+            order,
+            stage,
+            merged: None,
+            has_rejected: false,
+            notices: Notices::default(),
+            attempts: 0,
+            watch,
+            report,
+            span,
+        }
     }
 
     /// Gives the save after the last step.
@@ -125,8 +143,7 @@ impl Writing {
                 let Some((slots, name)) = self.slot()? else { return Ok(Some(game)) };
                 self.report.slot(&name);
                 let revision = self.take_foreign_values(&slots, &name, &mut game);
-                let prepared = slots.prepare_on(&name, &game, self.order.second_thread)?;
-                self.report.file_size(prepared.size());
+                let prepared = self.prepare(&slots, &name, &game)?;
                 Stage::Commit(game, slots, prepared, revision)
             }
             Stage::Commit(game, slots, prepared, revision) => {
@@ -194,6 +211,21 @@ impl Writing {
         Ok(Some((slots.clone(), name)))
     }
 
+    fn prepare(
+        &self,
+        slots: &Slots,
+        name: &str,
+        game: &SaveGame,
+    ) -> Result<PreparedSave, SaveError> {
+        let WriteOrder { beginning, destination, asked_after, second_thread, .. } = &self.order;
+        let preparation = Preparation {
+            asked_after: *asked_after,
+            has_not_begun: beginning.check(game, slots, destination)?,
+            second_thread: *second_thread,
+        };
+        Ok(slots.prepare_with(name, game, preparation)?)
+    }
+
     /// Gives the revision of the save that they were taken from.
     fn take_foreign_values(
         &self,
@@ -210,6 +242,13 @@ impl Writing {
             if let Some(value) = present.payload(key) {
                 game.insert_encoded(key, value.to_encoded());
             }
+        }
+        let playthrough = &self.order.beginning.playthrough;
+        playthrough.catch_up(&present);
+        let is_all_taken = present.objects().is_empty()
+            && present.keys().all(|key| self.order.foreign_keys.contains(&key));
+        if is_all_taken {
+            playthrough.adopt(&present);
         }
         Some(revision)
     }
@@ -235,10 +274,8 @@ impl Writing {
             }
             result => result?,
         };
-        if let Some(kept) = written.kept() {
-            let message = format!("what the slot held was set aside as {:?}", kept.file_name());
-            self.report.add_problem(Problem::new(ProblemKind::SetAside, message));
-        }
+        self.report.file_size(written.size());
+        self.notices = Notices::of_write(&written, &mut self.report);
         Ok(true)
     }
 }

@@ -179,8 +179,7 @@ impl<H: Host> Preflight<H> {
             Pass::NewGame => Collected::everything(),
             _ => self.collected(env, world),
         };
-        let Loaded { game, table, absent, decoded, statics, has_migrated_static, has_original } =
-            self.loaded;
+        let Loaded { game, table, absent, decoded, statics, has_migrated_static } = self.loaded;
         let replaces_game = self.cases.pass.replaces_game();
         lookout.flush(env);
         if replaces_game {
@@ -199,7 +198,7 @@ impl<H: Host> Preflight<H> {
         self.cases.first_generation = env.live.objects.begin_generation();
 
         let statics = hand_out_statics(env, statics, &collected, replaces_game);
-        let incoming = Incoming { decoded, statics, has_migrated_static, has_original };
+        let incoming = Incoming { decoded, statics, has_migrated_static };
         Reconciler::of_load(self.cases, incoming, self.takes_everything)
     }
 }

@@ -42,7 +42,7 @@ pub(crate) struct Reconciler<H: Host> {
     joining: Joining<H>,
     /// The handles that hooks have been given in earlier waves.
     references: Vec<Reference<H>>,
-    needs_original: bool,
+    has_migrated: bool,
 }
 
 impl<H: Host> Reconciler<H> {
@@ -57,7 +57,7 @@ impl<H: Host> Reconciler<H> {
             opening: None,
             joining: Joining::new(),
             references: Vec::new(),
-            needs_original: false,
+            has_migrated: false,
         }
     }
 
@@ -182,7 +182,7 @@ impl<H: Host> Reconciler<H> {
         match std::mem::replace(&mut self.stage, Stage::Populate(Box::new(Populate::new()))) {
             Stage::Apply(mut wave) => {
                 self.references.append(&mut wave.take_references());
-                self.needs_original |= wave.needs_original();
+                self.has_migrated |= wave.has_migrated();
                 self.waves += 1;
             }
             Stage::Populate(populate) => {
@@ -248,9 +248,9 @@ impl<H: Host> Reconciler<H> {
         }
     }
 
-    /// Whether the save was migrated, and a later one could replace all that there is of it.
-    pub(crate) fn needs_original(&self) -> bool {
-        self.needs_original
+    /// Whether it has given the world a value that had to be migrated.
+    pub(crate) fn has_migrated(&self) -> bool {
+        self.has_migrated
     }
 
     /// The error for a call that cannot wait, if a hook is pending.

@@ -72,8 +72,6 @@ pub(super) struct Incoming {
     /// The static models, each with its value unless it goes back to its default.
     pub(super) statics: Vec<(usize, Option<(Purpose, Values)>)>,
     pub(super) has_migrated_static: bool,
-    /// Whether the records that had to be migrated have been set aside before.
-    pub(super) has_original: bool,
 }
 
 impl Incoming {
@@ -192,8 +190,7 @@ impl<H: Host> Wave<H> {
         while decoded.decode_next(&decoder, &mut failures, report)? {}
         let statics = if has_statics { waiting_statics(env, world, &decoder) } else { Vec::new() };
 
-        let incoming =
-            Incoming { decoded, statics, has_migrated_static: false, has_original: true };
+        let incoming = Incoming { decoded, statics, has_migrated_static: false };
         let targets = (generation, keys.iter().copied().map(Some).collect());
         for (row, error) in failures.take() {
             hold(env, Owner::Object(keys[row as usize]), &error);
@@ -325,12 +322,11 @@ impl<H: Host> Wave<H> {
         self.notes.take_references()
     }
 
-    /// Whether the save was migrated, and a later one could replace all that there is of it.
-    pub(super) fn needs_original(&self) -> bool {
+    /// Whether the next save will hold something else than the loaded one for what was migrated.
+    /// The records of objects that are away stay as they are.
+    pub(super) fn has_migrated(&self) -> bool {
         let mut rows = self.incoming.decoded.migrated_columns().flat_map(|column| column.rows());
-        let is_at_risk =
-            |row: &u32| !self.incoming.has_original || self.targets[*row as usize].is_some();
-        self.has_migrated || rows.any(is_at_risk)
+        self.has_migrated || rows.any(|row| self.targets[*row as usize].is_some())
     }
 
     /// How much of the work is done, from 0 to 1.

@@ -1,0 +1,68 @@
+//! Telling a game from the empty world behind a title screen, whose saves must replace nothing.
+
+use pulse_format::SaveGame;
+use pulse_store::{Playthrough, Slots};
+
+use super::Destination;
+use crate::base::{SaveError, SaveErrorKind};
+use crate::classes::EncodeDefault;
+use crate::records::Absent;
+
+/// What a save has to be compared with, to see whether anything has happened in its game.
+pub(crate) struct Beginning {
+    pub(crate) playthrough: Playthrough,
+    /// Whether the game has come from a load or a new game, and not just from the program's start.
+    pub(crate) is_chosen: bool,
+    /// The key of each static model.
+    pub(crate) statics: Vec<(String, EncodeDefault)>,
+}
+
+impl Beginning {
+    /// Whether the game has not begun. It is an error if the save would replace one that has.
+    pub(super) fn check(
+        &self,
+        game: &SaveGame,
+        slots: &Slots,
+        destination: &Destination,
+    ) -> Result<bool, SaveError> {
+        if self.has_begun(game, slots) {
+            return Ok(false);
+        }
+        let would_replace_a_game = match destination {
+            Destination::Memory => false,
+            Destination::Slot(name) => !self.is_chosen && slots.holds_game(Some(name))?,
+            Destination::Autosave { .. } => slots.holds_game(None)?,
+        };
+        if would_replace_a_game {
+            let message = "nothing was saved, since the world is empty and the player has a saved \
+                           game; load it or start a new game first";
+            return Err(SaveError::new(SaveErrorKind::NotBegun, message));
+        }
+        Ok(true)
+    }
+
+    fn has_begun(&self, game: &SaveGame, slots: &Slots) -> bool {
+        if self.playthrough.has_begun() || has_world(game) {
+            return true;
+        }
+        // A title screen may well change a static model, but it has no objects as the game has.
+        let is_game_with_a_world = || {
+            let latest = slots.read_latest().ok().flatten();
+            latest.is_some_and(|latest| has_world(latest.game()))
+        };
+        self.has_changed_a_value(game) && (self.is_chosen || !is_game_with_a_world())
+    }
+
+    fn has_changed_a_value(&self, game: &SaveGame) -> bool {
+        let is_default = |key: &str| {
+            let found = self.statics.iter().find(|(known, _)| known == key);
+            let default = found.and_then(|(_, encode_default)| encode_default(game.limits()));
+            default == game.payload(key).map(|value| value.to_encoded())
+        };
+        game.nested_keys().len() > 0 || !game.keys().all(is_default)
+    }
+}
+
+fn has_world(game: &SaveGame) -> bool {
+    !game.objects().is_empty() || game.payload(Absent::KEY).is_some()
+}
