@@ -32,7 +32,8 @@ impl From<StoreError> for StorageFault {
 
 type Checked = Result<(), StorageFault>;
 
-/// Checks that an empty storage does what [`Storage`] asks for, and leaves it empty if it does.
+/// Checks that an empty storage does what [`Storage`] asks for, and leaves no key if it does.
+/// Empty subfolders may stay, so give each run a new folder or prefix.
 ///
 /// It cannot check what is left after a crash or a power cut.
 ///
@@ -71,11 +72,10 @@ async fn is_listed(storage: &impl Storage, name: &str) -> Result<bool, StorageFa
 }
 
 async fn absent_keys(storage: &impl Storage) -> Checked {
-    require(storage.read("absent").await?.is_none(), "`read` of an absent key must give `None`")?;
-    require(
-        storage.peek("absent", 0).await?.is_none(),
-        "`peek` of an absent key must give `None`",
-    )?;
+    let is_none = matches!(storage.read("absent").await, Ok(None));
+    require(is_none, "`read` of an absent key must give `None`")?;
+    let is_none = matches!(storage.peek("absent", 0).await, Ok(None));
+    require(is_none, "`peek` of an absent key must give `None`")?;
     require(storage.delete("absent").await.is_ok(), "`delete` of an absent key must succeed")
 }
 

@@ -1,6 +1,6 @@
 //! The device that a save says it was made on.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use pulse_format::RandomId;
@@ -23,7 +23,9 @@ pub(crate) struct Device {
 impl Device {
     /// Two folders on one machine are two devices, since each has saves that the other lacks.
     pub(crate) fn of(folder: Option<&Path>) -> Self {
-        let folder = folder.unwrap_or("".as_ref()).display();
+        // Taken apart and joined again, so that a final slash does not make another device.
+        let folder = PathBuf::from_iter(folder.unwrap_or("".as_ref()).components());
+        let folder = folder.display();
         // The name of the machine is often that of its owner, and players pass their saves around.
         let name = match std::env::consts::OS {
             "windows" => "Windows",

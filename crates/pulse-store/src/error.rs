@@ -181,6 +181,10 @@ impl StoreError {
         self.0.cause.is_temporary()
     }
 
+    pub(crate) fn is_loss(&self) -> bool {
+        self.0.cause.is_loss()
+    }
+
     /// The slot's name as it was given, if the operation was on one slot.
     pub fn slot(&self) -> Option<&str> {
         self.0.slot.as_deref()

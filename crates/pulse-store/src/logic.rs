@@ -33,11 +33,11 @@ use std::time::SystemTime;
 
 use delete::DeletionLog;
 pub use delete::Deletions;
-use files::{Checked, LastSurvey};
+use files::Checked;
 pub use kept::KeptInfo;
 pub use list::SlotInfo;
 pub use prepare::{Preparation, PreparedSave};
-use pulse_format::{Compression, Limits};
+use pulse_format::{Compression, Limits, Seen};
 pub use read::SlotRead;
 pub use write::SlotWritten;
 
@@ -97,7 +97,9 @@ pub(crate) struct Shared {
     pub(crate) changes: AtomicU64,
     deletions: Mutex<DeletionLog>,
     pub(crate) recent: Mutex<Recent>,
-    last_survey: Mutex<Option<LastSurvey>>,
+    /// What the last survey found. A strict read goes by it, so that reading each slot in turn takes
+    /// one survey and not one each.
+    last_seen: Mutex<Option<Seen>>,
     subfolders: Mutex<HashMap<String, Arc<Shared>>>,
 }
 
@@ -109,7 +111,7 @@ impl Shared {
             changes: AtomicU64::new(0),
             deletions: Mutex::default(),
             recent: Mutex::default(),
-            last_survey: Mutex::default(),
+            last_seen: Mutex::default(),
             subfolders: Mutex::default(),
         })
     }

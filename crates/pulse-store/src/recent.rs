@@ -3,19 +3,24 @@
 //! A game with no manager often reads a save, takes its values out, and later puts them into a new
 //! [`SaveGame`]. Nothing then links the two but their keys.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::Duration;
 
 use pulse_format::{Branch, PlaythroughId, SaveGame};
 
+use crate::name::SlotName;
 use crate::playthrough::Playthrough;
 
 /// A game may write a few kinds of file in turn, such as its progress and its statistics.
 const MOST: usize = 8;
 
-/// The playthroughs that were last read or written, the latest first.
 #[derive(Default)]
-pub(crate) struct Recent(VecDeque<Run>);
+pub(crate) struct Recent {
+    /// The playthroughs that were last read or written, the latest first.
+    runs: VecDeque<Run>,
+    /// The playthrough that each slot held when it was last found sound.
+    slots: HashMap<SlotName, PlaythroughId>,
+}
 
 struct Run {
     playthrough: Playthrough,
@@ -27,8 +32,8 @@ struct Run {
 
 impl Recent {
     pub(crate) fn note(&mut self, playthrough: Playthrough, game: &SaveGame) {
-        self.0.truncate(MOST - 1);
-        self.0.push_front(Run {
+        self.runs.truncate(MOST - 1);
+        self.runs.push_front(Run {
             playthrough,
             start: named_save(game),
             keys: keys_of(game),
@@ -41,10 +46,12 @@ impl Recent {
         let keys = keys_of(game);
         let found = match named_save(game) {
             // The game has copied the metadata of what it read, which leaves nothing to guess.
-            Some(save) => self.0.iter().position(|run| run.start == Some(save)),
-            None => self.0.iter().position(|run| run.keys == keys || !run.keys.is_disjoint(&keys)),
+            Some(save) => self.runs.iter().position(|run| run.start == Some(save)),
+            None => {
+                self.runs.iter().position(|run| run.keys == keys || !run.keys.is_disjoint(&keys))
+            }
         };
-        let run = found.and_then(|index| self.0.remove(index));
+        let run = found.and_then(|index| self.runs.remove(index));
         let has_gone_back = |run: &Run| {
             run.play_time.zip(game.metadata().play_time).is_some_and(|(then, now)| now < then)
         };
@@ -56,12 +63,24 @@ impl Recent {
         playthrough
     }
 
+    pub(crate) fn note_slot(&mut self, slot: SlotName, id: PlaythroughId) {
+        self.slots.insert(slot, id);
+    }
+
+    /// A game that cannot load a slot may start afresh. Its next save would have the same keys, and
+    /// would replace the old progress if it were taken to carry that on.
+    pub(crate) fn note_failed_load(&mut self, slot: &SlotName) {
+        if let Some(id) = self.slots.remove(slot) {
+            self.forget(id);
+        }
+    }
+
     pub(crate) fn forget(&mut self, id: PlaythroughId) {
-        self.0.retain(|run| run.playthrough.id() != id);
+        self.runs.retain(|run| run.playthrough.id() != id);
     }
 
     pub(crate) fn clear(&mut self) {
-        self.0.clear();
+        *self = Self::default();
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use pulse_format::{PlaythroughId, RandomId};
 
 use super::protect::Protection;
-use super::{AsyncSlots, on_all, on_slot};
+use super::{AsyncSlots, Shared, on_all, on_slot};
 use crate::error::{Cause, StoreError, StoreErrorKind};
 use crate::layout::{KeepReason, Layout, Role};
 use crate::lock;
@@ -39,6 +39,17 @@ impl DeletionLog {
         match slot {
             Some(slot) => _ = self.slots.insert(slot.clone(), self.count),
             None => *self = Self { count: self.count, slots: HashMap::new(), all: self.count },
+        }
+    }
+}
+
+impl Shared {
+    /// Cancels every save that has been asked for, here and in all profiles and options within.
+    pub(super) fn cancel_saves_within(&self) {
+        lock(&self.deletions).note(None);
+        lock(&self.recent).clear();
+        for subfolder in lock(&self.subfolders).values() {
+            subfolder.cancel_saves_within();
         }
     }
 }
@@ -103,7 +114,6 @@ impl AsyncSlots {
                     survey.set(&entry.key, entry.stamp);
                 }
             }
-            *lock(&self.shared.last_survey) = None;
             self.delete_remains(&mut survey).await?;
             self.list_as_deleted(id).await
         })

@@ -1,9 +1,9 @@
 //! Reading one file or its header, and surveying the headers of all.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use pulse_format::{Header, PlaythroughId, SaveGame, Seen};
+use pulse_format::{Header, SaveGame};
 
 use super::AsyncSlots;
 use crate::error::Cause;
@@ -16,6 +16,9 @@ use crate::survey::Survey;
 /// Enough for a header without a thumbnail, so that most take one read.
 const FIRST_PEEK: usize = 4096;
 
+/// How often a survey is taken while the files keep changing under it.
+const MOST_SURVEYS: usize = 3;
+
 /// What has been read before and need not be read again, by key.
 #[derive(Default)]
 pub(super) struct Checked {
@@ -23,13 +26,6 @@ pub(super) struct Checked {
     stamps: HashMap<String, (Revision, Arc<Stamp>)>,
     /// The revision and fingerprint of a file that has passed every check.
     sound: HashMap<String, (Revision, u64)>,
-}
-
-/// What a strict read goes by, so that reading each slot in turn takes one survey and not one each.
-#[derive(Clone)]
-pub(super) struct LastSurvey {
-    pub(super) seen: Seen,
-    pub(super) deleted_playthroughs: BTreeSet<PlaythroughId>,
 }
 
 /// A file that has passed every check.
@@ -49,22 +45,39 @@ impl AsyncSlots {
     pub(super) async fn survey(&self) -> Result<Survey, Cause> {
         let mut survey = self.survey_where(|_, _| true).await?;
         survey.find_renamed_slots();
-        let deleted_playthroughs = survey.deleted_playthroughs.clone();
-        *lock(&self.shared.last_survey) =
-            Some(LastSurvey { seen: survey.seen(), deleted_playthroughs });
+        *lock(&self.shared.last_seen) = Some(survey.seen());
         Ok(survey)
     }
 
     /// A survey of only some files, which serves a menu and cannot tell of conflicts.
     pub(super) async fn survey_where(
         &self,
-        is_wanted: impl Fn(&Place, &Role) -> bool,
+        is_wanted: impl Fn(&Place, &Role) -> bool + Sync,
     ) -> Result<Survey, Cause> {
+        let mut surveys = 0;
+        loop {
+            let (survey, has_file_gone) = self.survey_once(&is_wanted).await?;
+            surveys += 1;
+            // Readers take no lock, so a file that has gone since the listing may have been renamed.
+            // To leave it out would hide a save that is there.
+            if !has_file_gone || surveys == MOST_SURVEYS {
+                return Ok(survey);
+            }
+        }
+    }
+
+    /// Also tells whether a listed file had gone by the time that it was opened.
+    async fn survey_once(
+        &self,
+        is_wanted: impl Fn(&Place, &Role) -> bool,
+    ) -> Result<(Survey, bool), Cause> {
         let layout = self.layout().await?;
         let deleted_playthroughs = self.deleted_playthroughs(&layout).await?;
+        // Only its header tells that a file belongs to one of those, and must not be shown.
+        let wants_all = !deleted_playthroughs.is_empty();
         let mut keys = Vec::new();
         for key in layout.keys() {
-            if Role::of(key).is_some_and(|(place, role)| is_wanted(&place, &role)) {
+            if Role::of(key).is_some_and(|(place, role)| wants_all || is_wanted(&place, &role)) {
                 keys.push(key.to_owned());
             }
         }
@@ -75,12 +88,14 @@ impl AsyncSlots {
         }
 
         let mut survey = Survey::new(layout, deleted_playthroughs);
+        let mut has_file_gone = false;
         for key in keys {
-            if let Some(stamp) = self.listed_stamp(&survey.layout, &key).await.transpose() {
-                survey.set(&key, stamp);
+            match self.listed_stamp(&survey.layout, &key).await.transpose() {
+                Some(stamp) => survey.set(&key, stamp),
+                None => has_file_gone = true,
             }
         }
-        Ok(survey)
+        Ok((survey, has_file_gone))
     }
 
     async fn listed_stamp(&self, layout: &Layout, key: &str) -> Result<Option<Arc<Stamp>>, Cause> {
@@ -133,6 +148,9 @@ impl AsyncSlots {
     }
 
     pub(super) fn note_sound(&self, key: &str, revision: &Revision, stamp: &Arc<Stamp>) {
+        if let Some(place) = Place::from_key(key) {
+            lock(&self.shared.recent).note_slot(place.name, stamp.lineage.playthrough);
+        }
         let mut checked = lock(&self.checked);
         checked.sound.insert(key.to_owned(), (revision.clone(), stamp.fingerprint()));
         checked.stamps.insert(key.to_owned(), (revision.clone(), stamp.clone()));

@@ -59,14 +59,22 @@ impl AsyncSlots {
             let _turn = self.turn().await?;
             let mut survey = self.survey().await?;
             let place = survey.layout.place(name);
-            let is_lost = match self.inspect(&mut survey, &place, Condition::Always).await {
+            let present = self.inspect(&mut survey, &place, Condition::Always).await;
+            let is_lost = match &present {
                 Present::Nothing => true,
                 Present::Sound(_) => false,
                 Present::Bad(cause) => cause.is_loss(),
             };
             let backup = place.backup_key();
-            let key = if is_lost && survey.get(&backup).is_some() { backup } else { place.key };
-            self.keep_key(&mut survey, &key, reason).await
+            if !is_lost || survey.get(&backup).is_none() {
+                return self.keep_key(&mut survey, &place.key, reason).await;
+            }
+            let kept = self.keep_key(&mut survey, &backup, reason).await?;
+            // It may have opened when the game loaded it, and is then the one that the game means.
+            if matches!(present, Present::Bad(cause) if cause.io_kind().is_some()) {
+                self.keep_key(&mut survey, &place.key, KeepReason::Unreadable).await?;
+            }
+            Ok(kept)
         })
         .await
     }
@@ -98,7 +106,11 @@ impl AsyncSlots {
     /// See [`Slots::kept`](crate::Slots::kept).
     pub async fn kept(&self, name: &str) -> Result<Vec<KeptFile>, StoreError> {
         let name = &SlotName::new(name)?;
-        Ok(on_slot("list the kept files of", name, self.layout()).await?.kept(name))
+        let survey = self.survey_where(|_, _| false);
+        let survey = on_slot("list the kept files of", name, survey).await?;
+        let mut files = survey.layout.kept(name);
+        files.retain(|file| survey.revenants.iter().all(|key| key != file.file_name()));
+        Ok(files)
     }
 
     /// See [`Slots::list_kept`](crate::Slots::list_kept).
@@ -112,8 +124,11 @@ impl AsyncSlots {
 
     /// See [`Slots::read_kept`](crate::Slots::read_kept).
     pub async fn read_kept(&self, file: &KeptFile) -> Result<Option<SaveGame>, StoreError> {
-        let read = on_slot("read a kept file of", file.slot(), self.read_file(file.file_name()));
-        Ok(read.await?.map(|(game, _)| game))
+        on_slot("read a kept file of", file.slot(), async {
+            let read = self.read_file(&self.layout().await?, file.file_name()).await?;
+            Ok(read.map(|(game, _)| game))
+        })
+        .await
     }
 
     /// See [`Slots::delete_kept`](crate::Slots::delete_kept).

@@ -10,6 +10,7 @@ use super::{AsyncSlots, on_all};
 use crate::conflict::Conflict;
 use crate::error::{Cause, StoreError, StoreErrorKind};
 use crate::layout::Role;
+use crate::lock;
 use crate::name::SlotName;
 use crate::survey::{Entry, Survey, Usable, newest};
 
@@ -26,6 +27,18 @@ impl AsyncSlots {
         &self,
         is_of_use: impl Fn(&SaveGame) -> bool,
     ) -> Result<Option<SlotRead>, StoreError> {
+        let result = self.load_latest(is_of_use).await;
+        if result.is_err() {
+            // The game may start afresh, and its next save must not pass for more of the old game.
+            lock(&self.shared.recent).clear();
+        }
+        result
+    }
+
+    async fn load_latest(
+        &self,
+        is_of_use: impl Fn(&SaveGame) -> bool,
+    ) -> Result<Option<SlotRead>, StoreError> {
         let mut survey = on_all(FIND, self.survey()).await?;
         let mut useless = HashSet::new();
         loop {
@@ -37,7 +50,9 @@ impl AsyncSlots {
             let candidates = candidates(&survey).filter(|it| !useless.contains(&it.entry.key));
             let Some(best) = best_of(candidates) else {
                 // To answer that there is no save would have the game start a new one.
-                return problems.into_iter().next().map_or(Ok(None), Err);
+                // A save that another build or key can read matters more than one that is lost.
+                let first = problems.into_iter().min_by_key(StoreError::is_loss);
+                return first.map_or(Ok(None), Err);
             };
             let mut entry = best.entry.clone();
             let key = self.apply_policy(&survey, &entry.key, None);
@@ -71,6 +86,7 @@ impl AsyncSlots {
     /// See [`Slots::latest_first`](crate::Slots::latest_first).
     pub async fn latest_first(&self) -> Result<Vec<SlotName>, StoreError> {
         let survey = on_all(FIND, self.survey()).await?;
+        self.note_unopened_slots(&survey);
         if let Some(problem) = problems(&survey).into_iter().find(StoreError::is_temporary) {
             return Err(problem);
         }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use pulse_format::Metadata;
+use pulse_format::{Content, Metadata};
 
 use super::read::ONLY_A_BACKUP;
 use super::{AsyncSlots, on_all, on_slot};
@@ -50,6 +50,8 @@ impl SlotInfo {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum RingPlace<Age> {
     Damaged,
+    /// Saves from a title screen take turns in one slot, and leave the others to the player's game.
+    NotBegun,
     Sound(Age),
     /// It may hold more progress than any other, or not be writable at all.
     OutOfReach,
@@ -62,6 +64,7 @@ impl AsyncSlots {
     pub async fn list(&self) -> Result<Vec<SlotInfo>, StoreError> {
         let survey = self.survey_where(|_, role| *role == Role::Slot);
         let survey = on_all("list the slots", survey).await?;
+        self.note_unopened_slots(&survey);
         let places = survey.layout.slots().into_iter();
         let mut slots = Vec::from_iter(places.filter_map(|place| describe(&survey, place)));
         slots.sort_by_key(|slot| Reverse(slot.stamp.as_ref().ok().map(|stamp| stamp.age())));
@@ -73,6 +76,7 @@ impl AsyncSlots {
         let name = &SlotName::new(name)?;
         let survey = self.survey_where(|place, role| *role == Role::Slot && place.name == *name);
         let survey = on_slot("look at", name, survey).await?;
+        self.note_unopened_slots(&survey);
         Ok(describe(&survey, survey.layout.place(name)))
     }
 
@@ -83,11 +87,17 @@ impl AsyncSlots {
             *role == Role::Slot && place.name.addition_to(&start).is_some()
         });
         let survey = on_all("find the next autosave", survey).await?;
+        let has_game = survey.usable().any(|file| {
+            file.stamp.is_game() && file.entry.place.name.addition_to(&start).is_some()
+        });
         let mut ring = Vec::new();
         for number in 1..=len.max(1) {
             let place = survey.layout.place(&SlotName::new(&format!("{prefix}{number}"))?);
             let Some(entry) = survey.get(&place.key) else { return Ok(place.name) };
             let order = match entry.stamp.as_ref().map_err(|cause| cause.kind()) {
+                Ok(stamp) if has_game && stamp.lineage.content == Content::NotBegun => {
+                    RingPlace::NotBegun
+                }
                 Ok(stamp) => RingPlace::Sound(stamp.age()),
                 Err(StoreErrorKind::Damaged | StoreErrorKind::Foreign) => RingPlace::Damaged,
                 Err(StoreErrorKind::WrongKey) => RingPlace::WrongKey,
@@ -101,7 +111,8 @@ impl AsyncSlots {
 }
 
 fn describe(survey: &Survey, place: Place) -> Option<SlotInfo> {
-    let has_backup = survey.layout.has(&place.backup_key());
+    let backup = place.backup_key();
+    let has_backup = survey.layout.has(&backup) && !survey.revenants.contains(&backup);
     let stamp = match survey.get(&place.key) {
         Some(entry) => entry.stamp.clone(),
         None if has_backup && !survey.revenants.contains(&place.key) => Err(ONLY_A_BACKUP),

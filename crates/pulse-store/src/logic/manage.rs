@@ -38,6 +38,8 @@ impl AsyncSlots {
         let from = &SlotName::new(from)?;
         on_slot("rename", from, async {
             let _turn = self.turn().await?;
+            // A file of a deleted playthrough is not listed, so it must not hold a name.
+            self.delete_revenants(&mut self.survey_where(|_, _| false).await?).await;
             let mut layout = self.layout().await?;
             let from = layout.place(from);
             let rival = layout.place(&to.name);

@@ -71,6 +71,8 @@ impl AsyncSlots {
     pub async fn delete_profile(&self, name: &str) -> Result<(), StoreError> {
         const ACTION: &str = "delete the profile";
         let profile = self.profile(name)?;
+        // The tree lacks a subfolder whose first save is still on its way.
+        profile.shared.cancel_saves_within();
         for (slots, layout) in on_all(ACTION, profile.tree()).await? {
             slots.delete_all().await?;
             for key in lists_in(&layout) {

@@ -6,7 +6,7 @@ use super::files::SoundFile;
 use super::{AsyncSlots, on_slot};
 use crate::conflict::{Conflict, ConflictPolicy};
 use crate::error::{Cause, StoreError};
-use crate::layout::{Place, Role};
+use crate::layout::{Layout, Place, Role};
 use crate::lock;
 use crate::name::SlotName;
 use crate::playthrough::Playthrough;
@@ -90,16 +90,20 @@ impl AsyncSlots {
         name: &str,
     ) -> Result<Option<(SaveGame, Revision)>, StoreError> {
         let name = &SlotName::new(name)?;
-        on_slot("read", name, async { self.read_file(&self.layout().await?.place(name).key).await })
-            .await
+        self.on_load(name, async {
+            let layout = self.layout().await?;
+            self.read_file(&layout, &layout.place(name).key).await
+        })
+        .await
     }
 
     /// See [`Slots::read_backup`](crate::Slots::read_backup).
     pub async fn read_backup(&self, name: &str) -> Result<Option<SaveGame>, StoreError> {
         let name = &SlotName::new(name)?;
         on_slot("read the backup of", name, async {
-            let key = self.layout().await?.place(name).backup_key();
-            Ok(self.read_file(&key).await?.map(|(game, _)| game))
+            let layout = self.layout().await?;
+            let key = layout.place(name).backup_key();
+            Ok(self.read_file(&layout, &key).await?.map(|(game, _)| game))
         })
         .await
     }
@@ -115,7 +119,7 @@ impl AsyncSlots {
         may_recover: bool,
     ) -> Result<Option<SlotRead>, StoreError> {
         let name = &SlotName::new(name)?;
-        on_slot("read", name, async {
+        self.on_load(name, async {
             let mut survey = self.survey().await?;
             let place = survey.layout.place(name);
             while let Some(key) = self.choose_in(&survey, &place, may_recover)? {
@@ -187,7 +191,14 @@ impl AsyncSlots {
     ) -> Result<Option<SoundFile>, Cause> {
         match self.load_surveyed(key).await {
             Ok(Some(file)) => return Ok(Some(file)),
-            Ok(None) => survey.remove(key),
+            Ok(None) => {
+                // It may have been renamed, and only a new survey would find it.
+                let later = self.survey().await?;
+                match later.get(key) {
+                    None => *survey = later,
+                    Some(_) => survey.remove(key),
+                }
+            }
             Err(cause) if cause.is_temporary() => return Err(cause),
             Err(cause) => survey.fail(key, cause),
         }
@@ -221,17 +232,44 @@ impl AsyncSlots {
     }
 
     /// Reads one file strictly, for the game to play on from.
-    pub(super) async fn read_file(&self, key: &str) -> Result<Option<(SaveGame, Revision)>, Cause> {
+    pub(super) async fn read_file(
+        &self,
+        layout: &Layout,
+        key: &str,
+    ) -> Result<Option<(SaveGame, Revision)>, Cause> {
         let Some(file) = self.load(key).await? else { return Ok(None) };
-        let has_surveyed = lock(&self.shared.last_survey).is_some();
-        if !has_surveyed {
-            self.survey().await?;
+        if self.deleted_playthroughs(layout).await?.contains(&file.stamp.lineage.playthrough) {
+            return Ok(None);
         }
-        let last_survey = lock(&self.shared.last_survey).clone();
-        let playthrough = file.stamp.lineage.playthrough;
-        let last_survey = last_survey.filter(|it| !it.deleted_playthroughs.contains(&playthrough));
+        let last_seen = lock(&self.shared.last_seen).clone();
+        let seen = match last_seen {
+            Some(seen) => seen,
+            None => self.survey().await?.seen(),
+        };
         let revision = file.revision.clone();
-        Ok(last_survey.map(|survey| (self.start_playing(file, survey.seen), revision)))
+        Ok(Some((self.start_playing(file, seen), revision)))
+    }
+
+    /// Waits for a load of a slot, after whose failure the game may start afresh.
+    async fn on_load<T>(
+        &self,
+        name: &SlotName,
+        load: impl Future<Output = Result<T, Cause>>,
+    ) -> Result<T, StoreError> {
+        let result = on_slot("read", name, load).await;
+        if result.is_err() {
+            lock(&self.shared.recent).note_failed_load(name);
+        }
+        result
+    }
+
+    /// A menu shows a slot that does not open as one that cannot be loaded, to the same effect.
+    pub(super) fn note_unopened_slots(&self, survey: &Survey) {
+        for entry in survey.entries().filter(|entry| survey.is_current(entry)) {
+            if entry.stamp.as_ref().is_err_and(|cause| cause.io_kind().is_some()) {
+                lock(&self.shared.recent).note_failed_load(&entry.place.name);
+            }
+        }
     }
 
     /// Has the saves that follow descend from this one.

@@ -76,8 +76,9 @@ impl Slots {
 
     /// The slot to write next in a ring of `len` autosaves, called `<prefix>1` to `<prefix><len>`.
     ///
-    /// That is the first one missing, else a damaged one, else the one written longest ago. One
-    /// that may be sound but cannot be read comes last. A `len` of zero counts as one.
+    /// That is the first one missing, else a damaged one, else the one written longest ago. Where
+    /// the ring holds a game, an empty save goes before that. One that may be sound but cannot be
+    /// read comes last. A `len` of zero counts as one.
     pub fn next_autosave(&self, prefix: &str, len: usize) -> Result<SlotName, StoreError> {
         block_on(self.0.next_autosave(prefix, len))
     }

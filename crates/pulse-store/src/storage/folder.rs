@@ -70,9 +70,25 @@ impl FolderStorage {
                 Some(target) => path = folder_of(&path).join(target),
                 None => return Ok(path),
             }
+            // The folder may be on a drive that is not there now. The save in it is then out of
+            // reach, which is not the same as absent.
+            if self.is_missing(folder_of(&path)) {
+                let away = io::Error::new(ErrorKind::NotFound, "its folder is not there");
+                return Err(doing("follow the link to", &path)(away));
+            }
         }
         let circle = io::Error::new(ErrorKind::InvalidInput, "it leads in a circle");
         Err(doing("follow the link", &path)(circle))
+    }
+
+    fn is_missing(&self, path: &Path) -> bool {
+        self.disk.open(path).is_err_and(|error| error.kind() == ErrorKind::NotFound)
+    }
+
+    /// Whether this is a link whose file has been deleted. It stays for the next save, and is no key.
+    fn is_empty_link(&self, name: &str) -> bool {
+        let is_elsewhere = |target: &PathBuf| *target != self.path.join(name);
+        self.target_of(name).ok().filter(is_elsewhere).is_some_and(|file| self.is_missing(&file))
     }
 
     /// Runs `read` on the file and its length, unless the file is missing.
@@ -152,12 +168,12 @@ impl Storage for FolderStorage {
     async fn list(&self) -> io::Result<Vec<Listed>> {
         let names =
             unless_missing(self.disk.list(&self.path)).map_err(doing("list", &self.path))?;
-        let keys = names.into_iter().flatten().filter(|name| !name.starts_with(PRIVATE));
-        Ok(keys.map(Listed::new).collect())
+        let is_key = |name: &String| !name.starts_with(PRIVATE) && !self.is_empty_link(name);
+        Ok(names.into_iter().flatten().filter(is_key).map(Listed::new).collect())
     }
 
     async fn read(&self, key: &str) -> io::Result<Option<(Vec<u8>, Revision)>> {
-        self.reading(&self.path_of(key)?, |file, len| {
+        self.reading(&self.target_of(key)?, |file, len| {
             let bytes = read_up_to(file, len)?;
             let revision = Revision::of_content(&bytes);
             Ok((bytes, revision))
@@ -165,7 +181,7 @@ impl Storage for FolderStorage {
     }
 
     async fn peek(&self, key: &str, len: usize) -> io::Result<Option<(Vec<u8>, u64)>> {
-        self.reading(&self.path_of(key)?, |file, full_len| {
+        self.reading(&self.target_of(key)?, |file, full_len| {
             Ok((read_up_to(file, full_len.min(len as u64))?, full_len))
         })
     }

@@ -5,11 +5,9 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
-use pulse_store::{
-    FolderStorage, KeepReason, Slots, Storage, StoreError, StoreErrorKind, WriteOptions,
-};
+use pulse_store::{FolderStorage, Slots, StoreError, StoreErrorKind};
 
-use crate::fixture::{backup, game, number, read};
+use crate::fixture::{backup, game, get, kept, latest, number, put, read, save};
 use crate::simulated_disk::{Op, SimulatedDisk};
 
 const FOREIGN: &[u8] = b"a letter that somebody left in the save folder";
@@ -65,11 +63,17 @@ const fn on_two_saves(
     Scenario { name, saves: 2, change, old: [Save(2), Missing], new }
 }
 
-const SCENARIOS: [Scenario; 8] = [
+fn start_afresh(slots: &Slots) -> Result<(), StoreError> {
+    slots.begin_new_game();
+    save_9(slots)
+}
+
+const SCENARIOS: [Scenario; 9] = [
     write("the first save in a new folder", 0, Missing),
     write("the second save", 1, Save(1)),
     write("a save over a slot with a backup", 2, Save(2)),
     write("a save over a foreign file", 2, Foreign),
+    on_two_saves("a new game over another", start_afresh, [Save(9), Missing]),
     on_two_saves("copy", |slots| slots.copy("A", "B").map(drop), [Save(2), Save(2)]),
     on_two_saves("rename", |slots| slots.rename("A", "B"), [Missing, Save(2)]),
     on_two_saves("delete", |slots| slots.delete("A").map(drop), [Missing, Missing]),
@@ -100,11 +104,9 @@ struct Tally {
 impl Scenario {
     fn start(&self) -> SimulatedDisk {
         let disk = SimulatedDisk::default();
-        for number in 1..=self.saves {
-            slots(&disk).write("A", &game(number)).unwrap();
-        }
+        save(&slots(&disk), "A", 1..=self.saves);
         if self.old[0] == Foreign {
-            storage(&disk).write("A.pulse", FOREIGN, WriteOptions::new()).unwrap();
+            put(&storage(&disk), "A.pulse", FOREIGN);
         }
         disk
     }
@@ -133,7 +135,7 @@ impl Scenario {
             return Err("Continue prefers the backup that a rename left behind".into());
         }
         let kept = slots.kept("A").unwrap().into_iter().any(|file| {
-            storage(disk).read(file.file_name()).unwrap().is_some_and(|(bytes, _)| bytes == FOREIGN)
+            get(&storage(disk), file.file_name()).is_some_and(|bytes| bytes == FOREIGN)
         });
         if self.old[0] == Foreign && found == self.new && !kept {
             return Err("the foreign file is lost".into());
@@ -145,6 +147,7 @@ impl Scenario {
         for at in 0.. {
             let disk = self.start();
             let changing = slots(&disk);
+            changing.read_latest().unwrap();
             setup.removed_sync.into_iter().for_each(|sync| disk.skip(sync));
             disk.fail(move |op, number| match fault {
                 Fault::Error(kind) if number == at => Some(kind),
@@ -218,6 +221,7 @@ fn the_simulation_catches_a_removed_folder_sync() {
 fn saved_twice() -> (SimulatedDisk, Slots) {
     let disk = SCENARIOS[2].start();
     let slots = slots(&disk);
+    slots.read_latest().unwrap();
     (disk, slots)
 }
 
@@ -281,17 +285,37 @@ fn a_file_system_without_locks_still_saves() {
 }
 
 #[test]
-fn a_slot_that_could_not_be_set_aside_is_set_aside_before_it_is_overwritten() {
-    let (disk, slots) = saved_twice();
-    disk.fail(|op, _| (op == Op::Lock).then_some(ErrorKind::PermissionDenied));
-    slots.keep("A", KeepReason::Migrated).unwrap_err();
-    disk.fail(|_, _| None);
+fn another_playthrough_outlives_a_fault_at_any_point_of_the_first_save_over_it() {
+    for at in 0.. {
+        let disk = SCENARIOS[2].start();
+        let slots = slots(&disk);
+        disk.fail(move |_, number| (number == at).then_some(ErrorKind::StorageFull));
+        let _ = save_9(&slots);
+        let reached = disk.log().len() > at;
+        disk.fail(|_, _| None);
+        save(&slots, "A", 10..13);
+        assert!(kept(&slots, "A").iter().any(|(_, number)| *number == 2), "fault at {at}");
+        if !reached {
+            return;
+        }
+    }
+}
 
-    let kept = slots.clone().write("A", &game(3)).unwrap().kept().cloned().unwrap();
-    assert_eq!(kept.reason(), KeepReason::Migrated);
-    assert!(slots.write("A", &game(4)).unwrap().kept().is_none());
-    slots.restore_kept(&kept).unwrap();
-    assert_eq!(read(&slots, "A"), Some(2));
+#[test]
+fn a_playthrough_whose_deletion_is_cut_short_is_whole_or_gone() {
+    for at in 0.. {
+        let (disk, deleting) = saved_twice();
+        let id = deleting.write("B", &game(3)).unwrap().playthrough();
+        disk.fail(move |_, number| (number >= at).then_some(ErrorKind::Other));
+        let acknowledged = deleting.delete_playthrough(id).is_ok();
+        for disk in [disk.after_kill()].into_iter().chain(disk.after_power_cut()) {
+            let found = latest(&slots(&disk));
+            assert!(found.is_none() || found == Some(3) && !acknowledged, "{found:?} at {at}");
+        }
+        if disk.log().len() <= at {
+            return;
+        }
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 
 use pulse_store::{KeepReason, Limits, StoreErrorKind};
 
-use crate::fixture::{Folder, Progress, backup, game, listed, number, read};
+use crate::fixture::{Folder, Progress, backup, game, kept, listed, number, read, save};
 use crate::forge::make_too_new;
 
 /// A folder in which save 1, the backup, is all that is left of slot `A`.
@@ -70,10 +70,8 @@ fn a_game_that_takes_a_slot_with_only_its_backup_for_empty_does_not_destroy_it()
     let folder = only_backup();
     let slots = folder.slots();
     assert_eq!(read(&slots, "A"), None);
-    let kept = slots.write("A", &game(3)).unwrap().kept().cloned().unwrap();
-    (4..6).for_each(|number| drop(slots.write("A", &game(number)).unwrap()));
-    assert_eq!(number(&slots.read_kept(&kept).unwrap().unwrap()), 1);
-    assert_eq!(slots.kept("A").unwrap(), [kept]);
+    save(&slots, "A", 3..6);
+    assert_eq!(kept(&slots, "A"), [(KeepReason::Playthrough, 1)]);
 }
 
 #[test]
@@ -91,7 +89,7 @@ fn a_backup_that_this_build_cannot_read_is_kept_when_its_slot_is_lost() {
         for missing in [false, true] {
             let folder = Folder::new();
             folder.slots().write("A", &large).unwrap();
-            folder.slots().write("A", &game(2)).unwrap();
+            folder.continued().write("A", &game(2)).unwrap();
             match missing {
                 true => fs::remove_file(folder.file("A.pulse")).unwrap(),
                 false => drop(folder.edit("A.pulse", Vec::clear)),
@@ -103,8 +101,9 @@ fn a_backup_that_this_build_cannot_read_is_kept_when_its_slot_is_lost() {
 
             let slots = folder.slots().with_limits(Limits::default().with_max_bytes(500));
             (3..6).for_each(|number| drop(slots.write("A", &game(number)).unwrap()));
-            let kept = &slots.kept("A").unwrap()[0];
-            assert_eq!((kept.reason(), folder.bytes(kept.file_name())), (reason, intact));
+            let kept = slots.kept("A").unwrap();
+            let file = kept.iter().find(|file| file.reason() == reason).unwrap();
+            assert_eq!(folder.bytes(file.file_name()), intact);
         }
     }
 }

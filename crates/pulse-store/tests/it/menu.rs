@@ -1,55 +1,14 @@
 //! What a save menu does: list, continue, autosave, copy, rename and delete.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::time::{Duration, SystemTime};
-use std::{fs, io};
+use std::fs;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
-use pulse_store::{
-    KeepReason, MemoryStorage, Revision, Slots, Storage, StoreErrorKind, WriteOptions,
-};
+use pulse_store::{KeepReason, Slots, StoreErrorKind};
 
-use crate::fixture::{Folder, backup, game, listed, read};
+use crate::bucket::Bucket;
+use crate::fixture::{Folder, at, backup, game, listed, read, system_ignores_a_change_of_case};
 use crate::forge::{self, Chunk};
-
-/// Storage with only the required methods, as an object store would have, that counts bytes read.
-#[derive(Clone, Default)]
-struct Metered {
-    inner: MemoryStorage,
-    read: Arc<AtomicUsize>,
-}
-
-impl Metered {
-    fn count<T>(&self, found: Option<(Vec<u8>, T)>) -> Option<(Vec<u8>, T)> {
-        found.inspect(|(bytes, _)| _ = self.read.fetch_add(bytes.len(), Ordering::Relaxed))
-    }
-}
-
-impl Storage for Metered {
-    fn list(&self) -> io::Result<Vec<String>> {
-        self.inner.list()
-    }
-
-    fn read(&self, key: &str) -> io::Result<Option<(Vec<u8>, Revision)>> {
-        Ok(self.count(self.inner.read(key)?))
-    }
-
-    fn peek(&self, key: &str, len: usize) -> io::Result<Option<(Vec<u8>, u64)>> {
-        Ok(self.count(self.inner.peek(key, len)?))
-    }
-
-    fn write(&self, key: &str, bytes: &[u8], how: WriteOptions) -> io::Result<Option<Revision>> {
-        self.inner.write(key, bytes, how)
-    }
-
-    fn delete(&self, key: &str) -> io::Result<()> {
-        self.inner.delete(key)
-    }
-}
-
-fn at(seconds: u64) -> SystemTime {
-    SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)
-}
 
 /// Slots whose clock goes back an hour with every save.
 fn with_backward_clock(slots: Slots, start: u64) -> Slots {
@@ -59,7 +18,7 @@ fn with_backward_clock(slots: Slots, start: u64) -> Slots {
 
 #[test]
 fn the_list_gives_all_metadata_without_reading_bodies() {
-    let storage = Metered::default();
+    let storage = Bucket::default();
     let slots = Slots::new(storage.clone()).with_clock(|| at(1000));
     let mut save = game(1);
     for number in 0..3000 {
@@ -75,9 +34,10 @@ fn the_list_gives_all_metadata_without_reading_bodies() {
     (expected.saved_at, expected.sequence) = (Some(at(1000)), Some(1));
     let size = slots.write("A", &save).unwrap().size();
 
-    storage.read.store(0, Ordering::Relaxed);
+    let before = storage.bytes_read();
     let list = slots.list().unwrap();
-    assert!(storage.read.load(Ordering::Relaxed) < 15_000 && size > 100_000);
+    assert!(storage.bytes_read() - before < 15_000 && size > 100_000);
+    expected.lineage = list[0].metadata().unwrap().lineage.clone();
     assert_eq!(list[0].metadata().unwrap(), &expected);
     assert_eq!(slots.info("a").unwrap().unwrap().size(), Some(size));
     assert!(slots.info("B").unwrap().is_none());
@@ -182,7 +142,7 @@ fn the_ring_reuses_a_damaged_slot_first_and_passes_over_one_it_cannot_open() {
 
 fn on_each(check: impl Fn(Slots)) {
     let folder = Folder::new();
-    for slots in [folder.slots(), Slots::new(Metered::default())] {
+    for slots in [folder.slots(), Slots::new(Bucket::default())] {
         for (name, number) in [("A", 1), ("A", 2), ("B", 3)] {
             slots.write(name, &game(number)).unwrap();
         }
@@ -201,13 +161,6 @@ fn a_copy_over_another_slot_leaves_that_one_as_the_backup() {
         assert_eq!(slots.copy("C", "B").unwrap_err().kind(), StoreErrorKind::Missing);
         assert_eq!(slots.copy("A", "a").unwrap_err().kind(), StoreErrorKind::AlreadyExists);
     });
-}
-
-/// Wine 8 reports such a rename as done, and leaves the name as it was.
-fn system_ignores_a_change_of_case() -> bool {
-    let folder = Folder::saved_twice();
-    fs::rename(folder.file("A.pulse"), folder.file("a.pulse")).unwrap();
-    folder.files().contains(&"A.pulse".to_owned())
 }
 
 #[test]

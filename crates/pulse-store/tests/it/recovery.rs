@@ -80,10 +80,11 @@ fn a_bad_file_is_kept_and_never_replaces_a_good_backup() {
 
             let slots = if same_process { earlier } else { folder.slots() };
             let kept = slots.write("A", &game(3)).unwrap().kept().cloned().unwrap();
-            assert_eq!((read(&slots, "A"), backup(&slots, "A")), (Some(3), Some(1)));
+            assert_eq!((backup(&slots, "A"), read(&slots, "A")), (Some(1), Some(3)));
             (4..7).for_each(|number| drop(slots.write("A", &game(number)).unwrap()));
             assert_eq!((kept.reason(), folder.bytes(kept.file_name())), (reason, bad));
-            assert_eq!(slots.kept("A").unwrap(), [kept]);
+            // Another process has loaded nothing, so its game is a new one and the backup is kept too.
+            assert_eq!(slots.kept("A").unwrap().len(), if same_process { 1 } else { 2 });
         }
     }
 }
@@ -102,7 +103,7 @@ fn a_slot_over_a_limit_is_refused_and_kept() {
     for key in 0..200 {
         large.insert(&format!("key {key}"), &crate::fixture::Progress { number: key }).unwrap();
     }
-    let generous = folder.slots();
+    let generous = folder.continued();
     generous.write("A", &large).unwrap();
 
     let strict = generous.clone().with_limits(Limits::default().with_max_bytes(500));
@@ -132,7 +133,7 @@ fn a_refused_or_migrated_slot_outlives_later_saves_by_another_process() {
         assert_eq!(folder.slots().keep("a", reason).unwrap().as_ref(), Some(&kept));
         assert_eq!(folder.bytes("A.pulse"), original);
 
-        (3..6).for_each(|number| drop(folder.slots().write("A", &game(number)).unwrap()));
+        (3..6).for_each(|number| drop(folder.continued().write("A", &game(number)).unwrap()));
         assert_eq!(folder.bytes(kept.file_name()), original);
 
         let later = folder.slots().keep("A", reason).unwrap().unwrap();
@@ -168,15 +169,11 @@ fn a_folder_in_the_place_of_a_slot_is_an_error_and_is_left_alone() {
 
 #[test]
 fn a_backup_that_stood_in_for_its_slot_is_what_is_kept() {
-    let reasons = [KeepReason::Refused, KeepReason::TooNew];
-    for (at_once, reason) in reasons.into_iter().flat_map(|it| [(true, it), (false, it)]) {
+    for reason in [KeepReason::Refused, KeepReason::TooNew] {
         let folder = Folder::saved_twice();
         let slots = folder.slots();
         folder.edit("A.pulse", DAMAGE[2]);
-        match at_once {
-            true => drop(slots.keep("A", reason).unwrap()),
-            false => slots.keep_before_overwrite("A", reason).unwrap(),
-        }
+        slots.keep("A", reason).unwrap();
         (3..6).for_each(|later| drop(slots.write("A", &game(later)).unwrap()));
 
         let kept = slots.kept("A").unwrap();

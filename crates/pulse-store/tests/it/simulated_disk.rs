@@ -258,6 +258,10 @@ impl Disk for SimulatedDisk {
         state.add(to, node)
     }
 
+    fn read_link(&self, _: &Path) -> io::Result<Option<PathBuf>> {
+        Ok(None)
+    }
+
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         let mut state = self.begin(Op::Rename)?;
         let node = state.node(from)?;
@@ -274,7 +278,7 @@ impl Disk for SimulatedDisk {
         Ok(())
     }
 
-    fn try_lock(&self, path: &Path) -> io::Result<Box<dyn Any>> {
+    fn try_lock(&self, path: &Path) -> io::Result<Box<dyn Any + Send>> {
         self.begin(Op::Lock)?.node(path)?;
         Ok(Box::new(()))
     }

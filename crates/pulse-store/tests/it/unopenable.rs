@@ -3,9 +3,9 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use pulse_store::{FolderStorage, KeepReason, Slots, Storage, StoreErrorKind, WriteOptions};
+use pulse_store::{FolderStorage, KeepReason, Slots, StoreErrorKind};
 
-use crate::fixture::{backup, game, number, read};
+use crate::fixture::{backup, game, number, put, read};
 use crate::simulated_disk::{Op, SimulatedDisk};
 
 const SLOT: &str = "/saves/A.pulse";
@@ -31,7 +31,7 @@ fn a_slot_that_stops_opening_is_set_aside_and_saved_to() {
     let (disk, slots) = saved(2);
     disk.hold_file(SLOT);
     slots.write("A", &game(3)).unwrap();
-    assert_eq!((read(&slots, "A"), backup(&slots, "A")), (Some(3), Some(1)));
+    assert_eq!((backup(&slots, "A"), read(&slots, "A")), (Some(1), Some(3)));
     assert_eq!(kept_after_more_saves(&disk, &slots), [2]);
 }
 
@@ -104,7 +104,7 @@ fn the_backup_of_a_damaged_slot_is_not_lost_because_it_did_not_open() {
     for finds_no_save in looks {
         let (disk, slots) = saved(2);
         let storage = FolderStorage::open_on(disk.clone(), Path::new("/saves")).unwrap();
-        storage.write("A.pulse", b"", WriteOptions::new()).unwrap();
+        put(&storage, "A.pulse", b"");
         disk.hold_file("/saves/A.pulse.bak");
         assert!(finds_no_save(&slots));
         assert_eq!(kept_after_more_saves(&disk, &slots), [1]);

@@ -25,6 +25,7 @@ fn the_previous_save_is_the_backup() {
         for number in 1..=3 {
             slots.write("A", &game(number)).unwrap();
             assert_eq!(backup(&slots, "A"), (number > 1).then(|| number - 1));
+            assert_eq!(read(&slots, "A"), Some(number));
         }
     }
     assert_eq!(folder.files(), [".pulse-lock", "A.pulse", "A.pulse.bak"]);
@@ -37,8 +38,9 @@ fn a_prepared_save_changes_nothing_until_it_is_committed() {
     drop(slots.prepare("A", &game(3)).unwrap());
     let save = slots.prepare("A", &game(4)).unwrap();
     assert_eq!((read(&slots, "A"), backup(&slots, "A")), (Some(2), Some(1)));
-    let size = save.size();
-    slots.commit(save).unwrap();
+    let prepared_size = save.size();
+    let size = slots.commit(save).unwrap().size();
+    assert!((prepared_size..prepared_size + 64).contains(&size));
     assert_eq!((read(&slots, "A"), folder.bytes("A.pulse").len() as u64), (Some(4), size));
 }
 
@@ -89,7 +91,8 @@ fn of_many_threads_that_write_one_slot_one_complete_save_wins() {
             }
         });
         assert_eq!(number(&open().read("A").unwrap().unwrap()) % 10, 7);
-        assert!(open().kept("A").unwrap().is_empty());
+        let kept = open().kept("A").unwrap();
+        assert!(kept.iter().all(|file| open().read_kept(file).is_ok()), "{kept:?}");
     }
     assert_eq!(folder.slots().read("A").unwrap().unwrap().metadata().sequence, Some(32));
 }
