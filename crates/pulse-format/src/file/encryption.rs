@@ -23,8 +23,13 @@ const TAG_LEN: usize = 16;
 const HEADER_SEGMENT: u32 = 0;
 const BODY_SEGMENT: u32 = 1;
 
-/// 32 random bytes that encrypt saves. It can be parsed from 64 hexadecimal digits, and is never
-/// printed.
+/// The encrypted body has no chunks to take a digest of. Its tag covers it.
+const NO_DIGEST: u64 = 0;
+
+/// 32 random bytes that encrypt saves. It is never printed.
+///
+/// It can be parsed from 64 hexadecimal digits. White space around them and a byte-order mark are
+/// ignored, so the text of a file will do.
 #[derive(Clone)]
 pub struct Key([u8; 32]);
 
@@ -50,7 +55,8 @@ impl FromStr for Key {
 
     fn from_str(text: &str) -> Result<Self, ParseKeyError> {
         let mut bytes = [0; 32];
-        hex::decode_to_slice(text.trim(), &mut bytes).map_err(|_| ParseKeyError)?;
+        let digits = text.trim_start_matches('\u{feff}').trim();
+        hex::decode_to_slice(digits, &mut bytes).map_err(|_| ParseKeyError)?;
         Ok(Self(bytes))
     }
 }
@@ -86,8 +92,21 @@ struct Opened {
     stream: Stream,
     /// The header of the file inside.
     header: Vec<u8>,
-    body_at: usize,
+    /// The header around it, whose length is where the encrypted body starts.
+    outer: Header,
     has_present_key: bool,
+}
+
+impl Opened {
+    /// No tag covers the outer header's length and digest, so they are held to the only values that
+    /// they can have. Otherwise a file could be changed and still be accepted.
+    fn check_outer(&self, file_len: u64) -> Result<(), FileError> {
+        self.outer.check_file_len(file_len)?;
+        if self.outer.body_digest != NO_DIGEST || file_len < (self.outer.len + TAG_LEN) as u64 {
+            return Err(FileError::damaged("its header is not as it was written"));
+        }
+        Ok(())
+    }
 }
 
 impl Encryption {
@@ -109,10 +128,17 @@ impl Encryption {
         Self { reads_plain: false, ..self }
     }
 
-    /// Encrypts the bytes of a plain save file.
+    /// Encrypts the bytes of a save file. One that is encrypted already is decrypted first, and so
+    /// moves to the present key.
     pub fn encrypt(&self, file: &[u8]) -> Result<Vec<u8>, FileError> {
-        Header::fields(file)?;
-        let (header, body) = file.split_at(Header::required_len(file)?);
+        let (frame, fields) = Header::parse_frame(file)?;
+        if encrypted_field(&mut Input(fields)).is_some() {
+            return self.encrypt(&self.decrypt(file.to_vec())?);
+        }
+        let (header, body) = file.split_at(frame.len);
+
+        // A nonce must never be used twice with one key. This one is long enough to leave that to
+        // chance, so devices that share a key need no counter.
         let mut nonce = Nonce::default();
         getrandom::fill(&mut nonce).map_err(|error| {
             FileError::OverLimit(format!("the system gives no random numbers: {error}"))
@@ -120,24 +146,30 @@ impl Encryption {
         let stream = self.key.stream(&nonce);
         let too_long = |_| FileError::OverLimit("it is too long to be encrypted".into());
         let header = stream.encrypt(HEADER_SEGMENT, false, header).map_err(too_long)?;
-        let body = stream.encrypt(BODY_SEGMENT, true, body).map_err(too_long)?;
 
         let mut fields = Vec::new();
         put(&mut fields, &(tag::ENCRYPTED, nonce.len() + header.len()));
         fields.extend(nonce);
         fields.extend(header);
-        let mut encrypted = Header::begin_with_fields(&fields)?;
-        let header_len = encrypted.len();
-        encrypted.extend(body);
-        // The body has no chunks to take a digest of. Its tag covers it.
-        Header::seal(&mut encrypted, header_len, 0);
+        let outer = Header::begin_with_fields(&fields)?;
+        let outer_len = outer.len();
+
+        // The body is copied once, into room for the whole file, so a lack of memory is an error.
+        let mut encrypted = Vec::new();
+        let file_len = outer_len + body.len() + TAG_LEN;
+        encrypted.try_reserve_exact(file_len).map_err(FileError::out_of_memory)?;
+        encrypted.extend_from_slice(body);
+        stream.encrypt_in_place(BODY_SEGMENT, true, &[], &mut encrypted).map_err(too_long)?;
+        encrypted.splice(..0, outer);
+        Header::seal(&mut encrypted, outer_len, NO_DIGEST);
         Ok(encrypted)
     }
 
     /// The plain file inside an encrypted one. A plain file is given back, unless those are refused.
     pub fn decrypt(&self, mut file: Vec<u8>) -> Result<Vec<u8>, FileError> {
         let Some(opened) = self.open(&file)? else { return Ok(file) };
-        file.drain(..opened.body_at);
+        opened.check_outer(file.len() as u64)?;
+        file.drain(..opened.outer.len);
         if opened.stream.decrypt_in_place(BODY_SEGMENT, true, &[], &mut file).is_err() {
             return Err(FileError::damaged("its encrypted body is not as it was written"));
         }
@@ -150,8 +182,18 @@ impl Encryption {
     #[doc(hidden)]
     pub fn plain_header(&self, start: &[u8], len: u64) -> Result<(Header, u64), FileError> {
         let Some(opened) = self.open(start)? else { return Ok((Header::parse(start)?, len)) };
-        let body_len = len.saturating_sub((opened.body_at + TAG_LEN) as u64);
+        opened.check_outer(len)?;
+        let body_len = len - (opened.outer.len + TAG_LEN) as u64;
         Ok((Header::parse(&opened.header)?, body_len + opened.header.len() as u64))
+    }
+
+    /// The header of the plain file, which outlives damage to the body.
+    #[doc(hidden)]
+    pub fn header(&self, start: &[u8]) -> Result<Header, FileError> {
+        match self.open(start)? {
+            Some(opened) => Header::parse(&opened.header),
+            None => Header::parse(start),
+        }
     }
 
     /// Whether a file is encrypted with the key that this writes with.
@@ -163,9 +205,15 @@ impl Encryption {
     /// Gives `None` for a plain file that is accepted.
     fn open(&self, start: &[u8]) -> Result<Option<Opened>, FileError> {
         // The checksum comes first, so that damage is never taken for a wrong key.
-        let mut fields = Input(Header::fields(start)?);
-        let Ok((tag::ENCRYPTED, content)) = fields.take::<(u32, &[u8])>() else {
-            return if self.reads_plain { Ok(None) } else { Err(FileError::NotEncrypted) };
+        let (outer, fields) = Header::parse_frame(start)?;
+        let mut fields = Input(fields);
+        let Some(content) = encrypted_field(&mut fields) else {
+            if self.reads_plain {
+                return Ok(None);
+            }
+            // A later release may encrypt under another tag. Its file is too new, and not plain.
+            Header::parse(start)?;
+            return Err(FileError::NotEncrypted);
         };
         if !fields.0.is_empty() {
             return Err(FileError::TooNew("it is encrypted in an unknown way".into()));
@@ -173,13 +221,20 @@ impl Encryption {
         let Some((nonce, encrypted_header)) = content.split_first_chunk() else {
             return Err(FileError::damaged("its encrypted header is too short"));
         };
-        let body_at = Header::required_len(start)?;
         for (index, key) in [&self.key].into_iter().chain(&self.older_keys).enumerate() {
             let stream = key.stream(nonce);
             if let Ok(header) = stream.decrypt(HEADER_SEGMENT, false, encrypted_header) {
-                return Ok(Some(Opened { stream, header, body_at, has_present_key: index == 0 }));
+                return Ok(Some(Opened { stream, header, outer, has_present_key: index == 0 }));
             }
         }
         Err(FileError::WrongKey)
+    }
+}
+
+/// Takes the first field of a header, and gives its content if it is that of an encrypted file.
+fn encrypted_field<'a>(fields: &mut Input<'a>) -> Option<&'a [u8]> {
+    match fields.take() {
+        Ok((tag::ENCRYPTED, content)) => Some(content),
+        _ => None,
     }
 }

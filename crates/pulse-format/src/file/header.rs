@@ -27,7 +27,7 @@ const TRAILER_LEN: usize = 16;
 pub struct Header {
     metadata: Metadata,
     format_version: u32,
-    len: usize,
+    pub(super) len: usize,
     file_len: u64,
     pub(super) body_digest: u64,
     fingerprint: u64,
@@ -51,23 +51,30 @@ impl Header {
 
     /// Reads and checks the header at the start of `bytes`. The body may be left out.
     pub fn parse(bytes: &[u8]) -> Result<Self, FileError> {
-        let (prefix, header) = checked(bytes)?;
-        let trailer = header.len() - TRAILER_LEN;
-        Ok(Self {
-            metadata: Metadata::read(&mut Input(&header[Self::PREFIX_LEN..trailer]))?,
-            format_version: prefix.version,
-            len: header.len(),
-            file_len: prefix.file_len,
-            body_digest: u64_at(header, trailer),
-            fingerprint: u64_at(header, trailer + 8),
-        })
+        let (header, fields) = Self::parse_frame(bytes)?;
+        Ok(Self { metadata: Metadata::read(&mut Input(fields))?, ..header })
     }
 
-    /// The metadata fields of a header that passes its checksum, still encoded.
-    #[cfg(feature = "encryption")]
-    pub(super) fn fields(bytes: &[u8]) -> Result<&[u8], FileError> {
-        let (_, header) = checked(bytes)?;
-        Ok(&header[Self::PREFIX_LEN..header.len() - TRAILER_LEN])
+    /// A header that passes its checksum, with no metadata yet, and its fields still encoded.
+    pub(super) fn parse_frame(bytes: &[u8]) -> Result<(Self, &[u8]), FileError> {
+        let prefix = Prefix::parse(bytes)?;
+        let Some(bytes) = bytes.get(..prefix.header_len) else {
+            return Err(FileError::damaged("it ends inside its header"));
+        };
+        let trailer = bytes.len() - TRAILER_LEN;
+        let fingerprint = u64_at(bytes, trailer + 8);
+        if xxh3_64(&bytes[..trailer + 8]) != fingerprint {
+            return Err(FileError::damaged("its header fails its checksum"));
+        }
+        let header = Self {
+            metadata: Metadata::default(),
+            format_version: prefix.version,
+            len: bytes.len(),
+            file_len: prefix.file_len,
+            body_digest: u64_at(bytes, trailer),
+            fingerprint,
+        };
+        Ok((header, &bytes[Self::PREFIX_LEN..trailer]))
     }
 
     /// What a menu shows.
@@ -101,13 +108,18 @@ impl Header {
     /// short, or cannot be within `limits`, is refused before its body is read.
     #[doc(hidden)]
     pub fn check_len(&self, len: u64, limits: &Limits) -> Result<(), FileError> {
+        self.check_file_len(len)?;
+        check_body_len(len - self.len as u64, limits)
+    }
+
+    pub(super) fn check_file_len(&self, len: u64) -> Result<(), FileError> {
         if len != self.file_len {
             return Err(FileError::damaged(format_args!(
                 "it has {len} bytes, and was written with {}",
                 self.file_len
             )));
         }
-        check_body_len(len - self.len as u64, limits)
+        Ok(())
     }
 
     /// Gives a whole file other metadata, without touching its body.
@@ -201,19 +213,6 @@ impl Prefix {
         }
         Ok(Self { version, header_len, file_len })
     }
-}
-
-/// The header at the start of `bytes`, if it passes its checksum.
-fn checked(bytes: &[u8]) -> Result<(Prefix, &[u8]), FileError> {
-    let prefix = Prefix::parse(bytes)?;
-    let Some(header) = bytes.get(..prefix.header_len) else {
-        return Err(FileError::damaged("it ends inside its header"));
-    };
-    let checksum_at = header.len() - 8;
-    if xxh3_64(&header[..checksum_at]) != u64_at(header, checksum_at) {
-        return Err(FileError::damaged("its header fails its checksum"));
-    }
-    Ok((prefix, header))
 }
 
 fn header_too_long(len: usize) -> FileError {

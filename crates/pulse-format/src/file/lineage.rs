@@ -92,25 +92,28 @@ impl RandomId {
 }
 
 impl Lineage {
-    /// Its bytes in a header.
-    #[doc(hidden)]
-    pub fn to_bytes(&self) -> Vec<u8> {
+    /// Its bytes in a header. It fails if a reader would refuse them.
+    pub(super) fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
         let mut bytes = Vec::new();
         put(&mut bytes, self);
-        bytes
+        check_len(&bytes)?;
+        Ok(bytes)
     }
 
-    #[doc(hidden)]
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
-        if bytes.len() > MAX_LEN {
-            let cause = format!("its lineage takes more than {MAX_LEN} bytes");
-            return Err(FileError::OverLimit(cause));
-        }
+    pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
+        check_len(bytes)?;
         let mut input = Input(bytes);
         let lineage = input.take()?;
         input.end()?;
         Ok(lineage)
     }
+}
+
+fn check_len(bytes: &[u8]) -> Result<(), FileError> {
+    if bytes.len() <= MAX_LEN {
+        return Ok(());
+    }
+    Err(FileError::OverLimit(format!("its lineage takes more than {MAX_LEN} bytes")))
 }
 
 impl fmt::Display for PlaythroughId {

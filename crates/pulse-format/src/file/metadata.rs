@@ -66,7 +66,9 @@ impl Metadata {
         field(out, tag::LABEL, self.label.as_ref());
         field(out, tag::CUSTOM, Some(&self.custom).filter(|custom| !custom.is_empty()));
         field(out, tag::THUMBNAIL, self.thumbnail.as_ref());
-        field(out, tag::LINEAGE, self.lineage.as_ref());
+        if let Some(lineage) = &self.lineage {
+            put(out, &(tag::LINEAGE, lineage.to_bytes()?));
+        }
         Ok(())
     }
 

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
-use pulse_format::{Limits, Metadata, Origin, Payload, Placement, SaveData, SaveGame, SaveId};
+use pulse_format::{
+    Branch, Content, FileError, Header, Limits, Lineage, Metadata, Origin, Payload, Placement,
+    PlaythroughId, RandomId, SaveData, SaveGame, SaveId, Seen,
+};
 use uuid::Uuid;
 
 use crate::{class, plain};
@@ -129,6 +132,46 @@ fn metadata() -> Metadata {
     metadata
 }
 
+/// The key of `encrypted.pulse`: the bytes 0 to 31.
+#[cfg(feature = "encryption")]
+pub(crate) fn key() -> [u8; 32] {
+    std::array::from_fn(|index| index as u8)
+}
+
+pub(crate) fn lineage() -> Lineage {
+    let deck = RandomId(0x1111_2222_3333_4444);
+    let desktop = RandomId(0xff);
+    Lineage {
+        playthrough: PlaythroughId(RandomId(0x0123_4567_89ab_cdef)),
+        device: deck,
+        device_name: "Zoë's Deck".into(),
+        slot: "Act 2: the mill".into(),
+        content: Content::Game,
+        build: Some(RandomId(0xfedc_ba98_7654_3210)),
+        patches: 2,
+        depth: 203,
+        branches: vec![
+            Branch { id: RandomId(u64::MAX), saves: 200 },
+            Branch { id: RandomId(7), saves: 3 },
+        ],
+        seen: Seen { devices: [(desktop, 250), (deck, 257)].into(), others: 12 },
+    }
+}
+
+/// A lineage with as little in it as there can be.
+fn first_lineage(content: Content) -> Lineage {
+    Lineage {
+        device_name: String::new(),
+        content,
+        build: None,
+        patches: 0,
+        depth: 1,
+        branches: vec![Branch { id: RandomId(7), saves: 1 }],
+        seen: Seen::default(),
+        ..lineage()
+    }
+}
+
 /// The chest, a barrel and a box that are placed, a dog that has moved, a vase that is destroyed,
 /// a cart that is spawned, and its wheel.
 fn objects() -> [(SaveId, Placement); 7] {
@@ -243,5 +286,30 @@ fn long_sections_are_read() {
 #[cfg(not(feature = "zstd"))]
 fn without_its_feature_zstd_is_too_new_and_not_damaged() {
     let error = SaveGame::from_bytes(&bytes("zstd")).unwrap_err();
-    assert!(matches!(error, pulse_format::FileError::TooNew(_)), "{error}");
+    assert!(matches!(error, FileError::TooNew(_)), "{error}");
+}
+
+#[test]
+fn every_field_of_a_lineage_is_read() {
+    let game = open("lineage");
+    let mut expected = metadata();
+    expected.lineage = Some(lineage());
+    assert_eq!(game.metadata(), &expected);
+    assert_eq!(game.get("item").unwrap(), Some(item("lamp")));
+    for (key, content) in [("not begun", Content::NotBegun), ("part", Content::Part)] {
+        assert_eq!(game.nested(key).unwrap().metadata().lineage, Some(first_lineage(content)));
+    }
+}
+
+#[test]
+#[cfg(feature = "encryption")]
+fn the_encrypted_save_is_the_one_with_a_lineage() {
+    let encryption = pulse_format::Encryption::new(pulse_format::Key::new(key()));
+    assert_eq!(encryption.decrypt(bytes("encrypted")).unwrap(), bytes("lineage"));
+}
+
+#[test]
+fn with_or_without_the_feature_an_encrypted_save_asks_for_a_key() {
+    assert_eq!(SaveGame::from_bytes(&bytes("encrypted")).unwrap_err(), FileError::NoKey);
+    assert_eq!(Header::parse(&bytes("encrypted")).unwrap_err(), FileError::NoKey);
 }

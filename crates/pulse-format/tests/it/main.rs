@@ -3,9 +3,12 @@
 mod by_the_page;
 mod changes;
 mod damage;
+#[cfg(feature = "encryption")]
+mod encryption;
 mod golden;
 mod irregular;
 mod limits;
+mod lineage;
 mod manual;
 mod records;
 mod repack;

@@ -2,14 +2,14 @@
 
 use std::time::SystemTime;
 
-use pulse_format::{Limits, Origin, Payload, Record, SaveGame, SaveId, Value};
+use pulse_format::{Content, Limits, Lineage, Origin, Payload, Record, SaveGame, SaveId, Value};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::by_the_page::{self as page, Seen};
 use crate::golden;
 
 fn names() -> impl Iterator<Item = &'static str> {
-    golden::FULL.iter().copied().chain(["empty", "long"])
+    golden::FULL.iter().copied().chain(["empty", "long", "lineage"])
 }
 
 #[test]
@@ -34,6 +34,18 @@ fn the_page_explains_every_byte_that_is_written_today() {
 }
 
 #[test]
+#[cfg(feature = "encryption")]
+fn the_page_explains_every_byte_of_an_encrypted_save() {
+    let key = golden::key();
+    assert_eq!(page::decrypt(&golden::bytes("encrypted"), key), golden::bytes("lineage"));
+
+    let encryption = pulse_format::Encryption::new(pulse_format::Key::new(key));
+    for plain in names().map(golden::bytes) {
+        assert!(page::decrypt(&encryption.encrypt(&plain).unwrap(), key) == plain);
+    }
+}
+
+#[test]
 fn ids_are_the_hashes_that_the_page_gives() {
     let chest = SaveId::from_name("cellar/chest");
     assert_eq!(chest.to_string(), "550c8bd0-d4d4-1bda-003c-032cf954d8ce");
@@ -54,6 +66,7 @@ fn save(game: &SaveGame) -> page::Save {
             label: metadata.label,
             custom: metadata.custom.into_iter().collect(),
             thumbnail: metadata.thumbnail,
+            lineage: metadata.lineage.map(lineage),
         },
         objects: game.objects().iter().map(object).collect(),
         values: game.keys().map(|key| (key.into(), data(game.payload(key).unwrap()))).collect(),
@@ -61,6 +74,26 @@ fn save(game: &SaveGame) -> page::Save {
             .nested_keys()
             .map(|key| (key.into(), save(game.nested(key).unwrap())))
             .collect(),
+    }
+}
+
+fn lineage(ours: Lineage) -> page::Lineage {
+    page::Lineage {
+        playthrough: ours.playthrough.0.0,
+        device: ours.device.0,
+        device_name: ours.device_name,
+        slot: ours.slot,
+        content: match ours.content {
+            Content::Game => "a whole game",
+            Content::NotBegun => "a game that has not begun",
+            Content::Part => "single objects",
+        },
+        build: ours.build.map(|build| build.0),
+        patches: ours.patches,
+        depth: ours.depth,
+        branches: ours.branches.iter().map(|branch| (branch.id.0, branch.saves)).collect(),
+        seen: ours.seen.devices.iter().map(|(device, last)| (device.0, *last)).collect(),
+        seen_of_others: ours.seen.others,
     }
 }
 

@@ -12,7 +12,7 @@ const POT: &[u8] = b"\x01p\x03Pot\x01\x00\
     \x04\x24\x02\x04gold\x01\x03lid\x02\x04\x20\x03\x26\
     \x00\xac\x02\x00";
 
-fn file(version: u32, metadata: &[u8], sections: &[(u16, &[u8])]) -> Vec<u8> {
+pub(crate) fn file(version: u32, metadata: &[u8], sections: &[(u16, &[u8])]) -> Vec<u8> {
     let (mut body, mut checksums) = (Vec::new(), Vec::new());
     for (tag, raw) in sections {
         let len = (raw.len() as u32).to_le_bytes();
@@ -31,6 +31,15 @@ fn file(version: u32, metadata: &[u8], sections: &[(u16, &[u8])]) -> Vec<u8> {
     file.extend(xxh3_64(&checksums).to_le_bytes());
     file.extend(xxh3_64(&file).to_le_bytes());
     [file, body].concat()
+}
+
+/// Gives a changed header the checksums that go with it, as someone who edits a file would.
+pub(crate) fn reseal(file: &mut [u8]) {
+    let header_len = u32::from_le_bytes(file[12..16].try_into().unwrap()) as usize;
+    for at in [24, header_len - 8] {
+        let checksum = xxh3_64(&file[..at]);
+        file[at..at + 8].copy_from_slice(&checksum.to_le_bytes());
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::lineage::{Lineage, lineage};
 use super::notation::{Input, assert_rising};
 
 #[derive(Debug, Default, PartialEq)]
@@ -15,6 +16,7 @@ pub(crate) struct Metadata {
     pub(crate) label: Option<String>,
     pub(crate) custom: Vec<(String, String)>,
     pub(crate) thumbnail: Option<Vec<u8>>,
+    pub(crate) lineage: Option<Lineage>,
 }
 
 pub(crate) struct Section {
@@ -24,7 +26,8 @@ pub(crate) struct Section {
     pub(crate) raw: Vec<u8>,
 }
 
-pub(crate) fn open(file: &[u8]) -> (Metadata, Vec<Section>) {
+/// Checks the header, and gives its metadata fields, the body digest and the body.
+pub(crate) fn split(file: &[u8]) -> (&[u8], u64, &[u8]) {
     let mut input = Input(file);
     assert_eq!(input.array(), [0x89, 0x50, 0x55, 0x4c, 0x53, 0x45, 0x0d, 0x0a]);
     assert_eq!(input.u32le(), 1, "format version");
@@ -32,9 +35,16 @@ pub(crate) fn open(file: &[u8]) -> (Metadata, Vec<Section>) {
     assert!((48..=16 << 20).contains(&header));
     assert_eq!(input.u64le(), file.len() as u64, "file length");
     assert_eq!(input.u64le(), xxh3_64(&file[..24]), "first checksum");
-    let metadata = Input::whole(input.take(header - 48), metadata);
+    let fields = input.take(header - 48);
     let digest = input.u64le();
     assert_eq!(input.u64le(), xxh3_64(&file[..header - 8]), "header checksum");
+    (fields, digest, input.rest())
+}
+
+pub(crate) fn open(file: &[u8]) -> (Metadata, Vec<Section>) {
+    let (fields, digest, body) = split(file);
+    let metadata = Input::whole(fields, metadata);
+    let mut input = Input(body);
 
     let (mut sections, mut checksums) = (Vec::new(), Vec::new());
     while !input.0.is_empty() {
@@ -62,6 +72,7 @@ fn metadata(input: &mut Input) -> Metadata {
             10 => found.label = Some(field.text()),
             12 => found.custom = field.list(|pair| (pair.text(), pair.text())),
             14 => found.thumbnail = Some(field.bytes().to_vec()),
+            16 => found.lineage = Some(lineage(field)),
             _ => panic!("the page has no metadata field {tag}"),
         });
     }

@@ -2,12 +2,18 @@
 //! any byte that the page does not explain. This file is the page's "Sections".
 
 mod container;
+#[cfg(feature = "encryption")]
+mod encryption;
+mod lineage;
 mod notation;
 mod payload;
 
 use std::collections::BTreeSet;
 
 pub(crate) use container::Metadata;
+#[cfg(feature = "encryption")]
+pub(crate) use encryption::decrypt;
+pub(crate) use lineage::Lineage;
 use notation::{Input, assert_rising};
 use payload::Layout;
 pub(crate) use payload::Value;
