@@ -1,5 +1,7 @@
 //! The command line and its help.
 
+use std::path::PathBuf;
+
 use clap::{Parser, Subcommand, value_parser};
 use pulse_format::Limits;
 
@@ -20,11 +22,14 @@ Examples:
 Exit codes:
   0  fine
   1  damaged, different or invalid
-  2  wrong call, or a file that is missing or cannot be read or written"
+  2  wrong call or key, or a file that is missing or cannot be read or written"
 )]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Command,
+    /// A file with the game's key, as 64 hexadecimal digits; without it, PULSE_KEY is read
+    #[arg(long, global = true, help_heading = "Encrypted saves", value_name = "FILE")]
+    pub(crate) key_file: Option<PathBuf>,
     /// The most that a save may take once decompressed, in MiB
     #[arg(long, global = true, help_heading = "Limits", value_name = "MIB")]
     #[arg(default_value_t = Limits::default().max_bytes() >> 20)]
@@ -44,7 +49,7 @@ impl Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// List the slots in a folder, with their metadata, health and backups
+    /// List the slots in a folder, with their health, backups, conflicts, kept files and profiles
     #[command(after_help = "\
 Examples:
   pulse ls saves
@@ -66,13 +71,15 @@ Examples:
     Dump(dump::Dump),
     /// Make a save from the JSON of `dump`, edited or not
     #[command(after_help = "\
+If a key is given, the save is encrypted with it.
+
 Examples:
   pulse pack Slot1.json -o saves/Edited.pulse
   pulse dump Slot1.pulse | jq '.metadata.label = \"Test\"' | pulse pack - -o Test.pulse")]
     Pack(pack::Pack),
     /// Show the objects added and removed between two saves, and the fields changed
     #[command(after_help = "\
-The time of saving and the sequence number do not count as differences.
+The time of saving, the sequence number and the lineage do not count as differences.
 
 Examples:
   pulse diff Slot1.pulse.bak Slot1.pulse

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use pulse_format::{FileError, Header, Limits, Metadata, SaveGame};
+use pulse_format::{FileError, Header, Metadata, SaveGame};
 
+use crate::access::Access;
 use crate::contents::{self, Owner, Undecodable, decode};
 use crate::document::metadata_entries;
 use crate::failure::Failure;
@@ -21,6 +22,8 @@ pub(crate) enum Health {
     Foreign,
     TooNew,
     OverLimit,
+    NoKey,
+    WrongKey,
     Missing,
     Unreadable,
 }
@@ -33,6 +36,8 @@ impl Health {
             Self::Foreign => "foreign",
             Self::TooNew => "too-new",
             Self::OverLimit => "over-limit",
+            Self::NoKey => "no-key",
+            Self::WrongKey => "wrong-key",
             Self::Missing => "missing",
             Self::Unreadable => "unreadable",
         }
@@ -41,7 +46,7 @@ impl Health {
     pub(crate) fn cell(self) -> Cell {
         cell(self.word()).with(match self {
             Self::Ok => GOOD,
-            Self::TooNew | Self::OverLimit => NOTE,
+            Self::TooNew | Self::OverLimit | Self::NoKey | Self::WrongKey => NOTE,
             _ => BAD,
         })
     }
@@ -49,9 +54,13 @@ impl Health {
     pub(crate) fn exit_code(self) -> u8 {
         match self {
             Self::Ok => 0,
-            Self::Missing | Self::Unreadable => 2,
+            Self::Missing | Self::Unreadable | Self::NoKey | Self::WrongKey => 2,
             _ => 1,
         }
+    }
+
+    pub(crate) fn needs_key(self) -> bool {
+        matches!(self, Self::NoKey | Self::WrongKey)
     }
 
     /// Whether the backup is the best that is left. A file that is merely too new has lost nothing.
@@ -66,16 +75,24 @@ pub(crate) struct Checkup {
     pub(crate) health: Health,
     pub(crate) problem: Option<String>,
     pub(crate) size: Option<u64>,
+    /// Whether it has the header of an encrypted file, with or without the key to it.
+    pub(crate) is_encrypted: bool,
     /// The header has a checksum of its own, so it can outlive damage to the body.
     pub(crate) header: Option<Header>,
 }
 
 impl Checkup {
     /// Reads a file and checks every byte of it. Payloads stay encoded.
-    pub(crate) fn read(path: &Path, limits: &Limits) -> (Self, Option<SaveGame>) {
-        let mut checkup =
-            Self { path: path.into(), health: Health::Ok, problem: None, size: None, header: None };
-        let (health, problem) = match checkup.load(limits) {
+    pub(crate) fn read(path: &Path, access: &Access) -> (Self, Option<SaveGame>) {
+        let mut checkup = Self {
+            path: path.into(),
+            health: Health::Ok,
+            problem: None,
+            size: None,
+            is_encrypted: false,
+            header: None,
+        };
+        let (health, problem) = match checkup.load(access) {
             Ok(Ok(game)) => return (checkup, Some(game)),
             Ok(Err(FileError::Damaged(cause))) => (Health::Damaged, cause),
             Ok(Err(FileError::TooNew(cause))) if cause.contains("`zstd` feature") => {
@@ -86,9 +103,18 @@ impl Checkup {
             }
             Ok(Err(FileError::OverLimit(cause))) => (Health::OverLimit, with_flags(cause)),
             Ok(Err(FileError::Foreign)) => (Health::Foreign, "it is not a Pulse save".into()),
+            Ok(Err(FileError::NoKey)) => {
+                (Health::NoKey, "it is encrypted; give its key with --key-file or PULSE_KEY".into())
+            }
+            Ok(Err(FileError::WrongKey)) => {
+                (Health::WrongKey, "it is encrypted with another key than the one given".into())
+            }
             Ok(Err(other)) => (Health::Damaged, other.to_string()),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 (Health::Missing, "there is no such file".into())
+            }
+            Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
+                (Health::OverLimit, "it does not fit in memory".into())
             }
             Err(_) if path.is_dir() => {
                 (Health::Unreadable, "it is a folder; `pulse ls` lists the saves in it".into())
@@ -99,17 +125,17 @@ impl Checkup {
     }
 
     /// [`read`](Self::read), and then decodes every payload by its shape.
-    pub(crate) fn thorough(path: &Path, limits: &Limits) -> Self {
-        let (checkup, game) = Self::read(path, limits);
+    pub(crate) fn thorough(path: &Path, access: &Access) -> Self {
+        let (checkup, game) = Self::read(path, access);
         let Some(Err(error)) = game.map(|game| decode_all(&game, &Progress::new("Checking")))
         else {
             return checkup;
         };
-        let health = if error.too_deep { Health::OverLimit } else { Health::Damaged };
+        let health = if error.is_over_limit { Health::OverLimit } else { Health::Damaged };
         Self { health, problem: Some(error.message), ..checkup }
     }
 
-    fn load(&mut self, limits: &Limits) -> io::Result<Result<SaveGame, FileError>> {
+    fn load(&mut self, access: &Access) -> io::Result<Result<SaveGame, FileError>> {
         let (mut file, mut bytes) = (File::open(&self.path)?, Vec::new());
         // The first bytes go first, so that a huge file of another kind is never read.
         (&mut file).take(Header::PREFIX_LEN as u64).read_to_end(&mut bytes)?;
@@ -118,8 +144,20 @@ impl Checkup {
             return Ok(Err(error));
         }
         file.read_to_end(&mut bytes)?;
-        (self.size, self.header) = (Some(bytes.len() as u64), Header::parse(&bytes).ok());
-        Ok(SaveGame::from_bytes_with(&bytes, limits))
+        self.size = Some(bytes.len() as u64);
+        let header = Header::parse(&bytes);
+        self.is_encrypted = matches!(header, Err(FileError::NoKey));
+        let plain = match access.encryption.as_ref().filter(|_| self.is_encrypted) {
+            Some(encryption) => {
+                self.header = encryption.header(&bytes).ok();
+                encryption.decrypt(bytes)
+            }
+            None => {
+                self.header = header.ok();
+                Ok(bytes)
+            }
+        };
+        Ok(plain.and_then(|plain| SaveGame::from_bytes_with(&plain, &access.limits)))
     }
 
     pub(crate) fn metadata(&self) -> Option<&Metadata> {
@@ -157,6 +195,7 @@ impl Checkup {
             ("health", self.health.word().into()),
             ("problem", self.problem.clone().into()),
             ("size", self.size.into()),
+            ("encrypted", self.is_encrypted.into()),
             ("format_version", self.header.as_ref().map(Header::format_version).into()),
             ("metadata", self.metadata().map(metadata_json).into()),
         ];
@@ -177,8 +216,8 @@ pub(crate) fn metadata_json(metadata: &Metadata) -> Json {
 }
 
 /// The save in a file, or why there is none.
-pub(crate) fn open(path: &Path, limits: &Limits) -> Result<(Checkup, SaveGame), Failure> {
-    match Checkup::read(path, limits) {
+pub(crate) fn open(path: &Path, access: &Access) -> Result<(Checkup, SaveGame), Failure> {
+    match Checkup::read(path, access) {
         (checkup, Some(game)) => Ok((checkup, game)),
         (checkup, None) => Err(checkup.failure()),
     }

@@ -168,7 +168,8 @@ fn entries(old: Vec<(Key, Json)>, new: Vec<(Key, Json)>, fields: &mut Vec<Field>
 fn metadata(old: &Metadata, new: &Metadata) -> Vec<Field> {
     let compared = |metadata| match metadata_json(metadata) {
         Json::Object(mut all) => {
-            all.retain(|(key, _)| !["saved_at", "sequence", "thumbnail_bytes"].contains(&&**key));
+            let ignored = ["saved_at", "sequence", "lineage", "thumbnail_bytes"];
+            all.retain(|(key, _)| !ignored.contains(&&**key));
             all
         }
         _ => Vec::new(),

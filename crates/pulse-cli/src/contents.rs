@@ -24,7 +24,8 @@ impl fmt::Display for Owner<'_> {
 
 /// A payload that cannot be read, though its file passed the checksums.
 pub(crate) struct Undecodable {
-    pub(crate) too_deep: bool,
+    /// Whether it may well be sound, and only too deep or too large to be read here.
+    pub(crate) is_over_limit: bool,
     pub(crate) message: String,
 }
 
@@ -40,14 +41,17 @@ pub(crate) fn decode(
     limits: &Limits,
 ) -> Result<Value, Undecodable> {
     payload.to_value(limits).map_err(|error| {
-        let too_deep = error.kind() == DataErrorKind::TooDeep;
-        let message = match too_deep {
-            true => {
-                format!("{owner} nests more than {} deep; raise --max-depth", limits.max_depth())
+        let (is_over_limit, message) = match error.kind() {
+            DataErrorKind::TooDeep => {
+                let most = limits.max_depth();
+                (true, format!("{owner} nests more than {most} deep; raise --max-depth"))
             }
-            false => format!("{owner}: {error}"),
+            DataErrorKind::OutOfMemory => {
+                (true, format!("{owner} is over a limit: it does not fit in memory"))
+            }
+            _ => (false, format!("{owner}: {error}")),
         };
-        Undecodable { too_deep, message }
+        Undecodable { is_over_limit, message }
     })
 }
 

@@ -12,7 +12,7 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Reads UTF-8, or UTF-16 with a byte-order mark, which is what `>` gives in Windows PowerShell.
+/// Reads a document, from a file or standard input.
 pub(crate) fn read_text(path: &Path) -> Result<String, Failure> {
     let mut bytes = Vec::new();
     let read = match is_standard_stream(path) {
@@ -20,26 +20,31 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Failure> {
         false => File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
     };
     read.map_err(Failure::cannot("read", path))?;
+    if pulse_format::Header::required_len(&bytes).is_ok() {
+        let message = format!("{} is a save, and this command takes JSON", path.display());
+        return Err(Failure::Invalid(message));
+    }
+    decode_text(bytes).map_err(|line| {
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        Failure::Invalid(format!("{}{line}: this is not Unicode; save it as UTF-8", path.display()))
+    })
+}
+
+/// Decodes UTF-8, or UTF-16 with a byte-order mark, which is what `>` gives in Windows PowerShell.
+/// The error is the line of the first bad byte, if that is known.
+pub(crate) fn decode_text(bytes: Vec<u8>) -> Result<String, Option<usize>> {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         let units = Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit));
         String::from_utf16(&units).map_err(|_| None)
     };
-    let text = match bytes[..] {
+    let mut text = match bytes[..] {
         [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
         [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
-        _ if pulse_format::Header::required_len(&bytes).is_ok() => {
-            let message = format!("{} is a save, and this command takes JSON", path.display());
-            return Err(Failure::Invalid(message));
-        }
         _ => String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             Some(valid.split(|byte| *byte == b'\n').count())
         }),
-    };
-    let mut text = text.map_err(|line| {
-        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-        Failure::Invalid(format!("{}{line}: this is not Unicode; save it as UTF-8", path.display()))
-    })?;
+    }?;
     text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
     Ok(text)
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use pulse_format::Limits;
 use pulse_store::{SlotName, Slots};
 
+use crate::access::Access;
 use crate::failure::Failure;
 
 const BACKUP: &str = ".bak";
@@ -17,6 +17,7 @@ pub(crate) struct Folder {
     pub(crate) slots: Vec<Slot>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Slot {
     pub(crate) name: SlotName,
     pub(crate) path: PathBuf,
@@ -24,7 +25,7 @@ pub(crate) struct Slot {
 
 impl Folder {
     /// Unlike `Slots::open`, it fails if the folder is missing.
-    pub(crate) fn open(path: &Path, limits: &Limits) -> Result<Self, Failure> {
+    pub(crate) fn open(path: &Path, access: &Access) -> Result<Self, Failure> {
         let entries: Vec<_> = (fs::read_dir(path).and_then(Iterator::collect))
             .map_err(Failure::cannot("list", path))?;
         let names = entries.iter().filter_map(|entry: &fs::DirEntry| {
@@ -37,8 +38,15 @@ impl Folder {
         let whole =
             Vec::from_iter(slots.iter().filter(|x| x.path.exists()).map(|x| x.name.clone()));
         slots.retain(|slot| slot.path.exists() || !whole.contains(&slot.name));
-        let store = Slots::open(path).map_err(Failure::wrong_call)?.with_limits(*limits);
+        let mut store = Self::store_without_key(path, access)?;
+        if let Some(encryption) = &access.encryption {
+            store = store.with_encryption(encryption.clone());
+        }
         Ok(Self { store, slots })
+    }
+
+    pub(crate) fn store_without_key(path: &Path, access: &Access) -> Result<Slots, Failure> {
+        Ok(Slots::open(path).map_err(Failure::wrong_call)?.with_limits(access.limits))
     }
 }
 

@@ -7,6 +7,7 @@
 //!
 //! `pulse --help` lists the commands, and `docs/cli.md` is the manual.
 
+mod access;
 mod arguments;
 mod checkup;
 mod commands;
@@ -39,7 +40,7 @@ fn main() -> ExitCode {
     let limits = arguments.limits();
     let work = move || {
         let mut terminal = Terminal::new();
-        let result = commands::run(arguments.command, &limits, &mut terminal);
+        let result = commands::run(arguments, &mut terminal);
         terminal.finish(result)
     };
     let stack = (limits.max_depth() as usize + 32) * STACK_PER_LEVEL;

@@ -4,8 +4,9 @@ use std::io;
 use std::path::PathBuf;
 
 use clap::Args;
-use pulse_format::{Limits, SaveGame};
+use pulse_format::SaveGame;
 
+use crate::access::Access;
 use crate::checkup;
 use crate::compare::{Comparison, Difference, Field, Status, Subject};
 use crate::contents::{self, Owner};
@@ -46,8 +47,8 @@ struct Totals {
 }
 
 impl Diff {
-    pub(crate) fn run(self, limits: &Limits, terminal: &mut Terminal) -> Result<(), Failure> {
-        let (old, new) = (checkup::open(&self.a, limits)?.1, checkup::open(&self.b, limits)?.1);
+    pub(crate) fn run(self, access: &Access, terminal: &mut Terminal) -> Result<(), Failure> {
+        let (old, new) = (checkup::open(&self.a, access)?.1, checkup::open(&self.b, access)?.1);
         self.check_class(&old, &new)?;
         let mut totals = Totals::default();
         let result = match self.json {

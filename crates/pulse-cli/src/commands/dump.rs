@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use pulse_format::Limits;
 
+use crate::access::Access;
 use crate::failure::Failure;
 use crate::files::{Output, is_standard_stream};
 use crate::progress::Progress;
@@ -24,9 +24,9 @@ pub(crate) struct Dump {
 }
 
 impl Dump {
-    pub(crate) fn run(self, limits: &Limits, terminal: &mut Terminal) -> Result<(), Failure> {
+    pub(crate) fn run(self, access: &Access, terminal: &mut Terminal) -> Result<(), Failure> {
         let output = Output::new(&self.output, self.force)?;
-        let (_, game) = checkup::open(&self.file, limits)?;
+        let (_, game) = checkup::open(&self.file, access)?;
         let progress = match is_standard_stream(&self.output) {
             true => Progress::beside_output("Dumping"),
             false => Progress::new("Dumping"),

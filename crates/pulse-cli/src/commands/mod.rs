@@ -13,25 +13,24 @@ pub(crate) mod verify;
 use std::io::Write;
 
 use clap::CommandFactory;
-use pulse_format::Limits;
 
+use crate::access::Access;
 use crate::arguments::{Arguments, Command, Settings};
 use crate::failure::Failure;
 use crate::terminal::Terminal;
 
-pub(crate) fn run(
-    command: Command,
-    limits: &Limits,
-    terminal: &mut Terminal,
-) -> Result<(), Failure> {
-    match command {
-        Command::Ls(ls) => ls.run(limits, terminal),
-        Command::Inspect(inspect) => inspect.run(limits, terminal),
-        Command::Dump(dump) => dump.run(limits, terminal),
-        Command::Pack(pack) => pack.run(limits, terminal),
-        Command::Diff(diff) => diff.run(limits, terminal),
-        Command::Verify(verify) => verify.run(limits, terminal),
-        Command::Restore(restore) => restore.run(limits, terminal),
+pub(crate) fn run(arguments: Arguments, terminal: &mut Terminal) -> Result<(), Failure> {
+    let limits = arguments.limits();
+    // A bad key in the environment does not stop the commands that open no save.
+    let access = || Access::new(limits, arguments.key_file.as_deref());
+    match arguments.command {
+        Command::Ls(ls) => ls.run(&access()?, terminal),
+        Command::Inspect(inspect) => inspect.run(&access()?, terminal),
+        Command::Dump(dump) => dump.run(&access()?, terminal),
+        Command::Pack(pack) => pack.run(&access()?, terminal),
+        Command::Diff(diff) => diff.run(&access()?, terminal),
+        Command::Verify(verify) => verify.run(&access()?, terminal),
+        Command::Restore(restore) => restore.run(&access()?, terminal),
         Command::Report(show) => show.run(terminal),
         Command::Settings(Settings::Check(check)) => check.run(terminal),
         Command::Completions { shell } => {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use pulse_format::Limits;
 use pulse_store::{SlotName, StoreErrorKind};
 
+use crate::access::Access;
 use crate::checkup::{Checkup, Health};
 use crate::failure::Failure;
 use crate::folder::{Folder, Slot};
@@ -28,21 +28,26 @@ pub(crate) struct Restore {
 }
 
 impl Restore {
-    pub(crate) fn run(self, limits: &Limits, terminal: &mut Terminal) -> Result<(), Failure> {
-        let folder = Folder::open(&self.dir, limits)?;
+    pub(crate) fn run(self, access: &Access, terminal: &mut Terminal) -> Result<(), Failure> {
+        let folder = Folder::open(&self.dir, access)?;
         let slot = self.find(&folder)?;
         let refusal = |reason| format!("cannot restore slot {:?}: {reason}", slot.name.as_str());
-        let backup = Checkup::thorough(&slot.backup(), limits);
+        let backup = Checkup::thorough(&slot.backup(), access);
         if let Some(problem) = &backup.problem {
             let reason = match backup.health {
                 Health::Missing => "it has no backup".to_owned(),
+                health if health.needs_key() => format!("its backup cannot be read: {problem}"),
                 health => format!("its backup is {}: {problem}", health.word()),
             };
             let failure =
                 if backup.health.exit_code() == 1 { Failure::Invalid } else { Failure::WrongCall };
             return Err(failure(refusal(reason)));
         }
-        let health = Checkup::thorough(&slot.path, limits).health;
+        let present = Checkup::thorough(&slot.path, access);
+        let health = present.health;
+        if let Some(problem) = present.problem.as_ref().filter(|_| health.needs_key()) {
+            return Err(Failure::WrongCall(refusal(problem.clone())));
+        }
         if !health.is_lost() && !self.force {
             return Err(Failure::WrongCall(refusal(format!(
                 "it is not damaged (its health is `{}`); add --force to go back to its backup",
@@ -50,11 +55,17 @@ impl Restore {
             ))));
         }
 
-        let saved =
-            folder.store.restore_backup(&slot.name).map_err(|error| match error.kind() {
-                StoreErrorKind::Io | StoreErrorKind::Missing => Failure::wrong_call(error),
-                _ => Failure::invalid(error),
-            })?;
+        // A key may be left in the environment from another game, and must not lock plain saves.
+        let store = match backup.is_encrypted || present.is_encrypted {
+            true => folder.store.clone(),
+            false => Folder::store_without_key(&self.dir, access)?,
+        };
+        let saved = store.restore_backup(&slot.name).map_err(|error| match error.kind() {
+            StoreErrorKind::Io | StoreErrorKind::Missing | StoreErrorKind::WrongKey => {
+                Failure::wrong_call(error)
+            }
+            _ => Failure::invalid(error),
+        })?;
         let kept = saved.kept().map(|kept| self.dir.join(kept.file_name()).display().to_string());
         if self.json {
             let (slot, backup) = (Json::text(&slot.name), Json::Object(backup.entries()));

@@ -4,8 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use pulse_format::Limits;
 
+use crate::access::Access;
 use crate::checkup::{Checkup, Health};
 use crate::failure::Failure;
 use crate::folder::Slot;
@@ -30,8 +30,8 @@ struct Verdict {
 }
 
 impl Verify {
-    pub(crate) fn run(self, limits: &Limits, terminal: &mut Terminal) -> Result<(), Failure> {
-        let verdicts = Vec::from_iter(self.files.iter().map(|path| Verdict::of(path, limits)));
+    pub(crate) fn run(self, access: &Access, terminal: &mut Terminal) -> Result<(), Failure> {
+        let verdicts = Vec::from_iter(self.files.iter().map(|path| Verdict::of(path, access)));
         verdicts.iter().for_each(|verdict| terminal.exit_with(verdict.file.health.exit_code()));
         if self.json {
             return Ok(terminal.json(&Json::list(verdicts.iter().map(Verdict::json)))?);
@@ -41,10 +41,12 @@ impl Verify {
 }
 
 impl Verdict {
-    fn of(path: &Path, limits: &Limits) -> Self {
-        let file = Checkup::thorough(path, limits);
-        let backup = Slot::at(path).filter(|_| file.health != Health::Ok).and_then(|slot| {
-            let backup = Checkup::thorough(&slot.backup(), limits);
+    fn of(path: &Path, access: &Access) -> Self {
+        let file = Checkup::thorough(path, access);
+        // Without the key, nothing is known to be wrong with the file.
+        let wants_backup = file.health != Health::Ok && !file.health.needs_key();
+        let backup = Slot::at(path).filter(|_| wants_backup).and_then(|slot| {
+            let backup = Checkup::thorough(&slot.backup(), access);
             (backup.health != Health::Missing).then_some((slot, backup))
         });
         Self { file, backup }

@@ -6,6 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use pulse_format::Metadata;
 
+use super::lineage::{read_lineage, write_lineage};
 use super::number::{read_unsigned, scaled, write_int};
 use super::read_value::read_bytes;
 use crate::json::{Json, Key, Mistake, Piece};
@@ -21,6 +22,7 @@ pub(crate) fn metadata_entries(metadata: &Metadata) -> Vec<(Key, Json)> {
         ("game_version", metadata.game_version.as_ref().map(Json::text)),
         ("label", metadata.label.as_ref().map(Json::text)),
         ("custom", (!metadata.custom.is_empty()).then(|| Json::object(custom))),
+        ("lineage", metadata.lineage.as_ref().map(write_lineage)),
     ];
     entries.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
 }
@@ -33,14 +35,15 @@ pub(super) fn write_metadata(metadata: &Metadata) -> Json {
 }
 
 pub(super) fn read_metadata(piece: Piece<'_>) -> Result<Metadata, Mistake> {
-    let [saved_at, sequence, play_time, game_version, label, custom, thumbnail] =
-        piece.fields([
+    let [saved_at, sequence, play_time, game_version, label, custom, lineage, thumbnail] = piece
+        .fields([
             "saved_at",
             "sequence",
             "play_time_seconds",
             "game_version",
             "label",
             "custom",
+            "lineage",
             "thumbnail",
         ])?;
     let text = |piece: Piece<'_>| piece.text().map(String::from);
@@ -51,6 +54,7 @@ pub(super) fn read_metadata(piece: Piece<'_>) -> Result<Metadata, Mistake> {
     metadata.game_version = game_version.optional(text)?;
     metadata.label = label.optional(text)?;
     metadata.custom.extend(custom.each_entry(|key, value| Ok((key.to_owned(), text(value)?)))?);
+    metadata.lineage = lineage.optional(read_lineage)?;
     metadata.thumbnail = thumbnail.optional(read_bytes)?;
     Ok(metadata)
 }

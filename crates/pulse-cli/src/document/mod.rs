@@ -1,5 +1,6 @@
 //! A save as a JSON document, and back. `docs/cli.md` describes the document.
 
+mod lineage;
 mod metadata;
 mod number;
 mod read;
@@ -7,6 +8,7 @@ mod read_value;
 mod write;
 mod write_value;
 
+pub(crate) use lineage::id_text;
 pub(crate) use metadata::metadata_entries;
 pub(crate) use read::read;
 pub(crate) use write::{placement_entries, write};

@@ -3,10 +3,15 @@
 mod demo;
 mod diff;
 mod editing;
+mod folders;
 mod golden;
 mod habits;
 mod inspect;
+mod keys;
+mod lineage;
 mod lossless;
+#[cfg(target_os = "linux")]
+mod memory;
 mod report;
 mod sample;
 mod sandbox;

@@ -64,7 +64,7 @@ impl Sandbox {
         command
             .current_dir(&self.0)
             .args(arguments.split_whitespace().map(|x| x.replace('~', " ")));
-        for variable in ["NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE"] {
+        for variable in ["NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "PULSE_KEY"] {
             command.env_remove(variable);
         }
         command.env("TERM", "xterm");
@@ -99,9 +99,10 @@ impl Sandbox {
         Vec::from_iter(commands.iter().map(one)).join("\n")
     }
 
-    /// [`transcript`](Self::transcript) without the figures that follow from the file's byte layout.
+    /// [`transcript`](Self::transcript) without the figures that follow from the file's byte layout,
+    /// and without the lineages in JSON, whose ids are random.
     pub(crate) fn steady_transcript(&self, commands: &[&str]) -> String {
-        let transcript = self.transcript(commands);
+        let transcript = without_lineages(&self.transcript(commands));
         let lines = transcript.lines().map(|line| {
             let mut line = line.to_owned();
             for lead in ["at byte ", "it has ", "written with ", "\"size\": "] {
@@ -114,6 +115,22 @@ impl Sandbox {
         });
         Vec::from_iter(lines).join("\n")
     }
+}
+
+fn without_lineages(transcript: &str) -> String {
+    let mut lines = transcript.lines();
+    let mut kept = Vec::new();
+    while let Some(line) = lines.next() {
+        match line.strip_suffix(r#""lineage": {"#) {
+            Some(indent) => {
+                let end = format!("{indent}}}");
+                lines.find(|line| line.starts_with(&end));
+                kept.push(format!("{line}…}}"));
+            }
+            None => kept.push(line.to_owned()),
+        }
+    }
+    kept.join("\n")
 }
 
 fn mask_after(line: &str, lead: &str) -> String {

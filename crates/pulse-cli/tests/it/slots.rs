@@ -83,7 +83,7 @@ fn restore_puts_the_backup_in_place_and_keeps_the_damaged_file() {
     let sandbox = troubled();
     let (damaged, backup) = (sandbox.read("saves/Cut.pulse"), sandbox.read("saves/Cut.pulse.bak"));
     let restored = sandbox.json(0, "restore saves cut --json");
-    assert_eq!(sandbox.read("saves/Cut.pulse"), backup);
+    sandbox.write("backup", backup).expect(0, "diff backup saves/Cut.pulse");
     assert_eq!(sandbox.read(restored["kept"].as_str().unwrap()), damaged);
     let listed = sandbox.json(1, "ls saves --json");
     assert_eq!(listed[0]["kept"], json!(["Cut.pulse.1.damaged"]));
@@ -114,7 +114,7 @@ fn a_forced_restore_keeps_the_sound_save() {
     let sandbox = folder(&["Slot"]);
     let (newer, older) = (sandbox.read("saves/Slot.pulse"), sandbox.read("saves/Slot.pulse.bak"));
     sandbox.expect(0, "restore saves Slot --force");
-    assert_eq!(sandbox.read("saves/Slot.pulse"), older);
+    sandbox.write("older", older).expect(0, "diff older saves/Slot.pulse");
     assert_eq!(sandbox.read("saves/Slot.pulse.1.replaced"), newer);
 }
 

@@ -1,13 +1,15 @@
 //! `pulse inspect`
 
 mod detail;
+mod lineage;
 mod overview;
 
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use pulse_format::{Limits, Metadata, SaveGame};
+use pulse_format::{Metadata, SaveGame};
 
+use crate::access::Access;
 use crate::checkup::Checkup;
 use crate::failure::Failure;
 use crate::files::Output;
@@ -46,8 +48,8 @@ pub(crate) struct Inspect {
 }
 
 impl Inspect {
-    pub(crate) fn run(self, limits: &Limits, terminal: &mut Terminal) -> Result<(), Failure> {
-        let (checkup, outer) = Checkup::read(&self.file, limits);
+    pub(crate) fn run(self, access: &Access, terminal: &mut Terminal) -> Result<(), Failure> {
+        let (checkup, outer) = Checkup::read(&self.file, access);
         let Some(outer) = outer else { return self.header_alone(&checkup, terminal) };
         let game = self.nested.iter().try_fold(&outer, |game, key| enter(game, key))?;
         if let Some(path) = &self.thumbnail {

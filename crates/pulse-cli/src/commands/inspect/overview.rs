@@ -6,6 +6,7 @@ use std::io;
 
 use pulse_format::{Layout, Metadata, Origin, Payload, Record, Role, SaveGame};
 
+use super::lineage;
 use crate::checkup::{Checkup, metadata_json};
 use crate::contents;
 use crate::json::{Json, Key, object};
@@ -97,10 +98,12 @@ pub(super) fn show(
     terminal.line([cell(checkup.path.display()).with(BOLD), cell(within)])?;
     let mut facts = Vec::new();
     if let Some((size, header)) = checkup.size.zip(checkup.header.as_ref()) {
-        let file = format!("{}, format {}", units::size(size), header.format_version());
+        let encrypted = if checkup.is_encrypted { ", encrypted" } else { "" };
+        let file = format!("{}, format {}{encrypted}", units::size(size), header.format_version());
         facts.push(("file".into(), cell(file)));
     }
     facts.extend(metadata.into_iter().flat_map(header_facts));
+    facts.extend(metadata.and_then(|x| x.lineage.as_ref()).into_iter().flat_map(lineage::facts));
     facts.extend(game.into_iter().flat_map(body_facts));
     terminal.facts(facts)?;
     game.map_or(Ok(()), |game| print_classes(game, terminal))
