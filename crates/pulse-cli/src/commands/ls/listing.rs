@@ -87,14 +87,21 @@ impl Walk<'_> {
             vec![(folder.store.options(), Owner { is_options: true, ..owner.clone() })];
         for name in self.or_warn(folder.store.profiles()) {
             let Ok(profile) = folder.store.profile(&name) else { continue };
-            let mut owner = owner.clone();
-            owner.profiles.push(name);
-            within.push((profile, owner));
+            let mut profiles = owner.profiles.clone();
+            profiles.push(name);
+            within.push((profile, Owner { profiles, is_options: false }));
         }
         for (store, owner) in within {
             let Some(name) = store.folder().and_then(Path::file_name) else { continue };
             let inner = path.join(name);
             if !inner.is_dir() {
+                // Most games have no options, but a profile has just been found under another name.
+                if !owner.is_options {
+                    self.warn(format!(
+                        "the game looks for a profile in {}; rename its folder to that",
+                        inner.display()
+                    ));
+                }
                 continue;
             }
             if let Err(Failure::WrongCall(message)) = self.visit(&inner, owner) {
