@@ -99,17 +99,21 @@ impl Survey {
         }
         let mut files = BTreeMap::<PlaythroughId, Vec<Usable<'_>>>::new();
         let mut slots = BTreeMap::<PlaythroughId, BTreeSet<&str>>::new();
-        for file in games {
+        for file in games.clone() {
             let lineage = &file.stamp.lineage;
             files.entry(lineage.playthrough).or_default().push(file);
             slots.entry(lineage.playthrough).or_default().insert(&lineage.slot);
         }
-        // Two playthroughs are rivals only where both have used one slot. Otherwise they are just
-        // the games of two players.
         let are_rivals = |a: &Stamp, b: &Stamp| {
-            a.is_concurrent_with(b)
-                && !a.has_same_content(b)
-                && !slots[&a.lineage.playthrough].is_disjoint(&slots[&b.lineage.playthrough])
+            if !a.is_concurrent_with(b) || a.has_same_content(b) {
+                return false;
+            }
+            // Two playthroughs are rivals only where both have used one slot. Otherwise they are
+            // just the games of two players. Any save that knows of both settles it, or two that
+            // have lost to a third would stay in conflict with each other.
+            a.lineage.playthrough == b.lineage.playthrough
+                || !slots[&a.lineage.playthrough].is_disjoint(&slots[&b.lineage.playthrough])
+                    && !games.clone().any(|it| it.stamp.has_seen(a) && it.stamp.has_seen(b))
         };
 
         let mut groups = Vec::<Vec<Usable<'_>>>::new();
@@ -123,6 +127,8 @@ impl Survey {
         }
         // If every side has been set aside or deleted, the player has moved on.
         groups.retain(|group| group.len() > 1 && group.iter().any(|it| self.is_current(it.entry)));
+        // The ids of playthroughs are random, and so is the order that they have given.
+        groups.sort_by_key(|group| group.iter().map(|file| &file.entry.key).min());
         groups
     }
 }

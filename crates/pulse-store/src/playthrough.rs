@@ -10,7 +10,7 @@ use crate::device::Device;
 use crate::edition::{Edition, THIS_BUILD};
 use crate::lock;
 use crate::name::SlotName;
-use crate::stamp::{add_lineage, passes_through};
+use crate::stamp::{Stamp, add_lineage, passes_through};
 
 /// It keeps a header small. A save from more loads ago than this is kept when it is replaced.
 const MOST_BRANCHES: usize = 32;
@@ -245,6 +245,13 @@ impl Playthrough {
     /// What the game has seen. One that is written for the first time takes all that is there now.
     pub(crate) fn seen_or(&self, folder: impl FnOnce() -> Seen) -> Seen {
         lock(&self.0).seen.get_or_insert_with(folder).clone()
+    }
+
+    /// Has the next save come after this one in the order, even if its file is gone by then.
+    pub(crate) fn note_written(&self, stamp: &Stamp) {
+        if let Some(seen) = &mut lock(&self.0).seen {
+            stamp.add_to(seen);
+        }
     }
 }
 

@@ -36,7 +36,8 @@ impl Protection<'_> {
             (Role::RenamedSlot, Ok(stamp)) => new.has_seen(stamp) || self.is_outdated(entry),
             (Role::RenamedCopy, Ok(_)) => true,
             (Role::RenamedSlot | Role::RenamedCopy, Err(cause)) => {
-                cause.kind() == StoreErrorKind::Damaged
+                // A file that was emptied or filled with zeros looks like another program's.
+                matches!(cause.kind(), StoreErrorKind::Damaged | StoreErrorKind::Foreign)
             }
             _ => false,
         };
@@ -71,7 +72,10 @@ impl Protection<'_> {
                 groups.entry((file.slot().clone(), file.reason())).or_default().push(entry.clone());
             }
         }
-        for group in groups.into_values() {
+        // In a fixed order, so that the same files always lead to the same result.
+        let mut groups = Vec::from_iter(groups.into_values());
+        groups.sort_by(|a, b| a[0].key.cmp(&b[0].key));
+        for group in groups {
             let mut excess = group.len().saturating_sub(self.slots.settings.kept_limit);
             if excess == 0 {
                 continue;

@@ -11,7 +11,7 @@ use super::protect::{Protection, reason_to_keep};
 use super::{AsyncSlots, PreparedSave, on_slot};
 use crate::conflict::Conflict;
 use crate::error::{Cause, StoreError, StoreErrorKind};
-use crate::layout::{KeepReason, KeptFile, Place};
+use crate::layout::{KeepReason, KeptFile, Place, Role};
 use crate::name::SlotName;
 use crate::stamp::{Stamp, note_save};
 use crate::storage::{Condition, Revision, WriteOptions};
@@ -127,11 +127,13 @@ impl AsyncSlots {
             let _turn = self.turn().await?;
             self.check_not_deleted(&name, asked_after)?;
             let put = Put { name: &name, plain, condition, keeps_replaced: false };
-            self.put(put, |survey, plain| {
+            let written = self.put(put, |survey, plain| {
                 let seen = playthrough.seen_or(|| survey.seen());
                 self.stamp_as_newest(survey, plain, &mut metadata, seen)
-            })
-            .await
+            });
+            let written = written.await?;
+            playthrough.note_written(&written.stamp);
+            Ok(written)
         })
         .await
     }
@@ -163,7 +165,10 @@ impl AsyncSlots {
             matches!(kind, Some(Io | OverLimit | TooNew | WrongKey))
         });
         if !has_hidden_save {
-            return last.saturating_add(1);
+            // A save that is lost here may have reached another device. If this one took its number,
+            // that device would seem to have seen this one too, and a conflict would be missed.
+            let gap = if has_lost_save(survey) { SEQUENCE_GAP } else { 1 };
+            return last.saturating_add(gap);
         }
         // The file that cannot be read may have a higher number than any other, and may itself have
         // leapt in this way. A wrong clock can then spoil the order, but cannot lose a save.
@@ -302,4 +307,13 @@ impl AsyncSlots {
             }
         }
     }
+}
+
+/// Whether there is a slot whose last save has left no header to read.
+fn has_lost_save(survey: &Survey) -> bool {
+    survey.entries().any(|entry| match entry.role {
+        Role::Backup => survey.is_current(entry),
+        Role::Slot => entry.stamp.as_ref().is_err_and(|it| it.kind() == StoreErrorKind::Damaged),
+        _ => false,
+    })
 }
