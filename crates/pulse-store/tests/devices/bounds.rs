@@ -38,6 +38,7 @@ impl World {
         if self.cloud.tool == Tool::OneDrive {
             for slot in device.slots.list().unwrap() {
                 others.remove(&format!("{}.pulse", slot.name()));
+                others.remove(&format!("{}.pulse.bak", slot.name()));
             }
         }
         assert!(others.len() < DEVICES, "conflicted copies are left: {others:?}");

@@ -10,6 +10,7 @@
 //! | `story` | the order in which things happen |
 //! | `loss`, `agreement`, `bounds` | the three promises |
 //! | `tally` | proof that each kind of event has occurred |
+//! | `lost_saves` | two cases that the random stories do not judge |
 //!
 //! `PULSE_SEEDS` in the environment sets the number of stories, and `PULSE_SEED` picks one. A story
 //! that fails prints all that has happened in it.
@@ -21,6 +22,7 @@ mod device;
 mod folder;
 mod history;
 mod loss;
+mod lost_saves;
 mod story;
 mod tally;
 mod world;
