@@ -67,6 +67,10 @@ impl SlotName {
     }
 
     pub(crate) fn unchecked(text: &str) -> Self {
+        // Each write parses the name of every file, and the Unicode tables are most of that cost.
+        if text.is_ascii() {
+            return Self { text: text.into(), folded: text.to_ascii_lowercase().into() };
+        }
         Self { text: text.nfc().collect::<String>().into(), folded: fold(text).into() }
     }
 

@@ -30,6 +30,12 @@ struct Run {
     play_time: Option<Duration>,
 }
 
+impl Run {
+    fn matches(&self, keys: &BTreeSet<String>) -> bool {
+        self.keys == *keys || !self.keys.is_disjoint(keys)
+    }
+}
+
 impl Recent {
     pub(crate) fn note(&mut self, playthrough: Playthrough, game: &SaveGame) {
         self.runs.truncate(MOST - 1);
@@ -47,9 +53,7 @@ impl Recent {
         let found = match named_save(game) {
             // The game has copied the metadata of what it read, which leaves nothing to guess.
             Some(save) => self.runs.iter().position(|run| run.start == Some(save)),
-            None => {
-                self.runs.iter().position(|run| run.keys == keys || !run.keys.is_disjoint(&keys))
-            }
+            None => self.runs.iter().position(|run| run.matches(&keys)),
         };
         let run = found.and_then(|index| self.runs.remove(index));
         let has_gone_back = |run: &Run| {
@@ -67,16 +71,25 @@ impl Recent {
         self.slots.insert(slot, id);
     }
 
-    /// A game that cannot load a slot may start afresh. Its next save would have the same keys, and
+    /// A game whose menu cannot open a slot may start afresh. Its next save would have the same keys, and
     /// would replace the old progress if it were taken to carry that on.
-    pub(crate) fn note_failed_load(&mut self, slot: &SlotName) {
+    pub(crate) fn note_unopened(&mut self, slot: &SlotName) {
         if let Some(id) = self.slots.remove(slot) {
             self.forget(id);
         }
     }
 
     pub(crate) fn forget(&mut self, id: PlaythroughId) {
-        self.runs.retain(|run| run.playthrough.id() != id);
+        // An earlier run with the same keys goes too. The next save would otherwise match that one,
+        // and replace its last save.
+        let mut forgotten_keys = BTreeSet::new();
+        self.runs.retain(|run| {
+            if run.playthrough.id() == id {
+                forgotten_keys.insert(run.keys.clone());
+                return false;
+            }
+            !forgotten_keys.iter().any(|keys| run.matches(keys))
+        });
     }
 
     pub(crate) fn clear(&mut self) {

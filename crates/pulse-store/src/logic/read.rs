@@ -250,7 +250,8 @@ impl AsyncSlots {
         Ok(Some((self.start_playing(file, seen), revision)))
     }
 
-    /// Waits for a load of a slot, after whose failure the game may start afresh.
+    /// Waits for a load of a slot. After a failure the game may start afresh, and its next save must
+    /// not pass for more of the old game.
     async fn on_load<T>(
         &self,
         name: &SlotName,
@@ -258,16 +259,16 @@ impl AsyncSlots {
     ) -> Result<T, StoreError> {
         let result = on_slot("read", name, load).await;
         if result.is_err() {
-            lock(&self.shared.recent).note_failed_load(name);
+            lock(&self.shared.recent).clear();
         }
         result
     }
 
-    /// A menu shows a slot that does not open as one that cannot be loaded, to the same effect.
+    /// A slot that a menu shows as bad can have the same effect as a load that fails.
     pub(super) fn note_unopened_slots(&self, survey: &Survey) {
         for entry in survey.entries().filter(|entry| survey.is_current(entry)) {
             if entry.stamp.as_ref().is_err_and(|cause| cause.io_kind().is_some()) {
-                lock(&self.shared.recent).note_failed_load(&entry.place.name);
+                lock(&self.shared.recent).note_unopened(&entry.place.name);
             }
         }
     }

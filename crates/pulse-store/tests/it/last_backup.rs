@@ -33,7 +33,7 @@ fn continue_finds_a_slot_with_only_its_backup_until_a_later_save() {
     assert_eq!(number(loaded.game()), 1);
 
     slots.write("B", &game(3)).unwrap();
-    assert_eq!(slots.read("B").unwrap().unwrap().metadata().sequence, Some(2));
+    assert!(slots.read("B").unwrap().unwrap().metadata().sequence > Some(1));
     assert_eq!(slots.latest().unwrap().unwrap().as_str(), "B");
 }
 

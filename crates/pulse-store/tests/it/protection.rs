@@ -135,13 +135,31 @@ fn the_sound_backup_outlives_a_fresh_start_in_the_process_that_wrote_it() {
 }
 
 #[test]
-fn a_failed_read_of_another_games_slot_does_not_end_the_playthrough() {
-    let folder = Folder::saved_twice();
-    folder.edit("A.pulse", Vec::clear);
+fn a_menu_that_shows_a_bad_slot_of_another_game_does_not_end_the_playthrough() {
+    let folder = Folder::new();
     let slots = folder.slots();
+    std::fs::create_dir(folder.file("A.pulse")).unwrap();
     let first = slots.write("B", &game(10)).unwrap().playthrough();
-    slots.read("A").unwrap_err();
+    slots.list().unwrap()[1].metadata().unwrap_err();
     assert_eq!(slots.write("B", &game(11)).unwrap().playthrough(), first);
+}
+
+#[test]
+fn a_fresh_start_after_a_failed_load_or_a_death_does_not_pass_for_an_earlier_game() {
+    for has_died in [true, false] {
+        let folder = Folder::saved_twice();
+        let slots = folder.continued();
+        let other = folder.slots().write("B", &game(5)).unwrap().playthrough();
+        assert_eq!(read(&slots, "B"), Some(5));
+        if has_died {
+            slots.delete_playthrough(other).unwrap();
+        } else {
+            folder.edit("B.pulse", damage_body);
+            slots.read("B").unwrap_err();
+        }
+        save(&slots, "A", 10..13);
+        assert_eq!(kept(&slots, "A"), [(PLAYTHROUGH, 2)]);
+    }
 }
 
 #[test]
