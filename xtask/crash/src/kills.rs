@@ -7,7 +7,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use pulse_store::{Condition, Slots, StoreErrorKind};
+use pulse_store::{Condition, KeepReason, Slots, StoreErrorKind};
 
 use crate::save::{Noise, SLOT, load, numbered};
 use crate::{Result, ensure};
@@ -15,11 +15,16 @@ use crate::{Result, ensure};
 /// Each process numbers its saves from a multiple of this.
 const NUMBERS_PER_PROCESS: u64 = 1_000_000;
 
+/// The default of `Slots::with_kept_limit`.
+const KEPT_LIMIT: usize = 4;
+
 /// The child: saves until it is killed, and says when each commit begins and how it ends.
 ///
 /// With no `first` number it counts on from the slot's, by conditional writes.
 pub(crate) fn keep_saving(folder: &Path, first: Option<u64>) -> Result {
     let slots = Slots::open(folder)?;
+    // As a game would, so that its saves carry on those of the process that was killed before it.
+    load(&slots)?;
     for own in 0.. {
         let (number, revision) = match first {
             Some(first) => (first + own, None),
@@ -143,9 +148,18 @@ pub(crate) fn run(folder: &Path, kills: usize, writers: u64, conditional: bool) 
         told += accounts.iter().map(|a| a.told_changed).sum::<usize>();
     }
 
+    load(&slots)?;
     slots.write(SLOT, &numbered(0)?)?;
     ensure(temporary_files(folder)? == 0, "temporary files outlive the next save")?;
-    ensure(slots.kept(SLOT)?.is_empty(), "a writer found the slot bad")?;
+    // A writer that has no condition keeps the saves of a rival, which its own do not carry on.
+    let kept = slots.kept(SLOT)?;
+    let has_rivals = writers > 1 && !conditional;
+    for file in &kept {
+        let is_expected = has_rivals && file.reason() == KeepReason::Abandoned;
+        ensure(is_expected, format!("{} was set aside", file.file_name()))?;
+        crate::save::number(&slots.read_kept(file)?.ok_or("a kept file is gone")?)?;
+    }
+    ensure(kept.len() <= KEPT_LIMIT, "the kept files are not bounded")?;
     println!(
         "  {killed} kills, {in_commit} inside a commit; {saves} saves acknowledged, none lost; \
          {told} writes told of a change; temporary files left {with_leftovers} times, all removed"

@@ -44,6 +44,7 @@ pub(crate) fn run(folder: &Path) -> Result {
 /// Tries a third save, which must fail for the given cause and change nothing.
 fn refused(folder: &Path, cause: ErrorKind) -> Result<String> {
     let slots = Slots::open(folder)?;
+    load(&slots)?;
     let files = fs::read_dir(folder)?.count();
     let error = slots.write(SLOT, &numbered(3)?).err().ok_or("the save succeeded")?;
     ensure(error.io_error().is_some_and(|error| error.kind() == cause), error.to_string())?;

@@ -2,9 +2,10 @@
 
 #![no_main]
 
+use futures_lite::future::block_on;
 use pulse_format::{Compression, FileOptions, SaveGame};
 use pulse_fuzz::{save, seed};
-use pulse_store::{MemoryStorage, Slots, Storage, WriteOptions};
+use pulse_store::{MemoryStorage, Slots, Storage, StoreErrorKind, WriteOptions};
 
 fn seeds() -> Vec<Vec<u8>> {
     let options = [Compression::None, Compression::Lz4];
@@ -15,7 +16,7 @@ fn seeds() -> Vec<Vec<u8>> {
 
 libfuzzer_sys::fuzz_target!(init: seed(seeds()), |bytes: &[u8]| {
     let storage = MemoryStorage::new();
-    storage.write("A.pulse", bytes, WriteOptions::new()).unwrap();
+    block_on(storage.write("A.pulse", bytes, WriteOptions::new())).unwrap();
     let slots = Slots::new(storage.clone());
     assert_eq!(slots.list().unwrap().len(), 1);
 
@@ -23,8 +24,15 @@ libfuzzer_sys::fuzz_target!(init: seed(seeds()), |bytes: &[u8]| {
     assert_eq!(read.is_ok(), SaveGame::from_bytes(bytes).inspect(save::check).is_ok());
 
     // Whatever it was, a later save does not destroy it.
-    let saved = slots.write("A", &SaveGame::new()).unwrap();
-    assert_eq!(saved.kept().is_some(), read.is_err());
-    let key = saved.kept().map_or("A.pulse.bak", |file| file.file_name());
-    assert_eq!(storage.read(key).unwrap().unwrap().0, bytes);
+    match slots.write("A", &SaveGame::new()) {
+        Ok(saved) => {
+            assert!(read.is_ok() || saved.kept().is_some());
+            let key = saved.kept().map_or("A.pulse.bak", |file| file.file_name());
+            assert_eq!(block_on(storage.read(key)).unwrap().unwrap().0, bytes);
+        }
+        Err(error) => {
+            assert_eq!(error.kind(), StoreErrorKind::WrongKey);
+            assert_eq!(block_on(storage.read("A.pulse")).unwrap().unwrap().0, bytes);
+        }
+    }
 });
