@@ -113,7 +113,7 @@ fn main() -> Result {
     for row in &rows {
         println!("menu: {} {:?}", row.name(), row.metadata().map(|it| &it.label));
     }
-    app.world_mut().write_message(SaveRequest::new(Load::slot(rows[0].name()).or_recover()));
+    app.world_mut().write_message(SaveRequest::new(Load::slot(rows[0].name())));
     while app.world().resource::<Messages<Loaded>>().is_empty() {
         app.update();
     }

@@ -16,7 +16,7 @@ use pulse_core::{Finished, Load, Operation, Report, Request, Save, SaveError, Ti
 /// # use {bevy_ecs::prelude::*, pulse_bevy::prelude::*};
 /// fn ask(mut requests: MessageWriter<SaveRequest>) {
 ///     requests.write(SaveRequest::save("Quick"));
-///     requests.write(SaveRequest::new(Load::latest().or_recover()));
+///     requests.write(SaveRequest::new(Load::latest()));
 /// }
 /// ```
 #[derive(Message, Event, Clone, Debug)]

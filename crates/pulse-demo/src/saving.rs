@@ -20,6 +20,8 @@ pub(crate) fn manager(level: Level, slots: Slots) -> Result<SaveManager<Hecs>> {
         SettingsFile::parse(include_str!("../pulse.toml"), "pulse.toml")?.into_parts();
     let manager = SaveManager::builder()
         .slots(slots)
+        // A replay has to start from the very save that was asked for. A game would leave this out.
+        .strict_loads()
         .settings(settings)
         .startup_settings(startup)
         .part::<Inventory>()

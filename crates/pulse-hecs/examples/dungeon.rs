@@ -74,7 +74,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // The next run builds the level first, and then loads into it.
     let (mut manager, mut world) = (launch()?, World::new());
     let (player, chest) = build_level(&mut world);
-    manager.start(Load::latest().or_recover());
+    manager.start(Load::latest());
     play_until_idle(&mut manager, &mut world)?;
 
     let (purse, chest) = (world.get::<&Purse>(player)?, world.get::<&chests::Chest>(chest)?);

@@ -83,3 +83,11 @@ pub mod __disk {
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/slots.md")]
 struct SlotsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/storage.md")]
+struct StoragePage;
+
+#[cfg(all(doctest, feature = "encryption"))]
+#[doc = include_str!("../../../docs/encryption.md")]
+struct EncryptionPage;

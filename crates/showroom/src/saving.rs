@@ -49,7 +49,7 @@ pub fn save(commands: &mut Commands, film: &Film, slot: &'static str) {
 
 /// Loads a slot, or its backup if the slot is damaged.
 pub fn load(commands: &mut Commands, slot: &str) {
-    commands.trigger(SaveRequest::new(Load::slot(slot).or_recover()));
+    commands.trigger(SaveRequest::new(Load::slot(slot)));
 }
 
 fn quicksave(mut commands: Commands, film: Res<Film>) {

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use pulse_core::store::{Revision, Storage, WriteOptions};
+use pulse_core::store::{Listed, Revision, Storage, WriteOptions};
 
 use crate::game::*;
 
@@ -64,24 +64,28 @@ impl Stuck {
 }
 
 impl Storage for Stuck {
-    fn list(&self) -> io::Result<Vec<String>> {
+    async fn list(&self) -> io::Result<Vec<Listed>> {
         self.fail()
     }
 
-    fn read(&self, _: &str) -> io::Result<Option<(Vec<u8>, Revision)>> {
+    async fn read(&self, _: &str) -> io::Result<Option<(Vec<u8>, Revision)>> {
         self.fail()
     }
 
-    fn peek(&self, _: &str, _: usize) -> io::Result<Option<(Vec<u8>, u64)>> {
+    async fn peek(&self, _: &str, _: usize) -> io::Result<Option<(Vec<u8>, u64)>> {
         self.fail()
     }
 
-    fn write(&self, _: &str, _: &[u8], _: WriteOptions<'_>) -> io::Result<Option<Revision>> {
+    async fn write(&self, _: &str, _: &[u8], _: WriteOptions<'_>) -> io::Result<Option<Revision>> {
         self.fail()
     }
 
-    fn delete(&self, _: &str) -> io::Result<()> {
+    async fn delete(&self, _: &str) -> io::Result<()> {
         self.fail()
+    }
+
+    fn subfolder(&self, _: &str) -> Self {
+        Self(self.0.clone())
     }
 }
 

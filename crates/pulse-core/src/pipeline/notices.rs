@@ -29,8 +29,9 @@ impl Notices {
 
     /// Also puts them in the report.
     pub(super) fn of_write(written: &SlotWritten, report: &mut ReportBuilder) -> Self {
-        // To load an earlier save and play on from it is everyday play, and no problem.
-        for kept in written.all_kept().iter().filter(|it| it.reason() != KeepReason::Abandoned) {
+        // To start a new game, or to play on from an earlier save, is everyday play and no problem.
+        let is_routine = |reason| matches!(reason, KeepReason::Playthrough | KeepReason::Abandoned);
+        for kept in written.all_kept().iter().filter(|it| !is_routine(it.reason())) {
             let message = format!("an earlier file was set aside as {:?}", kept.file_name());
             report.add_problem(Problem::new(ProblemKind::SetAside, message));
         }

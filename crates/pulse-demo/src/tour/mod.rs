@@ -153,7 +153,7 @@ fn recover(folder: &Path, game: &mut Game, saved: &View) -> Result {
     bytes[middle] ^= 1;
     fs::write(&path, bytes)?;
     say("The player saves again, which makes the first save the backup. Then one bit of the new \
-         file is flipped. A plain load refuses it, and leaves the world alone:");
+         file is flipped. The demo asks for strict loads, so it refuses that and leaves the world alone:");
 
     let mut game = new_game(folder)?;
     let fresh = game.view();
@@ -161,7 +161,7 @@ fn recover(folder: &Path, game: &mut Game, saved: &View) -> Result {
     page::quote(&refusal.to_string());
     require_same(&game.view(), &fresh)?;
 
-    say("With `or_recover`, the load falls back to the backup, and its report says so:");
+    say("By default, or with `or_recover`, a load takes the backup, and its report says so:");
     let report = game.load(Load::slot(SLOT).or_recover())?;
     let notice = report.problems().iter().find(|it| it.kind() == ProblemKind::Recovered);
     page::quote(notice.ok_or("the report does not tell of the recovery")?.message());

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
+use futures_lite::future::block_on;
 use hecs::{Entity, World};
 use pulse_hecs::prelude::*;
-use pulse_hecs::pulse_core::store::{MemoryStorage, Revision, Storage, WriteOptions};
+use pulse_hecs::pulse_core::store::{Listed, MemoryStorage, Revision, Storage, WriteOptions};
 use pulse_hecs::pulse_core::{Hook, ManagerBuilder, ManualClock, Request, Task, Ticket};
 use serde::{Deserialize, Serialize};
 
@@ -184,35 +185,44 @@ impl Disk {
     }
 
     pub(crate) fn bytes(&self, file: &str) -> Option<Vec<u8>> {
-        self.read(file).unwrap().map(|(bytes, _)| bytes)
+        block_on(self.read(file)).unwrap().map(|(bytes, _)| bytes)
     }
 
     pub(crate) fn put(&self, file: &str, bytes: &[u8]) {
-        self.files.write(file, bytes, WriteOptions::new()).unwrap();
+        block_on(self.files.write(file, bytes, WriteOptions::new())).unwrap();
     }
 }
 
 impl Storage for Disk {
-    fn list(&self) -> io::Result<Vec<String>> {
-        self.used_files().list()
+    async fn list(&self) -> io::Result<Vec<Listed>> {
+        self.used_files().list().await
     }
 
-    fn read(&self, key: &str) -> io::Result<Option<(Vec<u8>, Revision)>> {
-        self.used_files().read(key)
+    async fn read(&self, key: &str) -> io::Result<Option<(Vec<u8>, Revision)>> {
+        self.used_files().read(key).await
     }
 
-    fn peek(&self, key: &str, len: usize) -> io::Result<Option<(Vec<u8>, u64)>> {
-        self.used_files().peek(key, len)
+    async fn peek(&self, key: &str, len: usize) -> io::Result<Option<(Vec<u8>, u64)>> {
+        self.used_files().peek(key, len).await
     }
 
-    fn write(&self, key: &str, bytes: &[u8], how: WriteOptions) -> io::Result<Option<Revision>> {
+    async fn write(
+        &self,
+        key: &str,
+        bytes: &[u8],
+        how: WriteOptions<'_>,
+    ) -> io::Result<Option<Revision>> {
         let interlude = self.before_write.lock().unwrap().take();
         interlude.map_or(Ok(()), |run| run())?;
-        self.used_files().write(key, bytes, how)
+        self.used_files().write(key, bytes, how).await
     }
 
-    fn delete(&self, key: &str) -> io::Result<()> {
-        self.used_files().delete(key)
+    async fn delete(&self, key: &str) -> io::Result<()> {
+        self.used_files().delete(key).await
+    }
+
+    fn subfolder(&self, name: &str) -> Self {
+        Self { files: Arc::new(self.files.subfolder(name)), ..self.clone() }
     }
 }
 

@@ -263,6 +263,7 @@ fn a_newer_save_is_refused_under_each_fallback_and_outlives_later_saves() {
             manager.load_slot(&mut world, "Slot").unwrap_err().kind(),
             SaveErrorKind::TooNew
         );
+        manager.new_game(&mut world).unwrap();
         manager.save_slot(&mut world, "Slot").unwrap();
         assert_eq!(slots.kept("Slot").unwrap()[0].reason(), KeepReason::TooNew);
     }

@@ -55,7 +55,7 @@ fn a_missing_or_bad_file_leaves_the_world_and_the_cache_as_they_were() {
 }
 
 #[test]
-fn a_load_falls_back_to_the_backup_only_when_asked_and_says_so() {
+fn a_load_falls_back_to_the_backup_and_the_next_save_sets_the_damage_aside() {
     let mut game = Game::new();
     let chest = game.chest("chest", 1);
     game.save("a");
@@ -63,8 +63,7 @@ fn a_load_falls_back_to_the_backup_only_when_asked_and_says_so() {
     game.save("a");
     flip_a_bit(&game, "a.pulse");
 
-    game.run(Load::slot("a")).unwrap_err();
-    let report = game.run(Load::latest().or_recover()).unwrap();
+    let report = game.run(Load::latest()).unwrap();
     assert_eq!((problems(&report), game.gold(chest)), (vec![ProblemKind::Recovered], 1));
     assert_eq!(problems(&game.save("a")), [ProblemKind::SetAside]);
 }
@@ -90,28 +89,13 @@ fn the_ring_keeps_the_last_saves_and_the_latest_is_loaded_with_its_metadata() {
     assert_eq!(loaded.game().unwrap().metadata().label.as_deref(), Some("day 5"));
 }
 
-#[test]
-fn a_latest_slot_of_which_only_the_backup_is_left_is_not_taken_for_no_save() {
-    use pulse_hecs::pulse_core::store::{Storage, StoreErrorKind};
-
-    let mut game = Game::new();
-    let chest = game.chest("chest", 1);
-    game.save("a");
-    game.set_gold(chest, 2);
-    game.save("a");
-    game.disk.delete("a.pulse").unwrap();
-    let error = game.run(Load::latest()).unwrap_err();
-    assert_eq!(error.kind(), SaveErrorKind::Store(StoreErrorKind::Missing));
-    game.run(Load::latest().or_recover()).unwrap();
-    assert_eq!(game.gold(chest), 1);
-}
-
 /// Fails to load the slot `Auto1`, starts over, and saves until the slot and its backup are others.
 #[track_caller]
 fn assert_outlives_later_saves(mut game: Game, kind: SaveErrorKind) {
     let original = game.disk.bytes("Auto1.pulse");
     assert_eq!(game.run(Load::slot("Auto1")).unwrap_err().kind(), kind);
     let mut game = game.restart();
+    game.chest("chest", 5);
     for _ in 0..3 {
         game.run(Save::autosave("Auto", 1)).unwrap();
     }

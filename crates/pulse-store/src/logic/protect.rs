@@ -71,7 +71,11 @@ impl<'a> Protection<'a> {
         let Some(entry) = self.survey.get(key).cloned() else { return Ok(()) };
         let reason = match &entry.stamp {
             Ok(_) if self.is_carried(&entry).await => return Ok(()),
-            Ok(stamp) => self.reason_not_carried(stamp),
+            // A file with damage behind its header must not push out a sound one of that reason.
+            Ok(stamp) => match self.slots.load_surveyed(key).await {
+                Err(cause) if cause.kind() == StoreErrorKind::Damaged => KeepReason::Damaged,
+                _ => self.reason_not_carried(stamp),
+            },
             Err(cause) => reason_to_keep(cause),
         };
         self.set_aside(&entry.place, key, reason).await.map(drop)
