@@ -23,7 +23,7 @@ use crate::rules::Pass;
 #[derive(Clone, Debug)]
 pub struct Save {
     pub(super) destination: Destination,
-    pub(super) metadata: Metadata,
+    pub(super) metadata: Box<Metadata>,
     pub(super) nested: Vec<(String, SaveGame)>,
     pub(super) only: Option<SaveId>,
     pub(super) is_quiet: bool,
@@ -51,7 +51,7 @@ impl Save {
     fn to(destination: Destination) -> Self {
         Self {
             destination,
-            metadata: Metadata::default(),
+            metadata: Box::default(),
             nested: Vec::new(),
             only: None,
             is_quiet: false,
@@ -63,7 +63,7 @@ impl Save {
     /// Sets what a menu shows of it.
     #[must_use]
     pub fn with_metadata(self, metadata: Metadata) -> Self {
-        Self { metadata, ..self }
+        Self { metadata: Box::new(metadata), ..self }
     }
 
     /// Puts another save, such as a second manager's, into the same file. Later saves carry it along
@@ -122,7 +122,7 @@ impl Load {
 
     /// From a save in memory.
     pub fn game(game: SaveGame) -> Self {
-        Self::of(Source::Game(game))
+        Self::of(Source::Game(Box::new(game)))
     }
 
     /// A load of nothing. It forgets every model and record, resets the static models, despawns

@@ -177,7 +177,7 @@ impl<H: Host> SaveManager<H> {
         };
         tick.busy.extend(capture.awaited());
 
-        *capture.game_mut().metadata_mut() = save.metadata;
+        *capture.game_mut().metadata_mut() = *save.metadata;
         self.play_time.fill_in(capture.game_mut().metadata_mut());
         // The game may have copied the metadata of another save.
         capture.game_mut().metadata_mut().lineage = None;

@@ -13,7 +13,7 @@ use crate::records::{Absent, RecordStore, Table};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Source {
-    Game(SaveGame),
+    Game(Box<SaveGame>),
     Slot(String),
     Latest,
 }
@@ -113,7 +113,7 @@ impl Reading {
 
     fn read(&mut self) -> Result<SaveGame, SaveError> {
         match (self.order.source.clone(), self.order.slots.clone()) {
-            (Source::Game(game), _) => Ok(game),
+            (Source::Game(game), _) => Ok(*game),
             (Source::Slot(name), Some(slots)) => self.read_slot(&slots, &name),
             (Source::Latest, Some(slots)) => self.read_latest(&slots),
             (_, None) => Err(no_save("there is no save to load")),

@@ -66,7 +66,7 @@ enum Stage {
     /// With the first value that has failed so far.
     ReadBack(Snapshot, Option<SaveError>),
     Compress(SaveGame),
-    Commit(SaveGame, Slots, PreparedSave, Option<Revision>),
+    Commit(SaveGame, Slots, Box<PreparedSave>, Option<Revision>),
 }
 
 pub(crate) struct Writing {
@@ -144,10 +144,10 @@ impl Writing {
                 self.report.slot(&name);
                 let revision = self.take_foreign_values(&slots, &name, &mut game);
                 let prepared = self.prepare(&slots, &name, &game)?;
-                Stage::Commit(game, slots, prepared, revision)
+                Stage::Commit(game, slots, Box::new(prepared), revision)
             }
             Stage::Commit(game, slots, prepared, revision) => {
-                if self.commit(&slots, prepared, revision.as_ref())? {
+                if self.commit(&slots, *prepared, revision.as_ref())? {
                     return Ok(Some(game));
                 }
                 Stage::Compress(game)

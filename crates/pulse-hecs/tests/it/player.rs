@@ -9,45 +9,45 @@ use serde::{Deserialize, Serialize};
 #[save(class = "player.Gold")]
 struct Gold(u32);
 
-pub struct Run {
-    pub manager: SaveManager<Hecs>,
-    pub world: hecs::World,
-    pub slots: Slots,
+pub(crate) struct Run {
+    pub(crate) manager: SaveManager<Hecs>,
+    pub(crate) world: hecs::World,
+    pub(crate) slots: Slots,
 }
 
 impl Run {
-    pub fn in_folder(folder: impl AsRef<Path>) -> Self {
+    pub(crate) fn in_folder(folder: impl AsRef<Path>) -> Self {
         Self::on(Slots::open(folder).unwrap())
     }
 
-    pub fn on(slots: Slots) -> Self {
+    pub(crate) fn on(slots: Slots) -> Self {
         Self::with(slots, SaveManager::builder())
     }
 
-    pub fn with(slots: Slots, builder: ManagerBuilder<Hecs>) -> Self {
+    pub(crate) fn with(slots: Slots, builder: ManagerBuilder<Hecs>) -> Self {
         let mut world = hecs::World::new();
         world.spawn((Saveable::named("player"), Gold(0)));
         let manager = builder.slots(slots.clone()).part::<Gold>().build().unwrap();
         Self { manager, world, slots }
     }
 
-    pub fn gold(&mut self) -> u32 {
+    pub(crate) fn gold(&mut self) -> u32 {
         self.world.query_mut::<&Gold>().into_iter().next().unwrap().0
     }
 
-    pub fn save(&mut self, gold: u32, save: Save) -> Vec<ProblemKind> {
+    pub(crate) fn save(&mut self, gold: u32, save: Save) -> Vec<ProblemKind> {
         self.world.query_mut::<&mut Gold>().into_iter().next().unwrap().0 = gold;
         let finished = self.manager.run(&mut self.world, save);
         assert!(finished.error().is_none(), "{:?}", finished.error());
         kinds_of_problem(&finished)
     }
 
-    pub fn load(&mut self, load: Load) -> Finished {
+    pub(crate) fn load(&mut self, load: Load) -> Finished {
         self.manager.run(&mut self.world, load)
     }
 
     /// The gold in each file of a slot that can be read: its own, its backup and those it has kept.
-    pub fn gold_in_files(&mut self, slot: &str) -> Vec<u32> {
+    pub(crate) fn gold_in_files(&mut self, slot: &str) -> Vec<u32> {
         let saves = saves_in(&self.slots, slot);
         Vec::from_iter(saves.iter().map(|save| {
             self.manager.load_game(&mut self.world, save).unwrap();
@@ -56,20 +56,20 @@ impl Run {
     }
 }
 
-pub fn saves_in(slots: &Slots, slot: &str) -> Vec<SaveGame> {
+pub(crate) fn saves_in(slots: &Slots, slot: &str) -> Vec<SaveGame> {
     let mut all = vec![slots.read(slot), slots.read_backup(slot)];
     all.extend(slots.kept(slot).unwrap().iter().map(|file| slots.read_kept(file)));
     all.into_iter().flatten().flatten().collect()
 }
 
 /// Flips a bit in the body of a file, where no header shows it.
-pub fn damage(file: impl AsRef<Path>) {
+pub(crate) fn damage(file: impl AsRef<Path>) {
     let mut bytes = std::fs::read(&file).unwrap();
     let at = bytes.len() - 20;
     bytes[at] ^= 1;
     std::fs::write(file, bytes).unwrap();
 }
 
-pub fn kinds_of_problem(finished: &Finished) -> Vec<ProblemKind> {
+pub(crate) fn kinds_of_problem(finished: &Finished) -> Vec<ProblemKind> {
     finished.report().problems().iter().map(|problem| problem.kind()).collect()
 }

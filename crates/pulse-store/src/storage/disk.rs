@@ -115,6 +115,10 @@ impl Disk for OsDisk {
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<String>> {
+        // Asked first, because each system has another error for a file in the place of a folder.
+        if !fs::metadata(path)?.is_dir() {
+            return Err(io::Error::new(ErrorKind::NotADirectory, "it is a file, not a folder"));
+        }
         // A name that is not Unicode cannot be a key.
         fs::read_dir(path)?
             .filter_map(|entry| entry.map(|e| e.file_name().into_string().ok()).transpose())
