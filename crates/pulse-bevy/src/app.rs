@@ -122,6 +122,10 @@ pub trait SaveAppExt: Sealed {
     /// load then sets them, which can be back, and a new game starts them from zero.
     fn save_clocks(&mut self) -> &mut Self;
 
+    /// Has a saved component, or with [`ActorModel`](crate::ActorModel) the transform, follow the
+    /// level on each placed entity where play has not changed it.
+    fn follows_level<T: SaveData>(&mut self) -> &mut Self;
+
     /// Says how to make an entity of a kind: `bundle` is a system that returns what is not saved,
     /// such as a mesh, and defaults for what is. A load adds the `Saveable` and the saved state.
     ///
@@ -198,6 +202,10 @@ impl SaveAppExt for App {
             });
         }
         self
+    }
+
+    fn follows_level<T: SaveData>(&mut self) -> &mut Self {
+        self.configure_saves(ManagerBuilder::follows_level::<T>)
     }
 
     fn unsaved<T: Component + SaveData>(&mut self) -> &mut Self {

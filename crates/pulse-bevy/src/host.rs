@@ -57,6 +57,10 @@ impl Host for Bevy {
         Entity::try_from_bits(bits)
     }
 
+    fn handle_to_bits(object: Entity) -> Option<u64> {
+        Some(object.to_bits())
+    }
+
     #[inline]
     fn contains(world: &World, object: Entity) -> bool {
         world.entities().contains_spawned(object)

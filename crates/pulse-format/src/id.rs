@@ -39,6 +39,11 @@ impl SaveId {
         Self::from_u128(hasher.digest128())
     }
 
+    /// The id of the root of the scope with this name.
+    pub fn of_scope_root(scope: &str) -> Self {
+        Self::from_name("pulse.Scope").child(scope)
+    }
+
     /// A new id from the operating system's randomness, which does not repeat across runs or loads.
     pub fn random() -> Self {
         Uuid::new_v4().into()

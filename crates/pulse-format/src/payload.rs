@@ -41,6 +41,12 @@ impl<'a> Payload<'a> {
             .map_err(|error| error.reading(&self.layout.class, self.layout.version))
     }
 
+    /// A value of the same layout with other bytes and references.
+    #[doc(hidden)]
+    pub fn with_content(&self, bytes: &[u8], references: &[SaveId]) -> Encoded {
+        Encoded { layout: self.layout.clone(), bytes: bytes.into(), references: references.into() }
+    }
+
     /// A copy that owns its bytes.
     pub fn to_encoded(&self) -> Encoded {
         let (bytes, references) = (self.bytes.into(), self.references.into());

@@ -40,6 +40,10 @@ impl Host for Hecs {
         Entity::from_bits(bits)
     }
 
+    fn handle_to_bits(object: Entity) -> Option<u64> {
+        Some(object.to_bits().get())
+    }
+
     #[inline]
     fn contains(world: &World, object: Entity) -> bool {
         world.contains(object)

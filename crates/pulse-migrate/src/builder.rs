@@ -7,7 +7,8 @@ use pulse_format::{Class, ClassName, LinkedClass, SaveData};
 use crate::__private::LinkedMigration;
 use crate::graph::Graph;
 use crate::migrator::Shared;
-use crate::{Migration, MigrationFallback, Migrator};
+use crate::patch::Patches;
+use crate::{Migration, MigrationFallback, Migrator, SavePatch, SavedName};
 
 /// Redirects or migrations that contradict each other. The text names them.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -20,15 +21,37 @@ pub struct MigratorError(pub(crate) String);
 pub struct MigratorBuilder {
     redirects: Vec<(ClassName, ClassName)>,
     migrations: Vec<Migration>,
+    patches: Patches,
     classes: Vec<Class>,
     fallback: MigrationFallback,
     without_linked: bool,
 }
 
 impl MigratorBuilder {
-    /// Reads records of the class `old` as the class `new`, at the same version.
-    pub fn redirect(mut self, old: impl Into<ClassName>, new: impl Into<ClassName>) -> Self {
-        self.redirects.push((old.into(), new.into()));
+    /// Reads what was saved under the name `old` as `new`. A class keeps its version. For any other
+    /// [`SavedName`], `new` is a name of the same sort, and references to an object follow it.
+    pub fn redirect(mut self, old: impl Into<SavedName>, new: impl Into<SavedName>) -> Self {
+        let old = old.into();
+        let new = old.sort.named(new.into().as_str());
+        if old.is_class() {
+            self.redirects.push((old.text.into(), new.text.into()));
+        } else {
+            self.patches.redirects.push((old, new));
+        }
+        self
+    }
+
+    /// Drops from earlier saves what they hold under this name: the objects of a kind or a scope, one
+    /// object, the parts, models and values of a class, a static model, or a tag.
+    pub fn discard(mut self, name: impl Into<SavedName>) -> Self {
+        self.patches.discards.push(name.into());
+        self
+    }
+
+    /// Adds a patch, which runs after those that were added before it.
+    pub fn patch(mut self, patch: SavePatch) -> Self {
+        self.classes.extend(patch.takes().map(|taken| taken.class));
+        self.patches.patches.push(patch);
         self
     }
 
@@ -62,7 +85,9 @@ impl MigratorBuilder {
     /// Fails on a loop of redirects, on a migration that leads nowhere, and on two equally short
     /// ways between two versions.
     pub fn build(self) -> Result<Migrator, MigratorError> {
-        let Self { redirects, mut migrations, mut classes, fallback, without_linked } = self;
+        let Self { redirects, mut migrations, patches, mut classes, fallback, without_linked } =
+            self;
+        patches.check()?;
         if !without_linked {
             migrations
                 .extend(inventory::iter::<LinkedMigration>.into_iter().map(|linked| linked.0()));
@@ -74,7 +99,7 @@ impl MigratorBuilder {
         classes.dedup();
         let graph = Graph::new(&redirects, migrations, &classes)?;
         Ok(Migrator {
-            shared: Arc::new(Shared { graph, classes, traces: Default::default() }),
+            shared: Arc::new(Shared { graph, patches, classes, traces: Default::default() }),
             fallback,
         })
     }

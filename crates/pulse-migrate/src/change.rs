@@ -32,6 +32,8 @@ pub enum Change {
     DroppedField(String),
     /// The field with this path got a value that was not stored.
     FilledField(String),
+    /// The patch with this name ran on it. A redirect or a discard of a name counts as one.
+    Patch(String),
 }
 
 /// The changes to the record in hand, beyond those that every record of its layout gets.

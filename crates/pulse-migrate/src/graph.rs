@@ -129,6 +129,22 @@ impl Graph {
         reached.into_iter().map(|(key, _)| key.clone()).collect()
     }
 
+    /// The nearest wanted key on each way from `from`, with one version for each class. More than one
+    /// means that migrations split it.
+    pub(crate) fn first_on_each_way(
+        &self,
+        from: &Key,
+        is_wanted: impl Fn(&Key) -> bool,
+    ) -> Vec<Key> {
+        let mut first = Vec::<Key>::new();
+        for key in self.reach(from).into_iter().filter(is_wanted) {
+            if first.iter().all(|earlier| earlier.0 != key.0 && self.way(earlier, &key).is_none()) {
+                first.push(key);
+            }
+        }
+        first
+    }
+
     pub(crate) fn names_leading_to(&self, name: &ClassName) -> BTreeSet<ClassName> {
         let target = self.redirected(name.as_str());
         let sources = self.ways.iter().filter(|(_, ways)| ways.keys().any(|key| key.0 == target));
@@ -210,9 +226,10 @@ impl Graph {
     }
 }
 
-fn follow_redirects(
-    redirects: &[(ClassName, ClassName)],
-) -> Result<BTreeMap<ClassName, ClassName>, MigratorError> {
+/// From each old name to the end of its chain.
+pub(crate) fn follow_redirects<N: Clone + Ord + fmt::Display>(
+    redirects: &[(N, N)],
+) -> Result<BTreeMap<N, N>, MigratorError> {
     let mut next = BTreeMap::new();
     for (old, new) in redirects {
         if let Some(other) = next.insert(old, new).filter(|other| *other != new) {
@@ -221,13 +238,13 @@ fn follow_redirects(
             )));
         }
     }
-    let end = |old: &ClassName| {
-        let (mut chain, mut at) = (vec![old.as_str()], old);
+    let end = |old: &N| {
+        let (mut chain, mut at) = (vec![old], old);
         while let Some(new) = next.get(at) {
-            let looped = chain.contains(&new.as_str());
-            chain.push(new.as_str());
+            let looped = chain.contains(new);
+            chain.push(new);
             if looped {
-                let chain = chain.join("` to `");
+                let chain = Vec::from_iter(chain.iter().map(ToString::to_string)).join("` to `");
                 return Err(MigratorError(format!(
                     "the redirects from `{chain}` form a loop; remove one"
                 )));

@@ -1,7 +1,8 @@
 //! Loads old saves into today's types.
 //!
 //! A [`Migrator`] settles a mismatch by class redirects, then [`Migration`]s, then the
-//! [`MigrationFallback`]. A [`SchemaLock`] tells a game in its own tests when it needs one.
+//! [`MigrationFallback`]. A [`SavePatch`] changes whole objects. A [`SchemaLock`] tells a game in its
+//! own tests when it needs one of these.
 //!
 //! ```standalone_crate
 //! use pulse_migrate::{Migrator, SaveData, SaveGame, save_migration};
@@ -39,7 +40,9 @@ mod lock;
 mod mend;
 mod migration;
 mod migrator;
+mod name;
 mod passage;
+mod patch;
 mod plan;
 mod reinterpret;
 mod rule;
@@ -54,5 +57,7 @@ pub use fallback::MigrationFallback;
 pub use lock::{SchemaCheck, SchemaError, SchemaLock};
 pub use migration::Migration;
 pub use migrator::{Migrator, Reader};
+pub use name::SavedName;
+pub use patch::{PatchError, SavePatch, SavedObject, SavedStatics};
 pub use pulse_factory_macros::save_migration;
 pub use pulse_format::{DataError, DataErrorKind, Fields, SaveData, SaveGame, Value};

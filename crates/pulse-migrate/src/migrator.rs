@@ -12,9 +12,10 @@ use pulse_format::{Class, ClassName, DataError, Layout, Limits, SaveData, SaveGa
 
 use crate::change::Log;
 use crate::graph::{Graph, Key};
+use crate::patch::{Patches, Renaming};
 use crate::plan::{Context, Flow, Intake, Plan, Read};
 use crate::trace::Trace;
-use crate::{Change, MigrationFallback, MigratorBuilder, advice};
+use crate::{Change, MigrationFallback, MigratorBuilder, SavedName, advice};
 
 /// Reads what any earlier build saved. Cloning it is cheap.
 ///
@@ -46,6 +47,7 @@ pub struct Migrator {
 
 pub(crate) struct Shared {
     pub(crate) graph: Graph,
+    pub(crate) patches: Patches,
     /// Sorted by name and version.
     pub(crate) classes: Vec<Class>,
     pub(crate) traces: Mutex<HashMap<TypeId, Arc<Trace>>>,
@@ -78,7 +80,10 @@ impl Migrator {
     /// The value under a key as a `T`, or `None` if there is none. A [`Reader`] also tells what was
     /// changed.
     pub fn get<T: SaveData>(&self, game: &SaveGame, key: &str) -> Result<Option<T>, DataError> {
-        let Some(payload) = game.payload(key) else { return Ok(None) };
+        let under_former_key = || {
+            self.former_names(&SavedName::key(key)).iter().find_map(|it| game.payload(it.as_str()))
+        };
+        let Some(payload) = game.payload(key).or_else(under_former_key) else { return Ok(None) };
         let read = self.reader(payload.layout(), game.limits()).and_then(|mut reader| {
             let value = reader.read(payload.bytes())?;
             Ok((value, reader.changes()))
@@ -109,6 +114,13 @@ impl Migrator {
     /// Every class name of which some version leads to the class `name`, itself included.
     pub fn names_leading_to(&self, name: &ClassName) -> Vec<ClassName> {
         self.shared.graph.names_leading_to(name).into_iter().collect()
+    }
+
+    /// Every kind, scope, tag, key or object that is redirected to this one.
+    pub fn former_names(&self, name: &SavedName) -> Vec<SavedName> {
+        // The builder has checked the redirects.
+        let renaming = Renaming::new(&self.shared.patches.redirects).unwrap_or_default();
+        renaming.former(name).cloned().collect()
     }
 
     pub(crate) fn plan(&self, layout: &Arc<Layout>, class: Class, limits: &Limits) -> Read<Run> {

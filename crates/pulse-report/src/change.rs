@@ -42,6 +42,11 @@ pub enum Change {
         /// The field's path.
         field: String,
     },
+    /// A patch, or a redirect or discard of a name, ran on the save.
+    Patch {
+        /// The patch's name, or a text such as `redirect kind "wolf"`.
+        name: String,
+    },
 }
 
 impl fmt::Display for Change {
@@ -54,6 +59,7 @@ impl fmt::Display for Change {
             Self::Fallback { name } => write!(f, "used the fallback {name}"),
             Self::DroppedField { field } => write!(f, "dropped the field {field}"),
             Self::FilledField { field } => write!(f, "filled the field {field}"),
+            Self::Patch { name } => write!(f, "applied {name}"),
         }
     }
 }

@@ -20,6 +20,8 @@ pub enum ProblemKind {
     UnknownKind,
     /// The save holds a static model that this build lacks.
     UnknownStatic,
+    /// The save holds a placed object that its level no longer places.
+    NotPlaced,
     /// A reference points at something that is not saved, or is gone.
     DanglingReference,
     /// A scope went away before it was captured.
@@ -56,6 +58,7 @@ impl fmt::Display for ProblemKind {
             Self::DanglingReference => "dangling reference",
             Self::ScopeVanished => "scope vanished",
             Self::ScopeWithoutRoot => "scope without root",
+            Self::NotPlaced => "not placed",
             Self::NotReset => "not reset",
             Self::Mismatch => "mismatch",
             Self::HookFailed => "hook failed",

@@ -71,6 +71,7 @@ fn values(file: &SettingsFile) -> Vec<(&'static str, Json)> {
     let class = settings.default_model_class().map_or(STOCK_CLASS, |class| class.as_str());
     let timeout = settings.default_process_timeout().map_or(-1.0, |time| time.as_secs_f64());
     let redirects = startup.class_redirects().iter();
+    let names = startup.name_redirects().iter();
     let migrations = startup.migrations().iter().map(|rule| {
         let ((from, old), (to, new)) = (rule.source(), rule.target());
         format!("{from} v{old} -> {to} v{new}")
@@ -93,5 +94,7 @@ fn values(file: &SettingsFile) -> Vec<(&'static str, Json)> {
             Json::list(redirects.map(|x| format!("{} -> {}", x.old_class(), x.new_class()))),
         ),
         ("migrations", Json::list(migrations)),
+        ("name_redirects", Json::list(names.map(|(old, new)| format!("{old} -> {new}")))),
+        ("discard", Json::list(startup.discards().iter().map(ToString::to_string))),
     ]
 }

@@ -65,6 +65,12 @@ pub trait Host: Sized + 'static {
         None
     }
 
+    /// The reverse of that. A patch can then merge two parts that both hold handles.
+    fn handle_to_bits(object: Self::Object) -> Option<u64> {
+        let _ = object;
+        None
+    }
+
     /// Whether the object is alive.
     fn contains(world: &Self::World, object: Self::Object) -> bool;
 

@@ -80,7 +80,7 @@ pub(crate) fn saveable_of<H: Host>(
 
 /// The id of a scope's root.
 pub(crate) fn root_id(scope: &Scope) -> SaveId {
-    SaveId::from_name("pulse.Scope").child(scope.as_str())
+    SaveId::of_scope_root(scope.as_str())
 }
 
 impl Saveable {
@@ -230,6 +230,11 @@ impl Saveable {
     #[inline]
     pub(crate) fn from_record(id: SaveId, placement: Arc<Placement>) -> Self {
         Self { id, stamp: new_stamp(), placement, name: None }
+    }
+
+    /// The name that its id is made from, if it is made from one alone.
+    pub(crate) fn own_name(&self) -> Option<&str> {
+        self.name.as_deref().map(String::as_str).filter(|name| SaveId::from_name(name) == self.id)
     }
 
     /// A copy that stands for the same object, unlike a clone.

@@ -3,12 +3,12 @@
 use std::any::TypeId;
 
 use foldhash::{HashMap, HashSet};
-use pulse_format::{Class, Records, Role, SaveId, Subsystem, SubsystemUse};
+use pulse_format::{Class, Origin, Records, Role, SaveId, Subsystem, SubsystemUse};
 use pulse_report::{Problem, ProblemKind, ReportBuilder};
 
 use crate::base::Host;
 use crate::classes::Env;
-use crate::live::Key;
+use crate::live::{Key, Presence};
 
 /// The components of captured objects that derive `SaveData`, and that nothing is known to save.
 #[derive(Default)]
@@ -99,5 +99,38 @@ pub(crate) fn report_stalled_teardowns<H: Host>(env: &mut Env<H>) {
              as away; if it stays, say so with `enter_scope`"
         );
         env.report.add_problem(Problem::new(ProblemKind::Other, message));
+    }
+}
+
+/// Whether a record waits for an object that the level of its scope, which is in the world, lacks.
+pub(crate) fn is_unplaced<H: Host>(env: &Env<H>, id: SaveId) -> bool {
+    let Some(placement) = env.records.alive(id).map(|record| record.placement()) else {
+        return false;
+    };
+    let scope = placement.scope.as_ref();
+    placement.origin == Origin::Placed
+        && !placement.has_moved()
+        && scope.is_some_and(|scope| env.live.scopes.presence(scope) == Some(Presence::Rooted))
+        && !env.live.scopes.has_teardown(scope)
+        && env.live.objects.find(id).is_none()
+        && env.live.lost.get(id).is_none()
+}
+
+/// Reports, once, the objects that a patch seems to have taken out of their level.
+pub(crate) fn report_unplaced<H: Host>(env: &mut Env<H>) {
+    let mut ids = std::mem::take(&mut env.live.awaited);
+    ids.retain(|id| is_unplaced(env, *id));
+    ids.sort_unstable();
+    ids.dedup();
+    for id in ids {
+        let Some(scope) = env.records.alive(id).and_then(|it| it.placement().scope.clone()) else {
+            continue;
+        };
+        let message = format!(
+            "the scope {scope:?} has been built without an object that the save has. If that was \
+             renamed, add `.redirect(SavedName::object(\"old\"), \"new\")`; if it was removed, add \
+             `.discard(SavedName::object(\"old\"))` or call `forget_unplaced`"
+        );
+        env.report.add_problem(Problem::new(ProblemKind::NotPlaced, message).with_object(id));
     }
 }

@@ -135,6 +135,51 @@ impl<H: Host> Sheet<H> {
         Ok(waits)
     }
 
+    /// Captures only the classes that follow the level, and leaves the objects as they stand.
+    pub(super) fn add_as_placed(
+        &mut self,
+        env: &mut Env<H>,
+        world: &H::World,
+        keys: &[Key],
+    ) -> Result<(), SaveError> {
+        let setup = env.setup;
+        let registry = &setup.registry;
+        let mut rows = Vec::new();
+        let mut by_class = vec![Vec::new(); registry.models().len()];
+        for &key in keys {
+            let entry = &env.live.objects[key];
+            let number = self.add_bare_row(entry.id());
+            let row = Row { number, key, object: entry.object() };
+            rows.push(row);
+            let built_in = env.built_in_class(world, key);
+            if let Some(class) = built_in.filter(|it| registry.follows_level(registry[*it].name()))
+            {
+                by_class[class.index()].push(row);
+            }
+        }
+        let rows = Rows::new(rows, env.live.objects.len());
+        for (index, part) in registry.parts().iter().enumerate() {
+            let class = part.class().name();
+            if registry.follows_level(class) {
+                let column = column_at(&mut self.parts, index);
+                let (mut cx, _) = env.for_saving(world, Subject::of_class(class), &mut self.notes);
+                part.capture(&rows, column, &setup.limits, &mut self.failures, &mut cx)?;
+            }
+        }
+        for &class in registry.by_priority() {
+            let own = &by_class[class.index()];
+            self.capture_models(
+                env,
+                world,
+                (class, Role::Part),
+                own,
+                Some(&rows),
+                Hook::BeforeSave,
+            )?;
+        }
+        Ok(())
+    }
+
     /// Gives each object its row and its model, and sorts the rows by class.
     fn add_rows(
         &mut self,
@@ -403,7 +448,9 @@ impl<H: Host> Sheet<H> {
             self.records.add_column(column);
             fresh.push(read_back);
         }
-        let records = self.records.finish()?;
+        let mut records = self.records.finish()?;
+        let followed = env.setup.registry.followed();
+        env.records.as_placed().list_untouched(&mut records, followed, &env.setup.limits);
         self.unregistered.report::<H>(&self.notes.into_components(), &records, env.report);
 
         // The fresh columns were added last.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use pulse_format::{Class, ClassName, Layout, Role};
+use pulse_migrate::__private::UNTOUCHED;
 use pulse_migrate::Migrator;
 
 use super::ClassId;
@@ -18,9 +19,10 @@ pub(super) fn hint_for(model: &str) -> ClassName {
     format!("{MODEL_HINT}{model}").into()
 }
 
-/// Whether an entry in such a list is a part class, and neither such a hint nor a label.
+/// Whether an entry in such a list is a part class, and no such hint, label or other note.
 pub(crate) fn names_a_part(known: &ClassName) -> bool {
-    !known.as_str().starts_with(MODEL_HINT) && !Label::is_entry(known)
+    ![MODEL_HINT, UNTOUCHED].iter().any(|prefix| known.as_str().starts_with(prefix))
+        && !Label::is_entry(known)
 }
 
 /// What a column's values are to this build.

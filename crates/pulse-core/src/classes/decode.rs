@@ -86,7 +86,7 @@ impl Attempt {
     }
 }
 
-fn reported(change: Made) -> Change {
+pub(crate) fn reported(change: Made) -> Change {
     match change {
         Made::Redirect { from, to } => {
             Change::Redirect { from: from.to_string(), to: to.to_string() }
@@ -99,6 +99,7 @@ fn reported(change: Made) -> Change {
         },
         Made::DroppedField(field) => Change::DroppedField { field },
         Made::FilledField(field) => Change::FilledField { field },
+        Made::Patch(name) => Change::Patch { name },
         _ => fallback_change(MigrationFallback::ReinterpretByProperty),
     }
 }

@@ -43,7 +43,7 @@ pub use collector::{Collection, Collector, DEFAULT_COLLECTOR};
 pub(crate) use column::OpenColumn;
 pub(crate) use context::{CaptureNotes, LoadNotes, Reference, Subject};
 pub use context::{LoadContext, SaveContext};
-pub(crate) use decode::{Decoder, LINKER_HINT, Values, fallback_change};
+pub(crate) use decode::{Decoder, LINKER_HINT, Values, fallback_change, reported};
 pub(crate) use decoded::Decoded;
 pub use director::{Births, Cue, LoadDirector};
 pub(crate) use env::{Env, Setup};

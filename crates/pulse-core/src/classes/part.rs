@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use foldhash::HashSet;
 use pulse_format::{Class, DataError, Limits, Role, SaveData, SaveId, are_saved_alike};
+use pulse_migrate::__private::PartClass;
 
 use super::column::{Checks, STORE_AN_ID, TypedColumn, Visit, shared};
 use super::decode::{Decode, decode_as};
@@ -16,6 +17,7 @@ use crate::live::{BATCH, Departed};
 pub(crate) trait Part<H: Host>: Send + Sync {
     fn class(&self) -> Class;
     fn decode(&self) -> Decode;
+    fn for_patches(&self) -> PartClass;
 
     /// Whether the saved type is itself what objects hold.
     fn is_component(&self) -> bool;
@@ -139,6 +141,10 @@ impl<H: Access<T>, T: SaveData + Send + Sync> Part<H> for ComponentPart<H, T> {
         decode_as::<T>
     }
 
+    fn for_patches(&self) -> PartClass {
+        PartClass::of::<T>()
+    }
+
     fn is_component(&self) -> bool {
         true
     }
@@ -241,6 +247,10 @@ impl<H: Host, A: PartAdapter<Host = H>> Part<H> for AdaptedPart<A> {
 
     fn decode(&self) -> Decode {
         decode_as::<A::Data>
+    }
+
+    fn for_patches(&self) -> PartClass {
+        PartClass::of::<A::Data>()
     }
 
     fn is_component(&self) -> bool {

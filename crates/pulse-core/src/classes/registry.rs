@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use pulse_format::{Class, ClassName, Kind, LinkedClass, Scope};
+use pulse_migrate::__private::PatchTarget;
 use pulse_migrate::Migrator;
 
 use super::attachment::{PARENT_CLASS, ParentModel};
@@ -18,6 +19,7 @@ use super::pool::Pool;
 use super::relinker::Relink;
 use super::{ClassReader, EncodeDefault, ModelClass, ModelFactory, Purpose, Reads, Spawner};
 use crate::base::{Host, ModelError, SaveError, SaveErrorKind};
+use crate::records::Followed;
 use crate::settings::{DataFactory, Settings};
 
 /// A model class's place in the registry, and that of its pool in the cache.
@@ -51,6 +53,7 @@ pub(crate) struct Registry<H: Host> {
     parts: Vec<Box<dyn Part<H>>>,
     /// The sorted classes that every record captured by this build lists as known.
     known_classes: Arc<[ClassName]>,
+    followed: Vec<Followed>,
     relinkers: Vec<Box<dyn Relink<H>>>,
     spawners: HashMap<Kind, Spawner<H>>,
     rebuild_scope: Option<RebuildScope<H::World>>,
@@ -155,6 +158,7 @@ impl<H: Host> Registry<H> {
             default_code_factory: None,
             parts: Vec::new(),
             known_classes: Arc::default(),
+            followed: Vec::new(),
             relinkers: Vec::new(),
             spawners: HashMap::default(),
             rebuild_scope: None,
@@ -298,6 +302,23 @@ impl<H: Host> Registry<H> {
         Arc::make_mut(&mut self.catalog).set_migrator(migrator);
     }
 
+    /// It needs the migrator, which knows the former names of the class.
+    pub(crate) fn follow_level(&mut self, class: Class) -> Result<(), SaveError> {
+        let is_part = self.parts.iter().any(|part| part.class() == class);
+        if !is_part && self.model_of(class).is_none_or(|model| !self[model].is_built_in) {
+            let message = format!(
+                "`{}` cannot follow the level, since it is neither a part nor the host's actor \
+                 model; register it as a part",
+                class.type_name()
+            );
+            return Err(SaveError::new(SaveErrorKind::Setup, message).of_class(class.name()));
+        }
+        let former = self.catalog.migrator().names_leading_to(&class.name().into());
+        self.followed.retain(|other| other.class() != class.name());
+        self.followed.push(Followed::new(class.name(), former, is_part));
+        Ok(())
+    }
+
     /// Has saves look out for the linked classes that are neither registered nor among `ignored`.
     pub(crate) fn watch_for_unregistered(&mut self, ignored: &HashSet<TypeId>) {
         let registered = HashSet::from_iter(self.classes().map(|class| class.type_id()));
@@ -360,6 +381,30 @@ impl<H: Host> Registry<H> {
 
     pub(crate) fn parts(&self) -> &[Box<dyn Part<H>>] {
         &self.parts
+    }
+
+    pub(crate) fn followed(&self) -> &[Followed] {
+        &self.followed
+    }
+
+    pub(crate) fn follows_level(&self, class: &str) -> bool {
+        self.followed.iter().any(|followed| followed.class() == class)
+    }
+
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &Kind> {
+        self.spawners.keys()
+    }
+
+    pub(crate) fn patch_target(&self) -> PatchTarget {
+        let is_newest = |class: Class| {
+            let mut classes = self.parts.iter().map(|part| part.class());
+            !classes.any(|other| other.name() == class.name() && other.version() > class.version())
+        };
+        let parts = self.parts.iter().filter(|part| !part.is_built_in() && is_newest(part.class()));
+        PatchTarget {
+            parts: parts.map(|part| part.for_patches()).collect(),
+            handle_bits: |place| H::handle_to_bits(H::placeholder(place)),
+        }
     }
 
     /// Those of models and those of parts, but for the parts that Pulse saves unasked.

@@ -24,6 +24,8 @@ pub(crate) use scopes::{Presence, Scopes};
 pub(crate) use stamps::Stamp;
 pub(crate) use unsettled::Unsettled;
 
+use pulse_format::SaveId;
+
 use crate::base::Host;
 
 /// The tables about one world. Each guards its own invariants, and none refers to another.
@@ -36,6 +38,10 @@ pub(crate) struct Live<H: Host> {
     pub(crate) unsettled: Unsettled,
     /// Those that the part adapters have yet to be told of.
     pub(crate) departed: Vec<Departed<H>>,
+    /// The objects that a level has just made, if any class follows the level.
+    pub(crate) newly_placed: Vec<SaveId>,
+    /// The placed objects with records that were missing from a scope which is in the world.
+    pub(crate) awaited: Vec<SaveId>,
 }
 
 impl<H: Host> Live<H> {
@@ -48,6 +54,8 @@ impl<H: Host> Live<H> {
             attachments: Attachments::default(),
             unsettled: Unsettled::default(),
             departed: Vec::new(),
+            newly_placed: Vec::new(),
+            awaited: Vec::new(),
         }
     }
 }

@@ -5,6 +5,7 @@ use pulse_report::{ObjectCount, Operation, Report, ReportBuilder};
 use super::drive::Activity;
 use super::{Finished, Request, SaveManager};
 use crate::base::{Budget, Host, SaveError, contain};
+use crate::capture::note_as_placed;
 use crate::pipeline::Notices;
 use crate::restore::Reconciler;
 
@@ -78,6 +79,7 @@ impl<H: Host> SaveManager<H> {
         let has_to_wait = self.is_half_loaded || is_replacing_game;
         let Self { tables, lookout, arrivals, .. } = self;
         let env = &mut tables.lend(report);
+        note_as_placed(env, world);
         let budget = &mut Budget::unlimited(env.time);
         arrivals.retain_mut(|arrival| {
             match contain(|| arrival.step(env, world, lookout, budget)) {

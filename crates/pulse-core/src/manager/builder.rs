@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use pulse_format::{ClassName, DataError, Kind, Limits, SaveData, SaveId, Scope};
-use pulse_migrate::{Migration, MigratorBuilder};
+use pulse_format::{Class, ClassName, DataError, Kind, Limits, SaveData, SaveId, Scope};
+use pulse_migrate::{Migration, MigratorBuilder, SavePatch, SavedName};
 use pulse_report::ReportFolder;
 use pulse_store::{Playthrough, Slots};
 
@@ -82,6 +82,7 @@ pub struct ManagerBuilder<H: Host> {
     linked: bool,
     redirects: Vec<(ClassName, ClassName)>,
     migrations: MigratorBuilder,
+    followed: Vec<Class>,
     steps: Vec<Step<H>>,
     /// These come after the settings' factories, which may name the classes of any step.
     factories: Vec<Factory<H>>,
@@ -103,6 +104,7 @@ impl<H: Host> ManagerBuilder<H> {
             linked: true,
             redirects: Vec::new(),
             migrations: MigratorBuilder::default(),
+            followed: Vec::new(),
             steps: Vec::new(),
             factories: Vec::new(),
             handles: HashMap::default(),
@@ -168,9 +170,33 @@ impl<H: Host> ManagerBuilder<H> {
         Self { linked: false, migrations: self.migrations.without_linked(), ..self }
     }
 
-    /// Reads records of the class `old` as the class `new`, as `class_redirects` does.
-    pub fn redirect(mut self, old: impl Into<ClassName>, new: impl Into<ClassName>) -> Self {
-        self.redirects.push((old.into(), new.into()));
+    /// Reads what was saved under the name `old` as `new`. Plain text is a class, and a
+    /// [`SavedName`] can also be a kind, a scope, a tag, a key or an object.
+    pub fn redirect(mut self, old: impl Into<SavedName>, new: impl Into<SavedName>) -> Self {
+        let (old, new) = (old.into(), new.into());
+        if !old.is_class() {
+            return Self { migrations: self.migrations.redirect(old, new), ..self };
+        }
+        // As a setting, it is checked for leading to a class.
+        self.redirects.push((old.as_str().into(), new.as_str().into()));
+        self
+    }
+
+    /// Drops from earlier saves what they hold under this name: the objects of a kind or a scope, one
+    /// object, the parts and models of a class, a static model, or a tag.
+    pub fn discard(self, name: impl Into<SavedName>) -> Self {
+        Self { migrations: self.migrations.discard(name), ..self }
+    }
+
+    /// Adds a migration of whole objects or of static models, which runs after those added before it.
+    pub fn patch(self, patch: SavePatch) -> Self {
+        Self { migrations: self.migrations.patch(patch), ..self }
+    }
+
+    /// Has a part, or the host's actor model, follow the level on each placed object where play has
+    /// not changed it. A load then leaves it as today's level makes it.
+    pub fn follows_level<T: SaveData>(mut self) -> Self {
+        self.followed.push(Class::of::<T>());
         self
     }
 
@@ -454,6 +480,7 @@ impl<H: Host> ManagerBuilder<H> {
         }
         check_settings(registry, &tables.setup.settings, &startup)?;
         super::migration::install(registry, self.migrations, &startup)?;
+        self.followed.into_iter().try_for_each(|class| registry.follow_level(class))?;
         if self.linked {
             registry.watch_for_unregistered(&self.unsaved);
         }

@@ -122,7 +122,7 @@ impl<H: Host> SaveManager<H> {
         }
 
         if is_save_due || matches!(self.activity, Activity::Saving(_)) {
-            self.capture_saves(world);
+            self.capture_saves(world, pace);
             budget.charge_overhead();
             self.write_saves(pace, &mut budget);
         } else {

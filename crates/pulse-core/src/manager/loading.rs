@@ -129,6 +129,7 @@ impl<H: Host> SaveManager<H> {
             decoder: setup
                 .decoder()
                 .with_second_thread(pace == Pace::Blocking && self.second_thread),
+            patch_target: setup.registry.patch_target(),
             statics: statics
                 .map(|it| (it.key().to_owned(), setup.registry.reader(it.class())))
                 .collect(),

@@ -1,7 +1,9 @@
 //! The manager's side of migration: its migrator and its schema lock.
 
+use std::collections::BTreeSet;
+
 use pulse_format::LinkedClass;
-use pulse_migrate::{Migrator, MigratorBuilder, SchemaLock};
+use pulse_migrate::{Migrator, MigratorBuilder, SavedName, SchemaLock};
 
 use super::SaveManager;
 use crate::base::{Host, SaveError};
@@ -14,7 +16,7 @@ impl<H: Host> SaveManager<H> {
         self.tables.setup.decoder().migrator().clone()
     }
 
-    /// The schema lock of its classes and factories, for a test to check.
+    /// The schema lock of its classes, factories, parts, static models and kinds, for a test to check.
     ///
     /// ```no_run
     /// # use pulse_hecs::prelude::*;
@@ -46,8 +48,28 @@ impl<H: Host> SaveManager<H> {
         });
         let lock = SchemaLock::new(registry.catalog().migrator()).classes(registry.classes());
         let lock = gives.into_iter().fold(lock, |lock, (name, class)| lock.factory(&name, class));
+        let kinds = registry.kinds().map(|kind| SavedName::kind(kind.as_str()));
+        let lock = lock.parts(registry.patch_target()).names(kinds);
         let statics = self.tables.statics.iter();
-        statics.fold(lock, |lock, it| lock.static_model(it.key(), registry[it.class()].name()))
+        statics.fold(lock, |lock, it| lock.static_model(it.key(), registry[it.class()].class()))
+    }
+
+    /// The scopes and the placed objects that are in a world, for [`SchemaLock::names`]. An object
+    /// with no name is listed by its id.
+    pub fn names_in(&self, world: &H::World) -> Vec<SavedName> {
+        let mut names = BTreeSet::new();
+        H::each_saveable(world, |_, saveable| {
+            if !saveable.is_at_home() {
+                return;
+            }
+            names.extend(saveable.scope().map(|scope| SavedName::scope(scope.as_str())));
+            if !saveable.is_scope_root() {
+                let name =
+                    saveable.own_name().map_or_else(|| saveable.id().to_string(), str::to_owned);
+                names.insert(SavedName::object(name));
+            }
+        });
+        names.into_iter().collect()
     }
 }
 

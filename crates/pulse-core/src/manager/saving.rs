@@ -9,7 +9,7 @@ use pulse_store::{Deletions, Playthrough};
 use super::drive::{Activity, Errand, NO_FRAMES, Pace};
 use super::{Progress, Request, Save, SaveManager, Tables, Ticket};
 use crate::base::{Budget, Host, Job, SaveError, contain};
-use crate::capture::{Busy, Capture, check_subsystems, report_stalled_teardowns};
+use crate::capture::{Busy, Capture, check_subsystems, report_stalled_teardowns, report_unplaced};
 use crate::classes::Collected;
 use crate::pipeline::{Beginning, Destination, Gate, WriteOrder, Writing, Written};
 
@@ -70,6 +70,7 @@ impl<H: Host> Saving<H> {
 struct Tick {
     busy: Busy,
     has_looked: bool,
+    is_blocking: bool,
     /// The number of objects in a whole capture that the next save can share.
     shared: Option<u64>,
 }
@@ -102,9 +103,9 @@ impl<H: Host> SaveManager<H> {
     }
 
     /// Goes on with the captures that wait for a hook, and makes those that no load is ahead of.
-    pub(super) fn capture_saves(&mut self, world: &mut H::World) {
+    pub(super) fn capture_saves(&mut self, world: &mut H::World, pace: Pace) {
         let mut saves = self.take_saves();
-        let mut tick = Tick::default();
+        let mut tick = Tick { is_blocking: pace == Pace::Blocking, ..Tick::default() };
         for save in &mut saves {
             save.poll(&mut self.tables, world, &mut tick.busy);
         }
@@ -140,6 +141,17 @@ impl<H: Host> SaveManager<H> {
             // What has just appeared gets its record first, so that the save holds it as it will be.
             let mut watch = self.tables.time.stopwatch();
             self.lookout.look_closely(&mut self.tables.lend(report), world);
+            if tick.is_blocking {
+                // A game that does not tick may have played with what the manager sees only now.
+                let Tables { live, records, .. } = &mut self.tables;
+                for id in live
+                    .newly_placed
+                    .extract_if(.., |id| records.get(*id).is_none())
+                    .collect::<Vec<_>>()
+                {
+                    records.as_placed_mut().remove(id);
+                }
+            }
             self.settle(world, report)?;
             self.lookout.end_grace();
             report.add_time(Phase::Collect, watch.lap());
@@ -164,6 +176,7 @@ impl<H: Host> SaveManager<H> {
                     for loss in earlier.into_iter().chain(self.lookout.take_losses()) {
                         env.report.add_problem(loss);
                     }
+                    report_unplaced(env);
                 }
                 report_stalled_teardowns(env);
                 foreign_keys = check_subsystems(env, world);
@@ -179,6 +192,7 @@ impl<H: Host> SaveManager<H> {
 
         *capture.game_mut().metadata_mut() = *save.metadata;
         self.play_time.fill_in(capture.game_mut().metadata_mut());
+        env.setup.registry.catalog().migrator().mark_as_patched(capture.game_mut())?;
         // The game may have copied the metadata of another save.
         capture.game_mut().metadata_mut().lineage = None;
         match save.only {

@@ -6,7 +6,7 @@ use pulse_report::{Operation, Report};
 use super::SaveManager;
 use super::objects::unused_report;
 use crate::base::{Host, SaveError, contain};
-use crate::capture::capture_now;
+use crate::capture::{capture_now, is_unplaced};
 use crate::classes::Env;
 use crate::restore::Lookout;
 
@@ -73,6 +73,25 @@ impl<H: Host> SaveManager<H> {
     ) -> Result<usize, SaveError> {
         self.require_no_load("forget a scope")?;
         self.lookout.forget_scope(&mut self.tables.lend(&mut unused_report()), world, &scope.into())
+    }
+
+    /// Drops the records of the placed objects that a scope, which has been built whole, no longer
+    /// has. Gives their number.
+    pub fn forget_unplaced(
+        &mut self,
+        world: &H::World,
+        scope: impl Into<Scope>,
+    ) -> Result<usize, SaveError> {
+        self.require_no_load("forget objects")?;
+        let mut report = unused_report();
+        let env = &mut self.tables.lend(&mut report);
+        self.lookout.look(env, world);
+        let mut ids = Vec::from_iter(env.records.of_scope(&scope.into()).iter().map(|(id, _)| *id));
+        ids.retain(|id| is_unplaced(env, *id));
+        for id in &ids {
+            self.lookout.forget(env, *id);
+        }
+        Ok(ids.len())
     }
 
     /// The live objects in a scope, with its root and their inner objects, or with `None` those in

@@ -1,6 +1,7 @@
 //! Telling a game from the empty world behind a title screen, whose saves must replace nothing.
 
 use pulse_format::SaveGame;
+use pulse_migrate::__private::PATCHES_KEY;
 use pulse_store::{Playthrough, Slots};
 
 use super::Destination;
@@ -59,7 +60,8 @@ impl Beginning {
             let default = found.and_then(|(_, encode_default)| encode_default(game.limits()));
             default == game.payload(key).map(|value| value.to_encoded())
         };
-        game.nested_keys().len() > 0 || !game.keys().all(is_default)
+        game.nested_keys().len() > 0
+            || !game.keys().all(|key| key == PATCHES_KEY || is_default(key))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod beginning;
 mod notices;
+mod patching;
 mod read;
 mod refused;
 mod write;

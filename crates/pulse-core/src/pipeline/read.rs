@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use pulse_format::{Limits, SaveGame, SaveId};
+use pulse_migrate::__private::{PATCHES_KEY, PatchTarget};
 use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
 use pulse_store::{SlotRead, Slots};
 
+use super::patching::patch;
 use super::{Notices, add_sizes};
 use crate::base::{Failures, SaveError, SaveErrorKind, Steps, Stopwatch, contain};
 use crate::classes::{ClassReader, Decoded, Decoder, LINKER_HINT, Purpose, Values};
@@ -25,6 +27,7 @@ pub(crate) struct ReadOrder {
     pub(crate) only: Option<SaveId>,
     pub(crate) slots: Option<Slots>,
     pub(crate) decoder: Decoder,
+    pub(crate) patch_target: PatchTarget,
     /// The key of each static model, and how to decode it.
     pub(crate) statics: Vec<(String, ClassReader)>,
     pub(crate) limits: Limits,
@@ -46,8 +49,8 @@ pub(crate) struct Loaded {
     pub(crate) decoded: Decoded,
     /// The record of each static model, if the save has one.
     pub(crate) statics: Vec<Option<(Purpose, Values)>>,
-    /// Whether one of those had to be migrated.
-    pub(crate) has_migrated_static: bool,
+    /// Whether one of those had to be migrated, or the save patched.
+    pub(crate) has_migrated: bool,
 }
 
 pub(crate) struct Reading {
@@ -138,10 +141,16 @@ impl Reading {
     /// game's options, would only reset the game. No header tells, so this goes by the content.
     fn is_plain_data(&self, game: &SaveGame) -> bool {
         let is_blank = game.keys().len() == 0 && game.nested_keys().len() == 0;
-        if is_blank || !game.objects().is_empty() || game.payload(Absent::KEY).is_some() {
+        let is_of_a_manager =
+            [Absent::KEY, PATCHES_KEY].iter().any(|key| game.payload(key).is_some());
+        if is_blank || !game.objects().is_empty() || is_of_a_manager {
             return false;
         }
         let mut game = game.clone();
+        // A save that a patch refuses has something that the patch knows.
+        if self.order.decoder.migrator().patch(&mut game, &self.order.patch_target).is_err() {
+            return false;
+        }
         self.follow_renamed_keys(&mut game);
         self.order.statics.iter().all(|(key, _)| game.payload(key).is_none())
     }
@@ -163,18 +172,22 @@ impl Reading {
     }
 
     fn unpack(&mut self, mut game: SaveGame) -> Result<Loaded, SaveError> {
+        let ReadOrder { decoder, patch_target, .. } = &self.order;
+        let (mut absent, is_patched) =
+            patch(&mut game, decoder.migrator(), patch_target, &mut self.report)?;
         if let Some(id) = self.order.only {
             game = self.part_for(id, &game)?;
+            absent = Absent::default();
         }
         self.follow_renamed_keys(&mut game);
         add_sizes(&game, &mut self.report);
         Ok(Loaded {
-            absent: Absent::take_from(&mut game)?,
+            absent,
             table: Arc::new(Table::new(game.objects().clone())),
             decoded: Decoded::new(game.objects().clone()),
             game,
             statics: Vec::new(),
-            has_migrated_static: false,
+            has_migrated: is_patched,
         })
     }
 
@@ -213,12 +226,14 @@ impl Reading {
             if let Some(payload) = loaded.game.payload(key) {
                 let (purpose, values, is_changed) =
                     decoder.static_model(*reader, payload, &mut self.report)?;
-                loaded.has_migrated_static |= is_changed;
+                loaded.has_migrated |= is_changed;
                 record = Some((purpose, values));
             }
             loaded.statics.push(record);
         }
-        for key in loaded.game.keys().filter(|key| statics.iter().all(|(known, _)| known != key)) {
+        let is_unknown =
+            |key: &&str| *key != PATCHES_KEY && statics.iter().all(|(it, _)| it != key);
+        for key in loaded.game.keys().filter(is_unknown) {
             let Some(payload) = loaded.game.payload(key) else { continue };
             let message = format!(
                 "this build has no static model {key:?}, so it is carried along; {LINKER_HINT}"

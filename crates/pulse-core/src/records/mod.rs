@@ -4,6 +4,7 @@
 //! takes its snapshot by copying a few pointers, and its worker merges the layers into one.
 
 mod absent;
+mod as_placed;
 mod merge;
 mod patch;
 mod snapshot;
@@ -11,6 +12,7 @@ mod store;
 mod table;
 
 pub(crate) use absent::Absent;
+pub(crate) use as_placed::{AsPlaced, Followed};
 pub(crate) use merge::copy_record;
 pub(crate) use snapshot::{Merged, Snapshot};
 pub(crate) use store::{Frozen, Known, RecordStore};

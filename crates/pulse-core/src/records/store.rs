@@ -9,7 +9,7 @@ use pulse_format::{
 use super::patch::{Change, Patch};
 use super::snapshot::{Layer, Merged, Serial, Snapshot};
 use super::table::Group;
-use super::{Absent, Table, copy_record, in_row_order};
+use super::{Absent, AsPlaced, Followed, Table, copy_record, in_row_order};
 
 /// The newest word on an object.
 #[derive(Clone, Copy)]
@@ -67,6 +67,7 @@ pub(crate) struct RecordStore {
     absent: Absent,
     /// How the objects looked that a new game has found in the world, and could not make afresh.
     leftovers: Option<Arc<Records>>,
+    as_placed: AsPlaced,
     frozen: Frozen,
 }
 
@@ -79,6 +80,7 @@ impl RecordStore {
             values: SaveGame::with_limits(limits),
             absent: Absent::default(),
             leftovers: None,
+            as_placed: AsPlaced::default(),
             frozen: Frozen::None,
         }
     }
@@ -264,7 +266,9 @@ impl RecordStore {
     /// Forgets everything.
     pub(crate) fn clear(&mut self) {
         let fresh = Self::new(*self.values.limits());
-        *self = Self { next_serial: self.next_serial, frozen: self.frozen.clone(), ..fresh };
+        let as_placed = std::mem::take(&mut self.as_placed);
+        *self =
+            Self { next_serial: self.next_serial, as_placed, frozen: self.frozen.clone(), ..fresh };
     }
 
     pub(crate) fn values(&self) -> &SaveGame {
@@ -307,6 +311,22 @@ impl RecordStore {
         }
         let before = self.leftovers.as_ref().and_then(|leftovers| leftovers.get(record.id()));
         before.is_some_and(|it| it.placement() == record.placement() && state(it).eq(state(record)))
+    }
+
+    pub(crate) fn as_placed(&self) -> &AsPlaced {
+        &self.as_placed
+    }
+
+    pub(crate) fn as_placed_mut(&mut self) -> &mut AsPlaced {
+        &mut self.as_placed
+    }
+
+    /// Puts today's level in the place of what is untouched in a record. Returns whether that has
+    /// changed it.
+    pub(crate) fn follow_level(&mut self, id: SaveId, followed: &[Followed]) -> bool {
+        let record = self.alive(id);
+        let new = record.and_then(|it| self.as_placed.follow(it, followed, self.values.limits()));
+        new.map(|new| self.put(&Arc::new(new), 0)).is_some()
     }
 
     pub(crate) fn freeze(&mut self, frozen: Frozen) {

@@ -6,7 +6,7 @@ use pulse_format::{SaveId, Scope};
 use super::lookout::{By, Lookout};
 use crate::base::{Host, Label, Saveable, needs_spawner};
 use crate::classes::Env;
-use crate::live::{BATCH, Key, Mark, Newcomer, Presence};
+use crate::live::{BATCH, Key, Live, Mark, Newcomer, Presence};
 
 impl<H: Host> Lookout<H> {
     /// Gives each newcomer its entry, and lists it as unsettled. Those in `replaced` are respawns,
@@ -25,6 +25,7 @@ impl<H: Host> Lookout<H> {
             self.note_returns(env, &came, replaced);
         }
 
+        let came_count = came.len();
         let mut twins = Vec::new();
         let total = env.live.objects.len() + came.len();
         env.live.objects.reserve(total);
@@ -46,12 +47,20 @@ impl<H: Host> Lookout<H> {
                     (Ok(key), None) => {
                         env.live.objects[key].set(Mark::CameWithLevel, is_with_level);
                         env.live.unsettled.add_object(key);
+                        if by != By::Hooks && !env.setup.registry.followed().is_empty() {
+                            note_if_placed(env, key);
+                        }
                     }
                     (Err(saveable), _) => twins.push(Newcomer { object, saveable }),
                 }
             }
         }
         self.observer.set_twins(twins, env.live.objects.look());
+        // This is paid for by those that have come, and spares the next save the search.
+        let Live { awaited, objects, .. } = &mut *env.live;
+        if awaited.len() <= 2 * came_count {
+            awaited.retain(|id| objects.find(*id).is_none());
+        }
     }
 
     /// Enters one object in the table, unless another has its id.
@@ -92,6 +101,20 @@ impl<H: Host> Lookout<H> {
     }
 }
 
+fn note_if_placed<H: Host>(env: &mut Env<H>, key: Key) {
+    let objects = &env.live.objects;
+    let saveable = objects[key].saveable();
+    let owner = saveable.owner().and_then(|owner| objects.find(owner));
+    // An inner object may be admitted before its owner, and so is taken on trust.
+    let is_placed = match owner {
+        Some(owner) => objects[owner].saveable().is_at_home(),
+        None => saveable.is_at_home() || saveable.is_inner(),
+    };
+    if is_placed {
+        env.live.newly_placed.push(saveable.id());
+    }
+}
+
 /// The levels that these newcomers bring, with `None` for the one in no scope.
 fn new_levels<H: Host>(env: &Env<H>, came: &[Newcomer<H>]) -> HashSet<Option<Scope>> {
     let objects = &env.live.objects;
@@ -123,8 +146,10 @@ pub(super) fn enter<H: Host>(env: &mut Env<H>, scope: &Scope, presence: Presence
     env.live.scopes.set(scope, Some(presence));
     env.live.lost.set_unbuilt(Some(scope), false);
     for (id, known) in env.records.of_scope(scope) {
-        if known.alive().is_some_and(|record| needs_spawner(record.placement())) {
-            env.live.unsettled.add_id(id);
+        match known.alive() {
+            Some(record) if needs_spawner(record.placement()) => env.live.unsettled.add_id(id),
+            Some(_) => env.live.awaited.push(id),
+            None => {}
         }
     }
 }

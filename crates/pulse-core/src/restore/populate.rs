@@ -14,6 +14,7 @@ use super::despawn::despawn_all;
 use super::lookout::{By, Lookout};
 use super::spawn::{Spawns, Wanted};
 use crate::base::{Budget, Host, SaveError, contain, needs_spawner};
+use crate::capture::{is_unplaced, note_as_placed};
 use crate::classes::{Collected, Env};
 use crate::live::{BATCH, Generation, Key, Maker, Mark, Standing};
 use crate::records::Known;
@@ -28,6 +29,8 @@ pub(super) struct Targets {
     /// The save that is being loaded, and the object for each of its rows. Later waves have none.
     by_row: Option<(Arc<Records>, Vec<Option<Key>>)>,
     listed: Vec<Key>,
+    /// Those that have to wait for the second wave, since the level has changed their records.
+    postponed: Vec<Key>,
 }
 
 impl Targets {
@@ -37,7 +40,11 @@ impl Targets {
         let generation = *self.generation.get_or_insert_with(|| objects.begin_generation());
         objects[key].decide(Standing::Loading, generation);
         objects.mark_dirty(key);
+        let followed = env.setup.registry.followed();
+        let has_changed =
+            !followed.is_empty() && env.records.follow_level(objects[key].id(), followed);
         match &mut self.by_row {
+            Some(_) if has_changed => self.postponed.push(key),
             Some((records, keys)) => {
                 let row = row.or_else(|| Some(records.get(objects[key].id())?.row()));
                 if let Some(row) = row {
@@ -46,6 +53,18 @@ impl Targets {
             }
             None => self.listed.push(key),
         }
+    }
+
+    /// Hands those that were postponed to the next wave, and gives their number.
+    pub(super) fn unsettle_postponed<H: Host>(&mut self, env: &mut Env<H>) -> u64 {
+        let count = self.postponed.len() as u64;
+        for key in self.postponed.drain(..) {
+            if env.live.objects.get(key).is_some_and(|it| it.standing() == Standing::Loading) {
+                env.live.objects[key].set_standing(Standing::Fresh);
+                env.live.unsettled.add_object(key);
+            }
+        }
+        count
     }
 
     /// Their generation, and the objects: by row in the first wave of a load, or else as a list.
@@ -103,7 +122,12 @@ impl<H: Host> Populate<H> {
             ids: Vec::new(),
             rebuilds: BTreeSet::new(),
             spawns: Spawns::default(),
-            targets: Targets { generation: None, by_row: None, listed: Vec::new() },
+            targets: Targets {
+                generation: None,
+                by_row: None,
+                listed: Vec::new(),
+                postponed: Vec::new(),
+            },
             collected: None,
         }
     }
@@ -160,6 +184,7 @@ impl<H: Host> Populate<H> {
     ) -> Result<bool, SaveError> {
         self.collected = None;
         loop {
+            note_as_placed(env, world);
             let next = match self.step {
                 Step::Rows(row) => self.sweep_rows(env, world, means, row),
                 Step::Objects(index) => self.sweep_objects(env, world, means, index),
@@ -208,6 +233,9 @@ impl<H: Host> Populate<H> {
                 self.spawns.add(placement, wanted, env.live.objects.look());
             } else {
                 let action = self.settle_missing(env, world, means, id, Some(record));
+                if placement.scope.is_some() && is_unplaced(env, id) {
+                    env.live.awaited.push(id);
+                }
                 spawned_as =
                     Some(placement).filter(|it| action == Action::Spawn && needs_spawner(it));
             }

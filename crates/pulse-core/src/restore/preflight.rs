@@ -179,7 +179,7 @@ impl<H: Host> Preflight<H> {
             Pass::NewGame => Collected::everything(),
             _ => self.collected(env, world),
         };
-        let Loaded { game, table, absent, decoded, statics, has_migrated_static } = self.loaded;
+        let Loaded { game, table, absent, decoded, statics, has_migrated } = self.loaded;
         let replaces_game = self.cases.pass.replaces_game();
         lookout.flush(env);
         if replaces_game {
@@ -198,7 +198,7 @@ impl<H: Host> Preflight<H> {
         self.cases.first_generation = env.live.objects.begin_generation();
 
         let statics = hand_out_statics(env, statics, &collected, replaces_game);
-        let incoming = Incoming { decoded, statics, has_migrated_static };
+        let incoming = Incoming { decoded, statics, has_migrated };
         Reconciler::of_load(self.cases, incoming, self.takes_everything)
     }
 }

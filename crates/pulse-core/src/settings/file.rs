@@ -11,12 +11,12 @@ use pulse_report::ReportMode;
 use super::node::{Node, Source};
 use super::{
     ClassRedirect, DataFactory, DataRule, MigrationFallback, MigrationRule, Settings,
-    SettingsError, StartupSettings, check,
+    SettingsError, StartupSettings, check, names,
 };
 
 type Result<T> = std::result::Result<T, SettingsError>;
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 17] = [
     "default_model_class",
     "default_process_timeout",
     "migration_fallback",
@@ -28,6 +28,12 @@ const KEYS: [&str; 11] = [
     "save_model_factories",
     "class_redirects",
     "migrations",
+    "discard",
+    "kind_redirects",
+    "scope_redirects",
+    "tag_redirects",
+    "key_redirects",
+    "object_redirects",
 ];
 /// The first of [`KEYS`] belong to [`Settings`].
 const PUBLIC_KEYS: usize = 7;
@@ -79,7 +85,8 @@ impl SettingsFile {
         let document = source.parse()?;
         let root = source.root(&document);
         refuse_misplaced_keys(&root)?;
-        let [public @ .., default_factory, factories, redirects, migrations] = root.fields(KEYS)?;
+        let [keys @ .., discard, kinds, scopes, tags, static_keys, objects] = root.fields(KEYS)?;
+        let [public @ .., default_factory, factories, redirects, migrations] = keys;
         let settings = settings(public)?;
         let startup = StartupSettings {
             default_model_factory: default_factory
@@ -88,6 +95,8 @@ impl SettingsFile {
             save_model_factories: list(factories, |node| data_factory(node, None))?,
             class_redirects: table(redirects, class_redirect)?,
             migrations: list(migrations, migration)?,
+            name_redirects: names::redirects([kinds, scopes, tags, static_keys, objects])?,
+            discards: names::discards(discard)?,
         };
         check::rules(&startup)?;
         Ok(Self { settings, startup })

@@ -6,6 +6,7 @@ mod error;
 mod file;
 mod location;
 mod migration_rule;
+mod names;
 mod node;
 mod public;
 mod startup;

@@ -1,7 +1,7 @@
 //! The settings that are read once.
 
 use pulse_format::ClassName;
-use pulse_migrate::MigratorBuilder;
+use pulse_migrate::{MigratorBuilder, SavedName};
 
 use super::{ClassRedirect, DataFactory, MigrationRule};
 
@@ -12,6 +12,8 @@ pub struct StartupSettings {
     pub(super) save_model_factories: Vec<DataFactory>,
     pub(super) migrations: Vec<MigrationRule>,
     pub(super) class_redirects: Vec<ClassRedirect>,
+    pub(super) name_redirects: Vec<(SavedName, SavedName)>,
+    pub(super) discards: Vec<SavedName>,
 }
 
 impl StartupSettings {
@@ -68,10 +70,23 @@ impl StartupSettings {
         &self.class_redirects
     }
 
-    /// Adds the redirects and migration rules to a migrator, for use with no manager.
+    /// The redirects of kinds, scopes, tags, keys and objects, each from the old name to the new.
+    pub fn name_redirects(&self) -> &[(SavedName, SavedName)] {
+        &self.name_redirects
+    }
+
+    /// The names whose records are dropped from earlier saves.
+    pub fn discards(&self) -> &[SavedName] {
+        &self.discards
+    }
+
+    /// Adds the redirects, discards and migration rules to a migrator, for use with no manager.
     pub fn add_migrations_to(&self, builder: MigratorBuilder) -> MigratorBuilder {
         let redirects = self.class_redirects.iter();
         let builder = redirects.fold(builder, |builder, to| builder.redirect(&to.old, &to.new));
+        let names = self.name_redirects.iter().cloned();
+        let builder = names.fold(builder, |builder, (old, new)| builder.redirect(old, new));
+        let builder = self.discards.iter().cloned().fold(builder, MigratorBuilder::discard);
         self.migrations.iter().cloned().fold(builder, MigratorBuilder::migration)
     }
 

@@ -71,6 +71,20 @@ impl Records {
         &self.known_parts
     }
 
+    /// Gives some rows another, sorted list of [known parts](Record::known_parts).
+    #[doc(hidden)]
+    pub fn set_known_parts(&mut self, rows: &[u32], list: Arc<[ClassName]>) {
+        let place = self.known_parts.iter().position(|known| *known == list).unwrap_or_else(|| {
+            self.known_parts.push(list);
+            self.known_parts.len() - 1
+        });
+        for row in rows {
+            if let Some(row) = self.rows.get_mut(*row as usize) {
+                row.state = (place as u32) << 1 | row.state & 1;
+            }
+        }
+    }
+
     /// The record in one row.
     #[inline]
     #[doc(hidden)]

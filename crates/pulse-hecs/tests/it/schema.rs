@@ -43,6 +43,6 @@ fn the_lock_lets_the_key_of_a_static_model_change_only_with_the_class_that_it_na
     for (old, new) in
         [("quests", "journal"), (Quests::CLASS, "journal"), ("quests", Journal::CLASS)]
     {
-        assert_says(check(old, new).unwrap_err(), &[old, "Give one that key again"]);
+        assert_says(check(old, new).unwrap_err(), &[old, "no static model would get its value"]);
     }
 }

@@ -1,5 +1,6 @@
 //! Loads every record of the saves that earlier releases wrote.
 
+use std::error::Error;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -8,10 +9,12 @@ use pulse_format::{Payload, SaveGame};
 use super::today::Today;
 use crate::Migrator;
 use crate::graph::Key;
+use crate::patch::{PATCHES_KEY, PatchTarget};
 
 pub(super) struct Archive<'a> {
     pub(super) migrator: &'a Migrator,
     pub(super) today: &'a Today,
+    pub(super) target: &'a PatchTarget,
     pub(super) failures: Vec<String>,
     pub(super) unchecked: Vec<String>,
 }
@@ -33,10 +36,13 @@ pub(super) fn saves_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
 
 impl Archive<'_> {
     pub(super) fn file(&mut self, path: &Path) {
-        let bytes = std::fs::read(path).map_err(|error| error.to_string());
-        match bytes
-            .and_then(|bytes| SaveGame::from_bytes(&bytes).map_err(|error| error.to_string()))
-        {
+        let read = || -> Result<SaveGame, Box<dyn Error>> {
+            let mut game = SaveGame::from_bytes(&std::fs::read(path)?)?;
+            self.migrator.patch(&mut game, self.target)?;
+            game.remove(PATCHES_KEY);
+            Ok(game)
+        };
+        match read() {
             Ok(game) => self.game(path, &game),
             Err(error) => self.failures.push(format!("{}: {error}\n", path.display())),
         }

@@ -2,6 +2,7 @@
 
 mod archive;
 mod fit;
+mod names;
 mod outline;
 mod sample;
 mod text;
@@ -17,12 +18,14 @@ use std::{fmt, fs};
 use pulse_format::{Class, ClassName, DataError, Encoded, Limits, SaveData};
 
 use self::archive::Archive;
+use self::names::Name;
 use self::sample::Sample;
 use self::text::Lock;
 use self::today::Today;
 use self::verify::Verifier;
 use crate::graph::Key;
-use crate::{MigrationFallback, Migrator};
+use crate::patch::PatchTarget;
+use crate::{MigrationFallback, Migrator, SavedName};
 
 const UPDATE: &str = "PULSE_UPDATE_SCHEMA";
 
@@ -52,6 +55,8 @@ pub struct SchemaLock {
     classes: Vec<Class>,
     samples: Vec<Result<(Class, Sample), DataError>>,
     factories: BTreeSet<(String, ClassName)>,
+    names: BTreeSet<Name>,
+    target: PatchTarget,
 }
 
 /// Why old saves are at risk, and what to do. `Debug` prints the same text as `Display`, so that it
@@ -89,6 +94,8 @@ impl SchemaLock {
             migrator,
             samples: Vec::new(),
             factories: BTreeSet::new(),
+            names: BTreeSet::new(),
+            target: PatchTarget::default(),
         }
     }
 
@@ -121,10 +128,25 @@ impl SchemaLock {
         self
     }
 
+    /// Says that the game has these scopes, objects, tags or kinds, so that the lock fails when one goes
+    /// with no redirect or discard. A manager's lock has the kinds of its spawners already.
+    pub fn names(mut self, names: impl IntoIterator<Item = SavedName>) -> Self {
+        self.names.extend(names.into_iter().map(|name| Name { name, class: None }));
+        self
+    }
+
     /// Says that the static model with this key has this class.
     #[doc(hidden)]
-    pub fn static_model(self, key: &str, class: impl Into<ClassName>) -> Self {
-        self.factory(&verify::static_name(key), class)
+    pub fn static_model(mut self, key: &str, class: Class) -> Self {
+        self.names.insert(Name { name: SavedName::key(key), class: Some(class.into()) });
+        self
+    }
+
+    /// Says which parts the game has registered.
+    #[doc(hidden)]
+    pub fn parts(mut self, target: PatchTarget) -> Self {
+        self.names.extend(target.parts.iter().map(|part| Name::part(part.class.into())));
+        Self { target, ..self }
     }
 
     /// Fails unless all that the file lists still has a complete way to a class of today, and the
@@ -154,6 +176,7 @@ impl SchemaLock {
         let mut archive = Archive {
             migrator: &self.migrator,
             today: &today,
+            target: &self.target,
             failures: Vec::new(),
             unchecked: Vec::new(),
         };
@@ -177,7 +200,12 @@ impl SchemaLock {
     fn compare(&self, path: &Path, update: bool) -> Result<SchemaCheck, SchemaError> {
         let (today, mut lock, file) = (self.today()?, read(path)?, path.display());
         let verifier = Verifier { migrator: &self.migrator, today: &today, lock: &lock };
-        let failures = [verifier.classes(), verifier.factories(&self.factories)].concat();
+        let failures = [
+            verifier.classes(),
+            verifier.factories(&self.factories),
+            lock.names.failures(&self.migrator, &self.names),
+        ]
+        .concat();
         if !failures.is_empty() {
             return Err(SchemaError(format!(
                 "a change breaks old saves, by the schema lock {file}.\n\n{}\n\
@@ -185,8 +213,15 @@ impl SchemaLock {
                 failures.join("\n")
             )));
         }
-        let gaps = unseen(&today)?;
-        let added = self.add_to(&mut lock, today, update);
+        let mut gaps = unseen(&today)?;
+        let has_no_names = !lock.names.is_present && !lock.entries.is_empty();
+        let mut added = self.add_to(&mut lock, today, update);
+        let names = self.add_names_to(&mut lock, update);
+        if has_no_names && !update {
+            gaps.push(format!("the lock has no kinds or parts yet; run once with {UPDATE}=1"));
+        } else {
+            added.extend(names);
+        }
         if !added.is_empty() && !update {
             return Err(SchemaError(format!(
                 "old saves still load, but the schema lock {file} lacks:\n    {}\n\
@@ -194,7 +229,7 @@ impl SchemaLock {
                 added.join("\n    ")
             )));
         }
-        if !added.is_empty() {
+        if !added.is_empty() || has_no_names && update {
             let draft = path.with_extension("draft");
             let written =
                 fs::write(&draft, lock.to_string()).and_then(|()| fs::rename(&draft, path));
@@ -205,12 +240,20 @@ impl SchemaLock {
         Ok(SchemaCheck { gaps })
     }
 
+    fn add_names_to(&self, lock: &mut Lock, update: bool) -> Vec<String> {
+        let mut today = self.names.clone();
+        let is_new_built_in =
+            |name: &Name| is_built_in(name.name.as_str()) && !lock.names.shipped.contains_key(name);
+        today.retain(|name| update || !is_new_built_in(name));
+        lock.names.update(&today, &self.migrator.shared.patches)
+    }
+
     /// Says what it added. A class that a later release of Pulse or Mova has brought is added only in
     /// an `update`, so that upgrading fails no game's test.
     fn add_to(&self, lock: &mut Lock, today: Today, update: bool) -> Vec<String> {
         let mut added = Vec::new();
         let is_new_built_in = |lock: &Lock, class: &str| {
-            (class.starts_with("pulse.") || class.starts_with("mova."))
+            is_built_in(class)
                 && !lock.entries.is_empty()
                 && !lock.entries.iter().any(|old| old.key.0 == class)
         };
@@ -247,10 +290,29 @@ impl SchemaLock {
     }
 }
 
+fn is_built_in(name: &str) -> bool {
+    name.starts_with("pulse.") || name.starts_with("mova.")
+}
+
+/// The first release has listed each static model as a factory.
+fn with_static_models_as_names(mut lock: Lock) -> Lock {
+    lock.factories.retain(|(factory, class)| {
+        let key = factory.strip_prefix("static model \"").and_then(|it| it.strip_suffix('"'));
+        let Some(key) = key else { return true };
+        let newest = lock.entries.iter().rfind(|entry| entry.key.0 == *class);
+        if let Some(entry) = newest {
+            let name = SavedName::key(key.replace("\\\"", "\"").replace("\\\\", "\\"));
+            lock.names.shipped.insert(Name { name, class: Some(entry.key.clone()) }, false);
+        }
+        false
+    });
+    lock
+}
+
 fn read(path: &Path) -> Result<Lock, SchemaError> {
     let file = path.display();
     match fs::read_to_string(path) {
-        Ok(text) => Lock::parse(&text).map_err(|line| {
+        Ok(text) => Lock::parse(&text).map(with_static_models_as_names).map_err(|line| {
             SchemaError(format!(
                 "{file}:{line}: this is not a line of a schema lock. If it comes from a merge, keep the whole \
                  entries of both sides. If a later release of Pulse wrote it, update Pulse. Otherwise restore the \

@@ -7,6 +7,7 @@ use std::iter::Peekable;
 use pulse_format::__codec::Leaf;
 use pulse_format::ClassName;
 
+use super::names::Names;
 use super::outline::{Kind, Outline};
 use super::sample::Sample;
 use crate::graph::Key;
@@ -25,6 +26,7 @@ pub(super) struct Lock {
     pub(super) entries: Vec<Entry>,
     /// Each factory's name, with each class that it gives or has given.
     pub(super) factories: BTreeSet<(String, ClassName)>,
+    pub(super) names: Names,
 }
 
 /// One shape of one version of a class.
@@ -102,7 +104,8 @@ impl Display for Lock {
         let mut factories = self.factories.iter();
         factories.try_for_each(|(name, class)| {
             writeln!(f, "factory {name} gives {}", escape(class.as_str()))
-        })
+        })?;
+        self.names.fmt(f)
     }
 }
 
@@ -141,7 +144,7 @@ impl Lock {
                 ["factory", ref name @ .., "gives", class] => {
                     lock.factories.insert((name.join(" "), unescape(class).ok_or(number)?.into()));
                 }
-                _ => return Err(number),
+                ref words => lock.names.parse_line(words).ok_or(number)?,
             }
         }
         Ok(lock)

@@ -17,7 +17,7 @@ use crate::change::Log;
 use crate::graph::{Graph, Key};
 use crate::migration::Body;
 use crate::plan::{Flow, Intake, Plan, Read};
-use crate::{Migrator, advice};
+use crate::{Migrator, SavePatch, advice};
 
 pub(super) struct Verifier<'a> {
     pub(super) migrator: &'a Migrator,
@@ -30,12 +30,27 @@ impl Verifier<'_> {
         &self.migrator.shared.graph
     }
 
+    fn taken_by_patches(&self, stored: &Key) -> Vec<Class> {
+        let taken = self.migrator.shared.patches.patches.iter().filter_map(SavePatch::takes);
+        let taken = taken.map(|taken| taken.class);
+        taken.filter(|class| self.graph().way(stored, &(*class).into()).is_some()).collect()
+    }
+
+    fn is_discarded(&self, stored: &Key) -> bool {
+        let discards = self.migrator.shared.patches.discards.iter().filter(|name| name.is_class());
+        let mut discards = discards.map(|name| self.graph().redirected(name.as_str()));
+        discards.any(|class| self.graph().reach(stored).iter().any(|key| key.0 == class))
+    }
+
     /// What is wrong with each entry, and how to put it right.
     pub(super) fn classes(&self) -> Vec<String> {
         let mut failures = Vec::new();
         for entry in &self.lock.entries {
-            let reached = self.today.reached(self.graph(), &entry.key);
+            let mut reached = self.today.reached(self.graph(), &entry.key);
             if reached.is_empty() {
+                reached = self.taken_by_patches(&entry.key);
+            }
+            if reached.is_empty() && !self.is_discarded(&entry.key) {
                 let misfits = Misfits::from([(String::new(), (String::new(), None))]);
                 failures.push((entry, None, misfits));
             }
@@ -212,10 +227,11 @@ impl Verifier<'_> {
             return format!(
                 "{} has shipped, and the game has no such class now.\nIf it is in a crate that this \
                  program never refers to, keep that with `use that_crate as _;`.\n\
-                 If it was renamed, add `.redirect(\"{}\", \
-                 \"its new name\")` to the builder. If another class replaces it, add a migration to that. If saves \
-                 can do without it, delete its entry from the lock.\n",
-                entry.key, entry.key.0
+                 If it was renamed, add `.redirect({class:?}, \"its new name\")` to the builder. If another \
+                 class replaces it, add a migration to that. If saves can do without it, add \
+                 `.discard(SavedName::class({class:?}))`.\n",
+                entry.key,
+                class = entry.key.0
             );
         };
         if self.graph().refuse_newer(&entry.key, Some(&class.into())).is_err() {
@@ -243,17 +259,11 @@ impl Verifier<'_> {
         };
         let failures = self.lock.factories.iter().filter_map(|(name, old)| {
             let present = has(factories, name);
-            let is_static = name.starts_with(STATIC);
-            let may_be_it = |(other, class): &&(String, ClassName)| match is_static {
-                _ if present => other == name,
-                // A load finds a static model by its key, and follows only one that is a class's name.
-                true => *name == static_name(old.as_str()) && *other == static_name(class.as_str()),
-                false => !other.starts_with(STATIC),
-            };
-            let given = factories.iter().filter(may_be_it);
+            let given = factories.iter().filter(|(other, _)| !present || other == name);
             let given = Vec::from_iter(given.map(|(_, class)| self.graph().redirected(class.as_str())));
             let leads = |entry: &Entry| self.graph().reach(&entry.key).iter().any(|key| given.contains(&key.0.as_str()));
-            let stuck = self.lock.entries.iter().rfind(|entry| entry.key.0 == *old && !leads(entry))?;
+            let is_patched = |entry: &Entry| self.is_discarded(&entry.key) || !self.taken_by_patches(&entry.key).is_empty();
+            let stuck = self.lock.entries.iter().rfind(|entry| entry.key.0 == *old && !leads(entry) && !is_patched(entry))?;
             let now = self.today.classes.values().rfind(|class| present && given.first() == Some(&class.name()));
             Some(match now {
                 Some(class) => format!(
@@ -261,10 +271,6 @@ impl Verifier<'_> {
                     given.join("` or `"),
                     stuck.key,
                     advice::migration_to_write(&stuck.key, Some(declaration(stuck)), *class, class.version())
-                ),
-                None if is_static && !present => format!(
-                    "The {name} has shipped, and no static model would get its value now.\n\
-                     Give one that key again. If saves can do without it, delete its line from the lock.\n"
                 ),
                 None => format!(
                     "The factory {name} gave `{old}`, and now no factory gives that or a class that it leads to.\n\
@@ -275,13 +281,6 @@ impl Verifier<'_> {
         });
         failures.collect()
     }
-}
-
-const STATIC: &str = "static model \"";
-
-/// What a static model is called among the factories.
-pub(super) fn static_name(key: &str) -> String {
-    format!("static model {key:?}")
 }
 
 fn declaration(entry: &Entry) -> (&'static str, String) {

@@ -71,7 +71,7 @@ pub(super) struct Incoming {
     pub(super) decoded: Decoded,
     /// The static models, each with its value unless it goes back to its default.
     pub(super) statics: Vec<(usize, Option<(Purpose, Values)>)>,
-    pub(super) has_migrated_static: bool,
+    pub(super) has_migrated: bool,
 }
 
 impl Incoming {
@@ -100,6 +100,8 @@ pub(super) struct Wave<H: Host> {
     pass: Pass,
     /// Whether its records are a whole save, and not picked from the store for their objects.
     is_of_save: bool,
+    /// How many of its rows have an object that the next wave deals with.
+    postponed: u64,
     generation: Generation,
     /// The object of each row.
     targets: Vec<Option<Key>>,
@@ -129,11 +131,12 @@ impl<H: Host> Wave<H> {
     ) -> Self {
         Self {
             hooks: HookPasses::new(&env.setup.registry, targets.len()),
-            has_migrated: incoming.has_migrated_static,
+            has_migrated: incoming.has_migrated,
             incoming,
             decoder: env.setup.decoder(),
             pass,
             is_of_save: false,
+            postponed: 0,
             generation: generation.unwrap_or_default(),
             targets,
             bound: Vec::new(),
@@ -149,13 +152,18 @@ impl<H: Host> Wave<H> {
 
     /// The first wave of a load, whose records the worker has decoded.
     pub(super) fn of_save(
-        env: &Env<H>,
+        env: &mut Env<H>,
         incoming: Incoming,
-        targets: Targets,
+        mut targets: Targets,
         cases: &Cases<H>,
     ) -> Self {
+        let postponed = targets.unsettle_postponed(env);
         let (generation, by_row, _) = targets.into_parts();
-        Self { is_of_save: true, ..Self::new(env, incoming, (generation, by_row), cases.pass) }
+        Self {
+            is_of_save: true,
+            postponed,
+            ..Self::new(env, incoming, (generation, by_row), cases.pass)
+        }
     }
 
     /// Any other wave, which decodes what the store has. It is `None` if nothing waits for a record.
@@ -190,7 +198,7 @@ impl<H: Host> Wave<H> {
         while decoded.decode_next(&decoder, &mut failures, report)? {}
         let statics = if has_statics { waiting_statics(env, world, &decoder) } else { Vec::new() };
 
-        let incoming = Incoming { decoded, statics, has_migrated_static: false };
+        let incoming = Incoming { decoded, statics, has_migrated: false };
         let targets = (generation, keys.iter().copied().map(Some).collect());
         for (row, error) in failures.take() {
             hold(env, Owner::Object(keys[row as usize]), &error);
@@ -293,7 +301,9 @@ impl<H: Host> Wave<H> {
         }
         env.report.add_objects(ObjectCount::Applied, applied);
         if self.is_of_save {
-            env.report.add_objects(ObjectCount::Waiting, waiting);
+            let postponed = self.postponed.min(waiting);
+            self.postponed -= postponed;
+            env.report.add_objects(ObjectCount::Waiting, waiting - postponed);
         }
         for (index, _) in &self.incoming.statics {
             if env.statics[*index].standing() == Standing::Loading {

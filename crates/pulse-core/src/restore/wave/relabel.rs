@@ -1,6 +1,7 @@
 //! Giving objects the kind, tags and choice of model that play had given them when they were saved.
 
-use pulse_format::Record;
+use pulse_format::{Placement, Record};
+use pulse_migrate::SavedName;
 
 use super::Wave;
 use crate::base::{Budget, Host, Label, Saveable};
@@ -40,6 +41,9 @@ impl<H: Host> Wave<H> {
         if self.pass == Pass::Arrival && env.live.objects.changed_label(record.id()).is_some() {
             return;
         }
+        let first = Label::listed_in(record.known_parts()).map(|first| {
+            if had_label(env, key, &first) { env.live.objects.first_label(key) } else { first }
+        });
         if let Some(saveable) = labelled_as_saved(env, key, record) {
             let object = env.live.objects[key].object();
             H::set_saveable(world, object, saveable.snapshot());
@@ -47,7 +51,7 @@ impl<H: Host> Wave<H> {
             env.live.objects.update(key, saveable);
         }
         // A spawner makes an object with the label of its record, which need not be its first.
-        if let Some(first) = Label::listed_in(record.known_parts())
+        if let Some(first) = first
             && Label::is_shared(record.placement(), env.live.objects[key].saveable().placement())
         {
             env.live.objects.set_first_label(key, first);
@@ -67,11 +71,40 @@ pub(super) fn labelled_as_saved<H: Host>(
         return None;
     }
     let first = Label::listed_in(record.known_parts()).unwrap_or_else(|| Label::of(saved));
-    (first == env.live.objects.first_label(key)).then(|| {
+    (first == env.live.objects.first_label(key) || had_label(env, key, &first)).then(|| {
         saveable.snapshot().edited(|placement| {
             placement.kind.clone_from(&saved.kind);
             placement.tags.clone_from(&saved.tags);
             placement.model.clone_from(&saved.model);
         })
     })
+}
+
+/// Whether an object that is as it was made had this label before its kind or tags were redirected.
+fn had_label<H: Host>(env: &Env<H>, key: Key, label: &Label) -> bool {
+    let saveable = env.live.objects[key].saveable();
+    if env.live.objects.changed_label(saveable.id()).is_some() {
+        return false;
+    }
+    let migrator = env.setup.registry.catalog().migrator();
+    let today = Placement::clone(saveable.placement());
+    let mut placements = vec![today.clone()];
+    for former in
+        today.kind.iter().flat_map(|it| migrator.former_names(&SavedName::kind(it.as_str())))
+    {
+        let mut placement = today.clone();
+        placement.kind = Some(former.as_str().into());
+        placements.push(placement);
+    }
+    for tag in &today.tags {
+        let with_this_tag = placements.clone();
+        for former in migrator.former_names(&SavedName::tag(tag.as_str())) {
+            placements.extend(with_this_tag.iter().cloned().map(|mut placement| {
+                placement.tags.remove(tag);
+                placement.tags.insert(former.as_str().into());
+                placement
+            }));
+        }
+    }
+    placements[1..].iter().any(|placement| Label::of(placement) == *label)
 }

@@ -1,0 +1,37 @@
+//! The list in a save of the patches that it has had.
+
+use std::collections::BTreeSet;
+
+use pulse_format::{DataError, SaveData, SaveGame};
+use serde::{Deserialize, Serialize};
+
+use crate::Migrator;
+
+/// The key and the class of that list.
+pub const PATCHES_KEY: &str = "pulse.Patches";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(transparent)]
+struct Marks(BTreeSet<String>);
+
+impl SaveData for Marks {
+    const CLASS: &'static str = PATCHES_KEY;
+}
+
+pub(super) fn marks_of(game: &SaveGame) -> Result<BTreeSet<String>, DataError> {
+    Ok(game.get::<Marks>(PATCHES_KEY)?.unwrap_or_default().0)
+}
+
+impl Migrator {
+    /// Notes in a save that it needs none of this build's patches. Those that it lists already stay,
+    /// so that the patch of a mod which comes back does not run again.
+    #[doc(hidden)]
+    pub fn mark_as_patched(&self, game: &mut SaveGame) -> Result<(), DataError> {
+        if self.shared.patches.is_empty() {
+            return Ok(());
+        }
+        let mut marks = marks_of(game)?;
+        marks.extend(self.shared.patches.marks());
+        game.insert(PATCHES_KEY, &Marks(marks))
+    }
+}

@@ -1,0 +1,53 @@
+//! The static models of a save, as a patch sees them.
+
+use std::fmt;
+
+use pulse_format::{DataError, SaveData, SaveGame};
+
+use super::values::Values;
+use crate::name::Sort;
+
+/// The static models of a save by their keys, for a [`SavePatch`](crate::SavePatch) to change.
+pub struct SavedStatics<'a> {
+    pub(super) game: &'a mut SaveGame,
+    pub(super) values: &'a mut Values,
+}
+
+impl SavedStatics<'_> {
+    /// The value under a key, which is migrated to `T` if it is older.
+    pub fn get<T: SaveData>(&mut self, key: &str) -> Result<Option<T>, DataError> {
+        let key = self.stored_key(key, T::CLASS);
+        self.game.payload(&key).map(|payload| self.values.read(payload)).transpose()
+    }
+
+    /// The same, and takes it out.
+    pub fn take<T: SaveData>(&mut self, key: &str) -> Result<Option<T>, DataError> {
+        let value = self.get(key)?;
+        self.game.remove(&self.stored_key(key, T::CLASS));
+        Ok(value)
+    }
+
+    /// Puts a value under a key, in place of any other.
+    pub fn insert<T: SaveData>(&mut self, key: &str, value: &T) -> Result<(), DataError> {
+        let encoded = self.values.write(value)?;
+        self.game.insert_encoded(&self.stored_key(key, T::CLASS), encoded);
+        Ok(())
+    }
+
+    /// A key that is the name of its value's class may be stored under a former name of that.
+    pub(super) fn stored_key(&self, key: &str, class: &str) -> String {
+        let renamed = self.values.renaming.text(Sort::Key, key);
+        if key != class || self.game.payload(&renamed).is_some() {
+            return renamed;
+        }
+        let former = self.values.migrator.names_leading_to(&class.into());
+        let stored = former.iter().find(|name| self.game.payload(name.as_str()).is_some());
+        stored.map_or(renamed, ToString::to_string)
+    }
+}
+
+impl fmt::Debug for SavedStatics<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.game.keys()).finish()
+    }
+}
