@@ -16,6 +16,7 @@ mod objects;
 mod observers;
 mod orchard;
 mod parts;
+mod patches;
 mod plugin;
 mod reflected;
 mod relationships;

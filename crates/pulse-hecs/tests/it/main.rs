@@ -21,6 +21,7 @@ mod inner;
 mod interleaving;
 mod journal;
 mod level_patches;
+mod level_size;
 mod locked_names;
 mod migration;
 mod odd_files;
