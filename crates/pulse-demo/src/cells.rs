@@ -49,6 +49,12 @@ pub(crate) fn rebuild(world: &mut World, level: Level, scope: &Scope) {
     }
 }
 
+pub(crate) fn build_all(world: &mut World, level: Level) {
+    for cell in &CELLS {
+        cell.build(world, level);
+    }
+}
+
 /// The cell that is in the world. They are too far apart for both to be.
 pub(crate) fn present(world: &World) -> Option<&'static Cell> {
     CELLS.iter().find(|cell| cell.is_in(world))

@@ -76,6 +76,13 @@ impl Game {
         View::of(&self.world)
     }
 
+    /// The names of all that the level places, in the village and in every cell, for the schema lock.
+    pub fn placed_names(&self) -> Vec<SavedName> {
+        let mut world = self.level.build();
+        cells::build_all(&mut world, self.level);
+        self.manager.names_in(&world)
+    }
+
     /// The manager, to ask what it holds.
     pub fn manager(&self) -> &SaveManager<Hecs> {
         &self.manager

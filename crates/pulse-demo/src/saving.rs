@@ -27,6 +27,8 @@ pub(crate) fn manager(level: Level, slots: Slots) -> Result<SaveManager<Hecs>> {
         .part::<Inventory>()
         .static_model::<QuestLog>("quests")
         .plugin(unchanged_since_version_1)
+        // What play has not moved stands where today's level puts it.
+        .follows_level::<ActorModel>()
         // A quickload uses this to put back what has been picked up since the save.
         .rebuild_scopes(move |world, scope| {
             cells::rebuild(world, level, scope);

@@ -10,7 +10,8 @@ use pulse_hecs::prelude::*;
 #[test]
 fn all_in_the_schema_lock_and_in_the_archived_saves_still_loads() -> pulse_demo::Result {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let lock = Game::new(LEVEL, Slots::in_memory())?.manager().schema_lock();
+    let game = Game::new(LEVEL, Slots::in_memory())?;
+    let lock = game.manager().schema_lock().names(game.placed_names());
     assert_eq!(lock.check(here.join("schema.lock"))?.gaps(), [""; 0]);
     assert_eq!(lock.check_saves(here.join("history"))?.gaps(), [""; 0]);
     Ok(())
