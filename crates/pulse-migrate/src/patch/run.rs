@@ -80,6 +80,7 @@ impl Migrator {
         let mut run = Run { due: &due, ends, values, patched: Patched::default() };
         run.patch_statics(game)?;
         game.set_objects(run.patch_objects(&records)?);
+        run.values.add_changes_to(&mut run.patched);
         self.mark_as_patched(game)?;
         Ok(run.patched)
     }

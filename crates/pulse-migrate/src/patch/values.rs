@@ -12,19 +12,30 @@ use pulse_format::{
     ClassName, DataError, DataErrorKind, Encoded, Layout, Limits, Payload, SaveData, SaveId, Value,
 };
 
-use super::Renaming;
+use super::{Patched, Renaming};
 use crate::graph::Key;
-use crate::{Migrator, Reader};
+use crate::{Change, Migrator, Reader};
 
 /// The number that a host stores for the handle at a place in a table, counted from 1.
 pub(super) type HandleBits = fn(u32) -> Option<u64>;
+
+/// A [`Reader`] of any type.
+trait AnyReader: Any {
+    fn changes(&self) -> Vec<(Change, u64)>;
+}
+
+impl<T: SaveData> AnyReader for Reader<T> {
+    fn changes(&self) -> Vec<(Change, u64)> {
+        Reader::changes(self)
+    }
+}
 
 pub(super) struct Values {
     pub(super) migrator: Migrator,
     pub(super) renaming: Renaming,
     pub(super) limits: Limits,
     handle_bits: HandleBits,
-    readers: HashMap<(Arc<Layout>, TypeId), Box<dyn Any>>,
+    readers: HashMap<(Arc<Layout>, TypeId), Box<dyn AnyReader>>,
     /// All that each layout leads to.
     reached: HashMap<Arc<Layout>, Vec<Key>>,
     /// The table of the object in hand.
@@ -46,6 +57,15 @@ impl Values {
         self.references.clear();
     }
 
+    /// Adds the migrations and redirects that brought values to the types which patches asked for.
+    pub(super) fn add_changes_to(&self, patched: &mut Patched) {
+        for ((layout, _), reader) in &self.readers {
+            for (change, count) in reader.changes() {
+                *patched.changes.entry((layout.class().clone(), change)).or_default() += count;
+            }
+        }
+    }
+
     fn reach(&mut self, layout: &Arc<Layout>) -> &[Key] {
         let graph = &self.migrator.shared.graph;
         let stored = || Key(layout.class().clone(), layout.version());
@@ -65,7 +85,8 @@ impl Values {
 
     pub(super) fn read<T: SaveData>(&mut self, payload: Payload<'_>) -> Result<T, DataError> {
         let key = (payload.layout().clone(), TypeId::of::<T>());
-        let known = self.readers.remove(&key).and_then(|it| it.downcast::<Reader<T>>().ok());
+        let known = self.readers.remove(&key).map(|reader| reader as Box<dyn Any>);
+        let known = known.and_then(|reader| reader.downcast::<Reader<T>>().ok());
         let mut reader = match known {
             Some(reader) => reader,
             None => Box::new(self.migrator.reader::<T>(payload.layout(), &self.limits)?),
