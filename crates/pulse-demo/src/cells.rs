@@ -1,4 +1,4 @@
-//! The forest and the mine, which are in the world only while the player is near. Each is a scope.
+//! The forest and the quarry, which are in the world only while the player is near. Each is a scope.
 
 use hecs::World;
 use pulse_hecs::prelude::*;
@@ -12,12 +12,12 @@ pub(crate) struct Cell {
     pub(crate) name: &'static str,
     /// Where its middle is along the road.
     pub(crate) x: f32,
-    relics: [&'static str; 4],
+    relics: [&'static str; 3],
 }
 
 const CELLS: [Cell; 2] = [
-    Cell { name: "forest", x: -28.0, relics: ["antler", "flute", "amber", "arrowhead"] },
-    Cell { name: "mine", x: 28.0, relics: ["lantern", "geode", "helmet", "fossil"] },
+    Cell { name: "forest", x: -28.0, relics: ["antler", "flute", "amber"] },
+    Cell { name: "quarry", x: 28.0, relics: ["lantern", "geode", "helmet"] },
 ];
 
 /// How near to a cell's middle the player has to be.

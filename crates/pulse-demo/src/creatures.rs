@@ -8,7 +8,7 @@ use crate::level::{Label, Level};
 use crate::space::step_towards;
 use crate::{Result, cells, player};
 
-pub(crate) const KIND: &str = "fox";
+pub(crate) const KIND: &str = "red_fox";
 const TICKS_BETWEEN_LITTERS: u64 = 15;
 
 #[derive(Default, Serialize, Deserialize, SaveData)]

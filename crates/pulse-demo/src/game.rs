@@ -19,13 +19,10 @@ pub struct Game {
 impl Game {
     /// A new game in a freshly built level.
     pub fn new(level: Level, slots: Slots) -> Result<Self> {
-        Ok(Self::with_manager(level, saving::manager(level, slots)?))
-    }
-
-    pub(crate) fn with_manager(level: Level, mut manager: SaveManager<Hecs>) -> Self {
+        let mut manager = saving::manager(level, slots)?;
         let mut world = level.build();
         manager.sync(&mut world);
-        Self { level, world, manager }
+        Ok(Self { level, world, manager })
     }
 
     /// Lets the scripted player play on.
@@ -51,12 +48,8 @@ impl Game {
 
     /// Saves to a slot, with what a menu shows of it.
     pub fn save(&mut self, slot: &str) -> Result<Report> {
-        self.save_as_version(slot, "3")
-    }
-
-    pub(crate) fn save_as_version(&mut self, slot: &str, version: &str) -> Result<Report> {
         let mut metadata = Metadata::default();
-        metadata.game_version = Some(version.into());
+        metadata.game_version = Some("4".into());
         metadata.label = Some(cells::whereabouts(&self.world).into());
         metadata.play_time = u32::try_from(Calendar::now(&self.world)).ok().map(|now| TICK * now);
         let request = Save::slot(slot).with_metadata(metadata);

@@ -1,4 +1,4 @@
-//! What people carry. It is a part: a component that is saved as it is, with no code.
+//! What people carry. These are parts: components that are saved as they are, with no code.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +6,14 @@ use pulse_hecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize, SaveData)]
-#[save(class = "village.Inventory", version = 3)]
-pub(crate) struct Inventory {
+#[save(class = "village.Purse")]
+pub(crate) struct Purse {
     pub(crate) coins: u64,
+}
+
+#[derive(Default, Serialize, Deserialize, SaveData)]
+#[save(class = "village.Satchel")]
+pub(crate) struct Satchel {
     pub(crate) items: BTreeMap<Item, u32>,
 }
 
@@ -20,8 +25,8 @@ pub(crate) enum Item {
     Relic,
 }
 
-impl Inventory {
-    /// How many of one item fit in a bag.
+impl Satchel {
+    /// How many of one item fit in a satchel.
     const STACK: u32 = 20;
 
     pub(crate) fn add(&mut self, item: Item) {

@@ -33,7 +33,7 @@ pub(crate) fn place(world: &mut World) {
     for (name, spot, definition) in [
         (INN_DOOR, [-3.0, 0.0, -6.0], presets::hinged_door(PART, 90.0, 1.0)),
         (BARN_DOOR, [4.0, 0.0, -6.0], slide),
-        (WINDMILL, [-6.0, 9.0, 12.0], presets::fan(PART, [0.0, 0.0, 40.0], 2.0)),
+        (WINDMILL, [-14.0, 9.0, 15.0], presets::fan(PART, [0.0, 0.0, 40.0], 2.0)),
         (LEVER, [3.0, 1.0, 5.0], presets::lever(PART, &[0.0, 30.0, 60.0], 0.4)),
         (LIFT, LIFT_FOOT, lift),
     ] {

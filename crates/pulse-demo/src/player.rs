@@ -6,7 +6,7 @@ use pulse_hecs::prelude::*;
 use crate::cells::Relic;
 use crate::chests::{self, Chest};
 use crate::creatures::{Creature, Follows};
-use crate::inventory::{Inventory, Item};
+use crate::inventory::{Item, Purse, Satchel};
 use crate::level::{Label, placed};
 use crate::quests::QuestLog;
 use crate::script::{Action, Input};
@@ -17,7 +17,7 @@ struct Player;
 
 pub(crate) fn place(world: &mut World) {
     let (saveable, label) = placed("player");
-    world.spawn((saveable, label, Player, Pose::IDENTITY, Inventory::default()));
+    world.spawn((saveable, label, Player, Pose::IDENTITY, Purse::default(), Satchel::default()));
 }
 
 pub(crate) fn position(world: &World) -> [f32; 3] {
@@ -37,7 +37,7 @@ pub(crate) fn obey(world: &mut World, manager: &mut SaveManager<Hecs>, input: In
         Some(Action::LootChest) => {
             if let Some(chest) = nearest::<Chest>(world, here) {
                 let (coins, was_shut) = chests::loot(world, chest)?;
-                world.get::<&mut Inventory>(player)?.coins += coins;
+                world.get::<&mut Purse>(player)?.coins += coins;
                 QuestLog::update(world, |log| log.chests_opened += u64::from(was_shut));
             }
         }
@@ -46,7 +46,7 @@ pub(crate) fn obey(world: &mut World, manager: &mut SaveManager<Hecs>, input: In
                 let name = world.get::<&Label>(relic)?.0.clone();
                 // Its cell will place it again, so saves have to say that it is gone.
                 manager.destroy(world, relic)?;
-                world.get::<&mut Inventory>(player)?.add(Item::Relic);
+                world.get::<&mut Satchel>(player)?.add(Item::Relic);
                 QuestLog::update(world, |log| log.relics_found.push(name));
             }
         }

@@ -5,15 +5,15 @@
 
 use mova_hecs::MovaSavePlugin;
 use pulse_hecs::prelude::*;
-use pulse_hecs::pulse_core::{ManagerBuilder, SettingsFile};
+use pulse_hecs::pulse_core::SettingsFile;
 
 use crate::calendar::Calendar;
 use crate::crates::Crate;
 use crate::creatures::{self, Creature, Follows};
-use crate::inventory::Inventory;
+use crate::inventory::{Purse, Satchel};
 use crate::quests::QuestLog;
 use crate::villagers::Villager;
-use crate::{Level, Result, cells};
+use crate::{Level, Result, cells, history};
 
 pub(crate) fn manager(level: Level, slots: Slots) -> Result<SaveManager<Hecs>> {
     let (settings, startup) =
@@ -24,23 +24,8 @@ pub(crate) fn manager(level: Level, slots: Slots) -> Result<SaveManager<Hecs>> {
         .strict_loads()
         .settings(settings)
         .startup_settings(startup)
-        .part::<Inventory>()
-        .static_model::<QuestLog>("quests")
-        .plugin(unchanged_since_version_1)
-        // What play has not moved stands where today's level puts it.
-        .follows_level::<ActorModel>()
-        // A quickload uses this to put back what has been picked up since the save.
-        .rebuild_scopes(move |world, scope| {
-            cells::rebuild(world, level, scope);
-            Ok(())
-        })
-        .build()?;
-    Ok(manager)
-}
-
-/// The registrations that the writer of old saves shares.
-pub(crate) fn unchanged_since_version_1(builder: ManagerBuilder<Hecs>) -> ManagerBuilder<Hecs> {
-    builder
+        .part::<Purse>()
+        .part::<Satchel>()
         .part::<Villager>()
         .part::<Crate>()
         .part::<Creature>()
@@ -48,5 +33,16 @@ pub(crate) fn unchanged_since_version_1(builder: ManagerBuilder<Hecs>) -> Manage
         .references::<Follows>(|follows, visit| visit(&mut follows.0))
         .spawner(creatures::KIND, |world, saveable| Ok(creatures::spawn(world, saveable)))
         .static_model::<Calendar>("calendar")
+        .static_model::<QuestLog>("quests")
         .plugin(MovaSavePlugin)
+        // What play has not moved stands where today's level puts it.
+        .follows_level::<ActorModel>()
+        .plugin(history::patches::version_4)
+        // A quickload uses this to put back what has been picked up since the save.
+        .rebuild_scopes(move |world, scope| {
+            cells::rebuild(world, level, scope);
+            Ok(())
+        })
+        .build()?;
+    Ok(manager)
 }

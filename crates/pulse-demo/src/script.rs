@@ -5,7 +5,7 @@ use pulse_hecs::prelude::SaveId;
 use crate::mechanisms::{BARN_DOOR, INN_DOOR, LEVER, LIFT, WINDMILL};
 use crate::{Level, crates};
 
-/// The ticks of one walk: east to the mine, west to the forest, and home.
+/// The ticks of one walk: east to the quarry, west to the forest, and home.
 const ROUND: u64 = 240;
 
 pub(crate) struct Input {
@@ -33,7 +33,7 @@ pub(crate) fn input(level: Level, tick: u64) -> Input {
         40 | 70 => Some(Action::Press(WINDMILL)),
         60 | 182 => Some(Action::PickUpRelic),
         // Late, so that the gate is still swinging when its cell is left.
-        100 => Some(Action::Press("mine/gate")),
+        100 => Some(Action::Press("quarry/gate")),
         215 => Some(Action::Press("forest/gate")),
         108 => Some(Action::TrackFox),
         109 => Some(Action::Press(LIFT)),

@@ -16,7 +16,7 @@ use crate::calendar::Calendar;
 use crate::chests::Chest;
 use crate::crates::Crate;
 use crate::creatures::{Creature, Follows};
-use crate::inventory::Inventory;
+use crate::inventory::{Purse, Satchel};
 use crate::level::Label;
 use crate::mechanisms::{Mechanism, PART};
 use crate::quests::QuestLog;
@@ -69,7 +69,7 @@ pub struct Object {
     pub detail: Option<Detail>,
 }
 
-/// An inventory.
+/// What is in a purse and a satchel.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Bag {
     /// The money.
@@ -147,14 +147,20 @@ impl Object {
             name: entity.get::<&Label>()?.0.clone(),
             cell: saveable.scope().map(|scope| scope.as_str().to_owned()),
             pose: *entity.get::<&Pose>()?,
-            inventory: entity.get::<&Inventory>().map(|bag| Bag {
-                coins: bag.coins,
-                items: bag.items.iter().map(|(item, n)| (format!("{item:?}"), *n)).collect(),
-            }),
+            inventory: Bag::of(entity),
             follows: (entity.get::<&Follows>())
                 .map(|it| id_of(world, it.0).map_or("away".into(), |id| id.to_string())),
             detail: Detail::of(world, entity),
         })
+    }
+}
+
+impl Bag {
+    fn of(entity: EntityRef<'_>) -> Option<Self> {
+        let coins = entity.get::<&Purse>()?.coins;
+        let satchel = entity.get::<&Satchel>()?;
+        let items = satchel.items.iter().map(|(item, count)| (format!("{item:?}"), *count));
+        Some(Self { coins, items: items.collect() })
     }
 }
 

@@ -4,7 +4,7 @@ use hecs::World;
 use pulse_hecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::inventory::{Inventory, Item};
+use crate::inventory::{Item, Purse, Satchel};
 use crate::level::{Level, placed};
 use crate::space::step_towards;
 
@@ -25,12 +25,12 @@ pub(crate) fn place(world: &mut World, level: Level, number: u32) {
     let mut dice = level.dice(saveable.id(), 0);
     let pose = Pose::from_translation(level.somewhere(&mut dice));
     let villager = Villager { errand: Errand::Resting { ticks_left: dice.u8(..10) } };
-    world.spawn((saveable, label, pose, villager, Inventory::default()));
+    world.spawn((saveable, label, pose, villager, Purse::default(), Satchel::default()));
 }
 
 pub(crate) fn wander(world: &mut World, level: Level, now: u64) {
-    for (saveable, pose, villager, inventory) in
-        world.query_mut::<(&Saveable, &mut Pose, &mut Villager, &mut Inventory)>()
+    for (saveable, pose, villager, purse, satchel) in
+        world.query_mut::<(&Saveable, &mut Pose, &mut Villager, &mut Purse, &mut Satchel)>()
     {
         match &mut villager.errand {
             Errand::Resting { ticks_left: 0 } => {
@@ -42,10 +42,10 @@ pub(crate) fn wander(world: &mut World, level: Level, now: u64) {
                 if step_towards(pose, *to, 0.25) {
                     let mut dice = level.dice(saveable.id(), now);
                     match dice.u8(..4) {
-                        0 => inventory.add(Item::Apple),
-                        1 => inventory.add(Item::Bread),
-                        2 => inventory.add(Item::Wool),
-                        _ => inventory.coins += dice.u64(1..5),
+                        0 => satchel.add(Item::Apple),
+                        1 => satchel.add(Item::Bread),
+                        2 => satchel.add(Item::Wool),
+                        _ => purse.coins += dice.u64(1..5),
                     }
                     villager.errand = Errand::Resting { ticks_left: dice.u8(5..30) };
                 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use pulse_hecs::prelude::*;
 
-use super::{v1, v2};
-use crate::inventory::{Inventory, Item};
+use super::{v1, v2, v3};
+use crate::inventory::Item;
 
 #[save_migration]
 fn remember_the_lid(old: v1::ChestModel) -> v2::ChestModel {
@@ -31,6 +31,6 @@ fn count_items(old: v1::Inventory) -> Result<v2::Inventory, String> {
 }
 
 #[save_migration]
-fn mint_coins(old: v2::Inventory) -> Inventory {
-    Inventory { coins: old.gold.into(), items: old.items }
+fn mint_coins(old: v2::Inventory) -> v3::Inventory {
+    v3::Inventory { coins: old.gold.into(), items: old.items }
 }

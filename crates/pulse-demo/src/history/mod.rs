@@ -1,4 +1,4 @@
-//! The village has shipped three times, and the saves of versions 1 and 2 still load.
+//! The village has shipped four times, and the saves of versions 1 to 3 still load.
 //!
 //! | Version | Change | Handled by |
 //! | --- | --- | --- |
@@ -8,18 +8,26 @@
 //! | 3 | an inventory's `gold` is `coins`, and wider | a typed migration |
 //! | 3 | a chest's `gold` is `coins` | a rule in `pulse.toml` |
 //! | 3 | the quest log counts rides on the lift | a rule in `pulse.toml` |
+//! | 4 | an inventory is split into a purse and a satchel | a patch in `patches.rs` |
+//! | 4 | the kind `fox` is called `red_fox`, and the scope `mine` `quarry` | redirects in `pulse.toml` |
+//! | 4 | the objects of that cell have new ids | redirects in `patches.rs` |
+//! | 4 | the quest log names the relics of that cell anew | a patch in `patches.rs` |
+//! | 4 | two relics are no longer placed | `discard` in `pulse.toml` |
+//! | 4 | the windmill has moved, and the quarry is laid out anew | `follows_level` in `saving.rs` |
 //!
-//! `history/` holds a save from each old version. The example `write_history` makes them again from
-//! the old types.
+//! Version 3 was the first to call `follows_level`. The saves of versions 1 and 2 do not say what play
+//! has left alone, so their objects stay where they were saved. So does a chest in any save, since
+//! its own model holds its pose.
+//!
+//! `history/` holds a save from each old version, which is never written again.
 
 mod migrations;
+pub(crate) mod patches;
 mod v1;
 mod v2;
-mod writer;
+mod v3;
 
-use pulse_hecs::prelude::Slots;
-
-use crate::{Level, Result};
+use crate::Level;
 
 /// The level in which the old saves were made.
 pub const LEVEL: Level = Level { seed: 7, objects: 200 };
@@ -31,25 +39,20 @@ pub enum Release {
     V1,
     /// The second.
     V2,
+    /// The third, and the first whose saves say which poses play has not changed.
+    V3,
 }
 
 impl Release {
     /// Oldest first.
-    pub const ALL: [Self; 2] = [Self::V1, Self::V2];
+    pub const ALL: [Self; 3] = [Self::V1, Self::V2, Self::V3];
 
     /// The slot of its save in `history/`.
     pub fn slot(self) -> &'static str {
         match self {
             Self::V1 => "version-1",
             Self::V2 => "version-2",
-        }
-    }
-
-    /// How long that save's player had played.
-    pub fn ticks(self) -> u64 {
-        match self {
-            Self::V1 => 138,
-            Self::V2 => 220,
+            Self::V3 => "version-3",
         }
     }
 
@@ -58,11 +61,17 @@ impl Release {
         match self {
             Self::V1 => include_bytes!("../../history/version-1.pulse"),
             Self::V2 => include_bytes!("../../history/version-2.pulse"),
+            Self::V3 => include_bytes!("../../history/version-3.pulse"),
         }
     }
 
-    /// Plays that game again, and saves it with this version's types.
-    pub fn write_save(self, slots: Slots) -> Result {
-        writer::write(self, slots)
+    /// The world of that save as JSON, as version 3 printed it after playing the same game. It also
+    /// shows the lids and the rides that earlier versions did not record.
+    pub fn archived_world(self) -> &'static str {
+        match self {
+            Self::V1 => include_str!("../../history/version-1.json"),
+            Self::V2 => include_str!("../../history/version-2.json"),
+            Self::V3 => include_str!("../../history/version-3.json"),
+        }
     }
 }

@@ -1,17 +1,16 @@
 //! The tour: each chapter does something to a real game in a temporary folder, and checks the result.
 
+mod old_saves;
 mod page;
 mod sights;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use pulse_demo::history::{LEVEL, Release};
+use pulse_demo::history::LEVEL;
 use pulse_demo::view::View;
 use pulse_demo::{Game, Result};
 use pulse_hecs::prelude::*;
-use pulse_hecs::pulse_core::Change;
 
 use self::page::{chapter, passed, say, table};
 
@@ -20,7 +19,7 @@ const SLOT: &str = "Slot1";
 /// When the script has the inn's door half open and the lift halfway up.
 const SAVE_AT: u64 = 138;
 
-/// When it is back in the mine.
+/// When it is back in the quarry.
 const PLAY_UNTIL: u64 = 290;
 
 pub(crate) fn give() -> Result {
@@ -32,12 +31,12 @@ pub(crate) fn give() -> Result {
     let saved = play_save_and_quit(folder)?;
     let mut game = load(folder, &saved)?;
     play_on(&mut game, &saved)?;
-    load_old_saves(folder)?;
+    old_saves::load(folder)?;
     recover(folder, &mut game, &saved)?;
 
     temporary.close()?;
     page::title("Nothing was lost");
-    say("The temporary folder is gone. All that the village tells Pulse is in one short file: \
+    say("The temporary folder is gone. To see what the village tells Pulse, start with \
          crates/pulse-demo/src/saving.rs.");
     Ok(())
 }
@@ -52,8 +51,8 @@ fn play_save_and_quit(folder: &Path) -> Result<View> {
     game.play(SAVE_AT)?;
     let view = game.view();
     say(&format!(
-        "For {SAVE_AT} ticks a scripted player roams among {} villagers and chests: to the mine, \
-         where there is a relic to pocket, and on to the {}. The mine streams out behind them. \
+        "For {SAVE_AT} ticks a scripted player roams among {} villagers and chests: to the quarry, \
+         where there is a relic to pocket, and on to the {}. The quarry streams out behind them. \
          They send the lift up and push the inn's door, and wait for neither.",
         LEVEL.objects, view.whereabouts
     ));
@@ -61,7 +60,7 @@ fn play_save_and_quit(folder: &Path) -> Result<View> {
     chapter(2, "Save and quit");
     let report = game.save(SLOT)?;
     say(&format!(
-        "The {} objects in the world, and the mine as it was left, go into {SLOT}.pulse: {} bytes, \
+        "The {} objects in the world, and the quarry as it was left, go into {SLOT}.pulse: {} bytes, \
          safely on the disk in {:.1?}. Then the world and its save manager are dropped.",
         view.objects.len(),
         report.file_size().unwrap_or_default(),
@@ -93,9 +92,9 @@ fn play_on(game: &mut Game, saved: &View) -> Result {
     let mut unbroken = Game::new(LEVEL, Slots::in_memory())?;
     unbroken.play(PLAY_UNTIL)?;
     let (found, expected) = (game.view(), unbroken.view());
-    say("The lift finishes its ride, and the player returns to the mine, which was not in the \
+    say("The lift finishes its ride, and the player returns to the quarry, which was not in the \
          world during the save or the load. Beside it runs a game that never quit.");
-    table(["never quit", "saved and loaded"], &sights::mine([&expected, &found]));
+    table(["never quit", "saved and loaded"], &sights::quarry([&expected, &found]));
     require_same(&found, &expected)?;
     passed("The two games are the same.");
 
@@ -103,44 +102,6 @@ fn play_on(game: &mut Game, saved: &View) -> Result {
     require_same(&game.view(), saved)?;
     passed(&format!("A quickload takes the running game back to tick {SAVE_AT}, just as exactly."));
     Ok(())
-}
-
-fn load_old_saves(folder: &Path) -> Result {
-    chapter(5, "Load saves from before a patch");
-    say(
-        "This is version 3 of the village, and it loads two files that were written with the types \
-         of versions 1 and 2. Each load reports how many records took each step.",
-    );
-    let files = Release::ALL.map(|release| format!("{}.pulse", release.slot()));
-    let mut steps = BTreeMap::<String, [String; 2]>::new();
-    for (column, (release, file)) in Release::ALL.into_iter().zip(&files).enumerate() {
-        fs::write(folder.join(file), release.archived_save())?;
-        let mut game = new_game(folder)?;
-        for step in game.load(Load::slot(release.slot()))?.changes() {
-            if let Some(label) = describe(step.change()) {
-                steps.entry(label).or_default()[column] = step.count().to_string();
-            }
-        }
-
-        let mut replay = Game::new(LEVEL, Slots::in_memory())?;
-        replay.play(release.ticks())?;
-        if sights::belongings(&game.view()) != sights::belongings(&replay.view()) {
-            return Err(format!("{file} has not kept every coin and item").into());
-        }
-    }
-    table(files.each_ref().map(String::as_str), &Vec::from_iter(steps));
-    passed("In both, every bag and every chest holds what it did.");
-    Ok(())
-}
-
-fn describe(change: &Change) -> Option<String> {
-    match change {
-        Change::Redirect { from, to } => Some(format!("{from} → {to}")),
-        Change::Migration { from, from_version, to_version, .. } => {
-            Some(format!("{from} v{from_version} → v{to_version}"))
-        }
-        _ => None,
-    }
 }
 
 fn recover(folder: &Path, game: &mut Game, saved: &View) -> Result {

@@ -11,9 +11,7 @@ pub(super) fn village<const N: usize>(views: [&View; N]) -> Vec<Row<N>> {
     let sights: &[Sight] = &[
         ("tick", |view| Some(view.tick.to_string())),
         ("player", |view| Some(format!("in the {}", view.whereabouts))),
-        ("purse", |view| {
-            Some(format!("{} coins", view.object("player")?.inventory.as_ref()?.coins))
-        }),
+        ("purse", purse),
         ("relics found", relics_found),
         ("a villager", |view| Some(spot(view.object("villager/0")?))),
         ("chests", |view| Some(format!("{} opened", view.quests.chests_opened))),
@@ -27,29 +25,35 @@ pub(super) fn village<const N: usize>(views: [&View; N]) -> Vec<Row<N>> {
     rows(sights, views)
 }
 
-pub(super) fn mine<const N: usize>(views: [&View; N]) -> Vec<Row<N>> {
+pub(super) fn quarry<const N: usize>(views: [&View; N]) -> Vec<Row<N>> {
     let sights: &[Sight] = &[
         ("tick", |view| Some(view.tick.to_string())),
         ("relics found", relics_found),
         ("the first of them", |view| {
             let lies_there = view.object(view.quests.relics_found.first()?).is_some();
-            Some(if lies_there { "in the mine again" } else { "gone from the mine" }.into())
+            Some(if lies_there { "in the quarry again" } else { "gone from the quarry" }.into())
         }),
-        ("the mine's hoard", |view| Some(format!("{} coins", coins(view.object("mine/hoard")?)?))),
-        ("the mine's gate", |view| door(view, "mine/gate")),
+        ("the quarry's hoard", |view| {
+            Some(format!("{} coins", coins(view.object("quarry/hoard")?)?))
+        }),
+        ("the quarry's gate", |view| door(view, "quarry/gate")),
         ("foxes", foxes),
         ("lift", lift),
     ];
     rows(sights, views)
 }
 
-/// A line for everything that holds coins or items.
-pub(super) fn belongings(view: &View) -> Vec<String> {
-    let line = |object: &Object| {
-        let items = object.inventory.as_ref().map(|bag| &bag.items);
-        Some(format!("{}: {} {items:?}", object.name, coins(object)?))
-    };
-    view.objects.iter().filter_map(line).collect()
+pub(super) fn patched_level<const N: usize>(views: [&View; N]) -> Vec<Row<N>> {
+    let sights: &[Sight] = &[
+        ("purse", purse),
+        ("first relic", |view| view.quests.relics_found.first().cloned()),
+        ("arrowhead", |view| Some(view.object("forest/arrowhead").map_or("gone".into(), spot))),
+        ("windmill", |view| {
+            let [x, _, z] = view.object("windmill")?.pose.translation;
+            Some(format!("at {x}, {z}"))
+        }),
+    ];
+    rows(sights, views)
 }
 
 fn rows<const N: usize>(sights: &[Sight], views: [&View; N]) -> Vec<Row<N>> {
@@ -71,13 +75,17 @@ fn coins(object: &Object) -> Option<u64> {
     }
 }
 
+fn purse(view: &View) -> Option<String> {
+    Some(format!("{} coins", coins(view.object("player")?)?))
+}
+
 fn relics_found(view: &View) -> Option<String> {
     let names = view.quests.relics_found.iter().filter_map(|path| path.rsplit('/').next());
     Some(Vec::from_iter(names).join(", ")).filter(|names| !names.is_empty())
 }
 
 fn foxes(view: &View) -> Option<String> {
-    let foxes = Vec::from_iter(view.objects.iter().filter(|object| object.name == "fox"));
+    let foxes = Vec::from_iter(view.objects.iter().filter(|object| object.name == "red_fox"));
     let paired = foxes.iter().filter(|fox| fox.follows.is_some()).count();
     (!foxes.is_empty()).then(|| format!("{}, {paired} with a mate", foxes.len()))
 }

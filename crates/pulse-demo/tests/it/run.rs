@@ -32,7 +32,7 @@ fn two_processes_print_the_same_bytes_as_one() {
 
 #[test]
 fn a_split_may_fall_where_a_cell_streams_or_the_lift_starts() {
-    // The mine comes at 9 and goes at 112, the forest at 129 and 232. The lift runs from 109 to 168.
+    // The quarry comes at 9 and goes at 112, the forest at 129 and 232. The lift runs from 109 to 168.
     for tick in [9, 109, 112, 129, 168, 232] {
         for first in [tick - 1, tick] {
             check_split("--seed 2 --objects 8", &[first, 400 - first]);

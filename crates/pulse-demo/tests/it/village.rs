@@ -30,12 +30,12 @@ fn cells_stream_and_keep_what_happened_in_them() {
     let moves = views.windows(2).filter(|pair| pair[0].whereabouts != pair[1].whereabouts);
     let moves = Vec::from_iter(moves.map(|pair| (pair[1].tick, pair[1].whereabouts)).take(5));
     let expected =
-        [(9, "mine"), (112, "village"), (129, "forest"), (232, "village"), (249, "mine")];
+        [(9, "quarry"), (112, "village"), (129, "forest"), (232, "village"), (249, "quarry")];
     assert_eq!(moves, expected);
 
     let relic = &views[249].quests.relics_found[0];
     assert!(views[9].object(relic).is_some() && views[249].object(relic).is_none());
-    let swinging = |view| motion(view, "mine/gate").running[0].1;
+    let swinging = |view| motion(view, "quarry/gate").running[0].1;
     assert_eq!(swinging(&views[249]), swinging(&views[111]) + 50_000_000);
 }
 
@@ -46,7 +46,7 @@ fn references_form_cycles_and_reach_into_a_cell_that_is_away() {
     assert_eq!(follows(137), "away");
     assert_eq!(follows(249), follows(111));
 
-    let foxes = Vec::from_iter(views[15].objects.iter().filter(|object| object.name == "fox"));
+    let foxes = Vec::from_iter(views[15].objects.iter().filter(|object| object.name == "red_fox"));
     assert_eq!(foxes[0].follows, Some(foxes[1].id.to_string()));
     assert_eq!(foxes[1].follows, Some(foxes[0].id.to_string()));
 }
