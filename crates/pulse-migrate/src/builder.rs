@@ -7,7 +7,7 @@ use pulse_format::{Class, ClassName, LinkedClass, SaveData};
 use crate::__private::LinkedMigration;
 use crate::graph::Graph;
 use crate::migrator::Shared;
-use crate::patch::Patches;
+use crate::patch::{Forget, Forgetter, Patches};
 use crate::{Migration, MigrationFallback, Migrator, SavePatch, SavedName};
 
 /// Redirects or migrations that contradict each other. The text names them.
@@ -45,6 +45,13 @@ impl MigratorBuilder {
     /// object, the parts, models and values of a class, a static model, or a tag.
     pub fn discard(mut self, name: impl Into<SavedName>) -> Self {
         self.patches.discards.push(name.into());
+        self
+    }
+
+    /// Has `forget` take the objects that a discard or a patch removes out of each value of a class.
+    #[doc(hidden)]
+    pub fn forgets_removed<T: SaveData + Clone + PartialEq>(mut self, forget: Forget<T>) -> Self {
+        self.patches.forgetters.push(Forgetter::new(forget));
         self
     }
 

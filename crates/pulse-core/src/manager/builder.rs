@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 use pulse_format::{Class, ClassName, DataError, Kind, Limits, SaveData, SaveId, Scope};
+use pulse_migrate::__private::Forget;
 use pulse_migrate::{Migration, MigratorBuilder, SavePatch, SavedName};
 use pulse_report::ReportFolder;
 use pulse_store::{Playthrough, Slots};
@@ -186,6 +187,12 @@ impl<H: Host> ManagerBuilder<H> {
     /// object, the parts and models of a class, a static model, or a tag.
     pub fn discard(self, name: impl Into<SavedName>) -> Self {
         Self { migrations: self.migrations.discard(name), ..self }
+    }
+
+    /// Has `forget` take the objects that a discard or a patch removes out of each value of a class.
+    #[doc(hidden)]
+    pub fn forgets_removed<T: SaveData + Clone + PartialEq>(self, forget: Forget<T>) -> Self {
+        Self { migrations: self.migrations.forgets_removed(forget), ..self }
     }
 
     /// Adds a migration of whole objects or of static models, which runs after those added before it.

@@ -9,10 +9,12 @@
 //! | `values` | reading and writing the values in those |
 //! | `renaming` | redirects of all names but classes |
 //! | `forks` | parts that class migrations split or merge |
+//! | `forgetting` | values that keep state by the ids of removed objects |
 //! | `marks` | the list in a save |
 //! | `run` | the order of it all |
 
 mod definition;
+mod forgetting;
 mod forks;
 mod marks;
 mod object;
@@ -25,6 +27,8 @@ use std::collections::BTreeSet;
 
 pub(crate) use definition::Trigger;
 pub use definition::{PatchError, SavePatch};
+pub use forgetting::Forget;
+pub(crate) use forgetting::Forgetter;
 pub use forks::PartClass;
 pub use marks::PATCHES_KEY;
 pub use object::{SavedObject, UNTOUCHED};
@@ -40,6 +44,7 @@ pub(crate) struct Patches {
     pub(crate) redirects: Vec<(SavedName, SavedName)>,
     pub(crate) patches: Vec<SavePatch>,
     pub(crate) discards: Vec<SavedName>,
+    pub(crate) forgetters: Vec<Forgetter>,
 }
 
 pub(crate) fn redirect_mark(old: &SavedName) -> String {

@@ -11,6 +11,7 @@ use pulse_format::{
 };
 
 use super::definition::{Body, PatchError, Trigger};
+use super::forgetting::forget_removed;
 use super::forks::Ends;
 use super::marks::marks_of;
 use super::values::{HandleBits, Values};
@@ -80,6 +81,7 @@ impl Migrator {
         let mut run = Run { due: &due, ends, values, patched: Patched::default() };
         run.patch_statics(game)?;
         game.set_objects(run.patch_objects(&records)?);
+        forget_removed(game, &due.forgetters, &run.patched.removed)?;
         run.values.add_changes_to(&mut run.patched);
         self.mark_as_patched(game)?;
         Ok(run.patched)
