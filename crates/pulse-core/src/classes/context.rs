@@ -11,7 +11,7 @@ use pulse_report::{Problem, ProblemKind, ReportBuilder};
 use super::Joint;
 use crate::base::{Access, AccessMut, Hook, Host, ModelError, SaveError, SaveErrorKind};
 use crate::live::Live;
-use crate::records::RecordStore;
+use crate::records::{Followed, RecordStore};
 use crate::settings::Settings;
 
 /// What both contexts hold, next to the world.
@@ -166,6 +166,7 @@ pub struct LoadContext<'a, H: Host> {
     pub(super) world: &'a mut H::World,
     pub(super) env: HookEnv<'a, H>,
     pub(super) notes: &'a mut LoadNotes<H>,
+    pub(super) followed: &'a [Followed],
 }
 
 macro_rules! shared_methods {
@@ -237,6 +238,12 @@ impl<H: Host> LoadContext<'_, H> {
     /// when an object that has just appeared gets its state.
     pub fn replaces_game(&self) -> bool {
         self.notes.replaces_game
+    }
+
+    /// Whether the game has the host's actor model follow the level, for a plugin that saves poses too.
+    #[doc(hidden)]
+    pub fn poses_follow_level(&self) -> bool {
+        self.followed.iter().any(Followed::is_actor_model)
     }
 
     /// The world.

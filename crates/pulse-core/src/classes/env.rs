@@ -118,7 +118,7 @@ impl<H: Host> Env<'_, H> {
     ) -> (LoadContext<'c, H>, &'c mut Cache<H>) {
         let Self { setup, live, records, cache, report, .. } = self;
         let env = HookEnv { live, records, settings: &setup.settings, report, subject };
-        (LoadContext { world, env, notes }, cache)
+        (LoadContext { world, env, notes, followed: setup.registry.followed() }, cache)
     }
 
     /// The class that the factories give a live object now.

@@ -36,6 +36,10 @@ impl Followed {
         &self.class
     }
 
+    pub(crate) fn is_actor_model(&self) -> bool {
+        !self.is_part
+    }
+
     fn is_class_of(&self, payload: Payload<'_>) -> bool {
         self.former.iter().any(|(name, _)| name == payload.layout().class())
     }
