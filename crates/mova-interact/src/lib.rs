@@ -39,6 +39,7 @@ mod error;
 mod event;
 mod history;
 mod in_save;
+mod level_change;
 #[cfg(feature = "pulse")]
 pub mod manager;
 mod motion;

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Poses closer than this are the same to a level editor that rounds what it shows.
-const SAME: f64 = 2e-3;
+pub(crate) const SAME: f64 = 2e-3;
 
 /// The rest pose of a target placed at `pose`, and its stance there.
 pub(crate) fn recognise(pose: Pose, states: &Named<TargetState>) -> (Rest, Stance) {

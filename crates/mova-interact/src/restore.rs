@@ -174,6 +174,9 @@ impl ActorEntry {
         stage: &mut S,
         actor: &mut Actor<S::Node>,
     ) -> Vec<Skipped> {
+        if let Some(fitted) = self.fitted_to_level(actor) {
+            return fitted.apply(stage, actor);
+        }
         actor.is_as_placed = false;
         let definition = actor.definition.clone();
         let mut names = Resolver { definition: &definition, actor: actor.id, skipped: Vec::new() };
@@ -289,7 +292,7 @@ impl RunningGroup {
     }
 }
 
-fn finite(degrees: Option<[f32; 3]>) -> Option<[f32; 3]> {
+pub(crate) fn finite(degrees: Option<[f32; 3]>) -> Option<[f32; 3]> {
     degrees.filter(|angles| angles.iter().all(|angle| angle.is_finite()))
 }
 

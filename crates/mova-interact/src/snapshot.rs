@@ -46,7 +46,7 @@ impl Snapshot {
 }
 
 /// The saved state of one interactive, as a part in a manager's record.
-#[derive(Serialize, Deserialize, SaveData)]
+#[derive(Clone, PartialEq, Serialize, Deserialize, SaveData)]
 #[save(class = "mova.Entry", version = 1)]
 #[serde(transparent)]
 pub(crate) struct Entry(pub(crate) ActorEntry);
@@ -67,6 +67,9 @@ pub(crate) struct ActorEntry {
     /// In nanoseconds.
     pub(crate) running_group_times: BTreeMap<String, u64>,
     pub(crate) carried_objects: Vec<CarriedObject>,
+    /// Whether it is to fit itself to today's level. The build that loads it decides that.
+    #[serde(skip)]
+    pub(crate) follows_level: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -9,6 +9,8 @@ mod cycles;
 mod golden;
 mod level;
 #[cfg(feature = "pulse")]
+mod level_patches;
+#[cfg(feature = "pulse")]
 mod manager;
 mod patches;
 mod playing;

@@ -24,15 +24,17 @@ pub(crate) fn manager() -> SaveManager<Hecs> {
 ///
 /// With `RECORDED`, every node is saveable, so the manager puts back the very poses that Mova drives.
 /// Without, only the crates are.
-struct Managed<const RECORDED: bool>(HecsRig, SaveManager<Hecs>);
+struct Managed<const RECORDED: bool, const FOLLOWS_LEVEL: bool = false>(HecsRig, SaveManager<Hecs>);
 
-impl<const RECORDED: bool> Default for Managed<RECORDED> {
+impl<const RECORDED: bool, const FOLLOWS_LEVEL: bool> Default for Managed<RECORDED, FOLLOWS_LEVEL> {
     fn default() -> Self {
-        Self(HecsRig::default(), manager())
+        let builder =
+            if FOLLOWS_LEVEL { builder().follows_level::<ActorModel>() } else { builder() };
+        Self(HecsRig::default(), builder.build().unwrap())
     }
 }
 
-impl<const RECORDED: bool> Rig for Managed<RECORDED> {
+impl<const RECORDED: bool, const FOLLOWS_LEVEL: bool> Rig for Managed<RECORDED, FOLLOWS_LEVEL> {
     type Node = Entity;
 
     const SAVES_FREE_OBJECTS: bool = true;
@@ -90,6 +92,12 @@ fn the_law_holds_for_actors_that_have_records() {
 #[test]
 fn the_law_holds_for_actors_that_have_none() {
     conformance::run::<Managed<false>>();
+}
+
+#[test]
+fn the_law_holds_for_actors_that_follow_a_level_which_has_not_changed() {
+    conformance::run::<Managed<true, true>>();
+    conformance::run::<Managed<false, true>>();
 }
 
 /// Builds the scope `cell` into the level's world, with the actor in it.

@@ -58,8 +58,11 @@ impl<E: Engine> PartAdapter for Entries<E> {
 
     fn load(&self, saved: Option<Entry>, cx: &mut LoadContext<E::Host>) -> Result<(), ModelError> {
         // The end of a load resets the actors that it has brought no entry for.
-        let Some(Entry(entry)) = saved else { return Ok(()) };
+        let Some(Entry(mut entry)) = saved else { return Ok(()) };
         let node = cx.object();
+        // A spawner makes its object anywhere, which says nothing of where that belongs.
+        let is_placed = E::Host::saveable(cx.world(), node).is_some_and(|it| !it.needs_spawner());
+        entry.follows_level = is_placed && cx.poses_follow_level();
         let id = cx.id();
         let skipped = with_runtime(&mut E::stage(cx.world_mut()), |runtime, stage| {
             runtime.load_entry(stage, node, id, entry)

@@ -6,6 +6,7 @@
 
 mod entries;
 mod last_known;
+mod removals;
 mod unrecorded;
 
 use std::{collections::BTreeMap, fmt::Debug, hash::Hash, ops::Deref};
@@ -40,6 +41,8 @@ pub fn register<E: Engine>(builder: ManagerBuilder<E::Host>) -> ManagerBuilder<E
     builder
         .part_adapter(entries::Entries::<E>::new())
         .static_model::<unrecorded::Unrecorded<E>>(KEY)
+        .forgets_removed(removals::forget_in_entry)
+        .forgets_removed(removals::forget_in_snapshot)
 }
 
 /// What a runtime holds for the managers that save it.

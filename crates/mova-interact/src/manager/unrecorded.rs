@@ -64,7 +64,10 @@ impl<E: Engine> SaveModel for Unrecorded<E> {
 
     fn after_load(&mut self, cx: &mut LoadContext<E::Host>) -> ModelResult {
         let replaces_game = cx.replaces_game();
-        let snapshot = mem::take(&mut self.snapshot);
+        let mut snapshot = mem::take(&mut self.snapshot);
+        for entry in snapshot.actors.values_mut() {
+            entry.follows_level = cx.poses_follow_level();
+        }
         let skipped = with_runtime(&mut E::stage(cx.world_mut()), |runtime, stage| {
             runtime.finish_load(stage, snapshot, replaces_game)
         });
