@@ -2,7 +2,9 @@
 
 pub use pulse_format::__private::*;
 
-pub use crate::patch::{Forget, PATCHES_KEY, PartClass, PatchTarget, Patched, UNTOUCHED};
+pub use crate::patch::{
+    Forget, PATCHES_KEY, PartClass, PatchFailure, PatchTarget, Patched, UNTOUCHED,
+};
 pub use crate::rule::Rule;
 pub use crate::{__register_migration as register_migration, Migration};
 

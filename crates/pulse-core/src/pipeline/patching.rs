@@ -16,7 +16,10 @@ pub(super) fn patch(
     target: &PatchTarget,
     report: &mut ReportBuilder,
 ) -> Result<(Absent, bool), SaveError> {
-    let patched = migrator.patch(game, target)?;
+    let patched = migrator.patch(game, target).map_err(|failure| match failure.object {
+        Some(object) => SaveError::from(failure.error).on(object),
+        None => SaveError::from(failure.error),
+    })?;
     let mut absent = Absent::take_from(game)?;
     for id in patched.removed {
         absent.remove(id);

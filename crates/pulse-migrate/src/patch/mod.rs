@@ -33,7 +33,7 @@ pub use forks::PartClass;
 pub use marks::PATCHES_KEY;
 pub use object::{SavedObject, UNTOUCHED};
 pub(crate) use renaming::Renaming;
-pub use run::{PatchTarget, Patched};
+pub use run::{PatchFailure, PatchTarget, Patched};
 pub use statics::SavedStatics;
 
 use crate::{MigratorError, SavedName};

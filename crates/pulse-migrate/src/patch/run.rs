@@ -46,6 +46,22 @@ pub struct Patched {
     pub removed: HashSet<SaveId>,
 }
 
+/// Why a save could not be patched.
+#[derive(Debug, thiserror::Error)]
+#[error("{error}")]
+pub struct PatchFailure {
+    /// What went wrong.
+    pub error: DataError,
+    /// The object whose record was in hand, if any.
+    pub object: Option<SaveId>,
+}
+
+impl From<DataError> for PatchFailure {
+    fn from(error: DataError) -> Self {
+        Self { error, object: None }
+    }
+}
+
 impl Patched {
     fn note(&mut self, mark: String) {
         *self.changes.entry((PATCHES_KEY.into(), Change::Patch(mark))).or_default() += 1;
@@ -62,7 +78,11 @@ impl Patched {
 impl Migrator {
     /// Makes the changes that a save has not had yet. After an error, it is of no further use.
     #[doc(hidden)]
-    pub fn patch(&self, game: &mut SaveGame, target: &PatchTarget) -> Result<Patched, DataError> {
+    pub fn patch(
+        &self,
+        game: &mut SaveGame,
+        target: &PatchTarget,
+    ) -> Result<Patched, PatchFailure> {
         let due = self.shared.patches.without(&marks_of(game)?);
         let records = game.objects().clone();
         // A patch that is still to run takes its class before the migrations that came later do.
@@ -143,7 +163,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn patch_objects(&mut self, records: &Records) -> Result<Records, DataError> {
+    fn patch_objects(&mut self, records: &Records) -> Result<Records, PatchFailure> {
         let renaming = &self.values.renaming;
         let placements = records.placements().iter().map(|it| renaming.placement(it));
         let placements = Vec::from_iter(placements.map(|(new, names)| (Arc::new(new), names)));
@@ -164,17 +184,18 @@ impl Run<'_> {
                 self.patched.note(redirect_mark(name));
             }
             let mut object = SavedObject::new(record, placement.clone(), &mut self.values);
-            patch_object(&mut object, self.due, &mut self.ends, &mut self.patched)?;
+            patch_object(&mut object, self.due, &mut self.ends, &mut self.patched)
+                .map_err(|error| PatchFailure { error, object: Some(record.id()) })?;
             if object.is_removed {
                 self.patched.removed.insert(object.id);
             } else if ids.insert(object.id) {
                 object.add_to(&mut patched);
             } else {
                 let cause = format_args!("two objects of the save are redirected to {}", object.id);
-                return Err(failure(cause).with_fix("Discard one of them instead"));
+                return Err(failure(cause).with_fix("Discard one of them instead").into());
             }
         }
-        patched.finish()
+        Ok(patched.finish()?)
     }
 
     /// The id of an inner object comes from its owner's and from a name that the save does not hold.
@@ -262,5 +283,11 @@ fn failure(cause: impl std::fmt::Display) -> DataError {
 }
 
 fn refusal(patch: &SavePatch, subject: &dyn std::fmt::Display, error: PatchError) -> DataError {
-    failure(format_args!("the patch {:?} has refused the {subject}: {error}", patch.name))
+    // An error in reading a value already names its class and field, and says what to do.
+    match error.downcast::<DataError>() {
+        Ok(error) => *error,
+        Err(error) => {
+            failure(format_args!("the patch {:?} has refused the {subject}: {error}", patch.name))
+        }
+    }
 }
