@@ -1,25 +1,21 @@
 //! The engine-independent part of the Pulse save system.
 //!
-//! For plain data, a [`SaveGame`] and [`Slots`] are all there is to it:
+//! If the game's state is one struct, a [`Saver`] is all there is to it:
 //!
 //! ```
-//! use pulse_core::{SaveData, SaveGame, Slots};
+//! use pulse_core::prelude::*;
 //! use serde::{Deserialize, Serialize};
 //!
-//! #[derive(Serialize, Deserialize, SaveData)]
-//! #[save(class = "game.Options", version = 1)]
-//! struct Options {
-//!     volume: f32,
+//! #[derive(Default, Serialize, Deserialize, SaveData)]
+//! #[save(class = "game.World")]
+//! struct World {
+//!     day: u32,
 //! }
 //!
 //! # let folder = tempfile::tempdir()?;
-//! let mut game = SaveGame::new();
-//! game.insert("options", &Options { volume: 0.8 })?;
-//!
-//! let slots = Slots::open(&folder)?;
-//! slots.write("Slot1", &game)?;
-//! let found = slots.read("Slot1")?.expect("it was just written");
-//! assert_eq!(found.get::<Options>("options")?.map(|options| options.volume), Some(0.8));
+//! let mut saver = Saver::<World>::new(Slots::open(&folder)?)?;
+//! saver.save_slot("Slot1", &World { day: 3 })?;
+//! assert_eq!(saver.load_latest()?.unwrap_or_default().day, 3);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -68,8 +64,8 @@ pub use classes::{
 };
 pub use live::Departed;
 pub use manager::{
-    Finished, Forgotten, Load, ManagerBuilder, ManagerPool, Plugin, Progress, Request, Save,
-    SaveManager, Status, Ticket,
+    Ended, Finished, Forgotten, Load, ManagerBuilder, ManagerPool, Plugin, Progress, Request, Save,
+    SaveManager, Saver, Status, Ticket, Whole,
 };
 pub use pulse_factory_macros::save_model_factory;
 pub use pulse_format::{

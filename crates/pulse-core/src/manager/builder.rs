@@ -518,7 +518,12 @@ impl<H: Host> ManagerBuilder<H> {
             playthrough: Playthrough::new(),
             has_chosen_game: false,
             has_strict_loads: self.has_strict_loads,
+            deliver: None,
         })
+    }
+
+    pub(super) fn with_class(self, class: Class) -> Self {
+        Self { migrations: self.migrations.classes([class]), ..self }
     }
 
     fn step(

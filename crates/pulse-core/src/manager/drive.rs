@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use pulse_format::SaveGame;
 use pulse_report::ReportBuilder;
+use pulse_store::Slots;
 
 use super::loading::Loading;
 use super::reporting::conclude;
@@ -176,11 +177,12 @@ impl<H: Host> SaveManager<H> {
     }
 
     pub(super) fn check_slots(&self, request: &Request) -> Result<(), SaveError> {
-        if request.needs_slots() && self.slots.is_none() {
-            let message = "the manager has no slots; give it some with `slots` on the builder";
-            return Err(SaveError::new(SaveErrorKind::Setup, message));
-        }
-        Ok(())
+        if request.needs_slots() { self.require_slots().map(drop) } else { Ok(()) }
+    }
+
+    pub(super) fn require_slots(&self) -> Result<&Slots, SaveError> {
+        let message = "the manager has no slots; give it some with `slots` on the builder";
+        self.slots.as_ref().ok_or_else(|| SaveError::new(SaveErrorKind::Setup, message))
     }
 
     pub(super) fn end(&mut self, errand: Errand, result: Result<SaveGame, SaveError>, pace: Pace) {

@@ -10,7 +10,7 @@ use crate::base::{Budget, Host, Job, SaveError, contain};
 use crate::capture::report_stalled_teardowns;
 use crate::classes::Cue;
 use crate::live::Look;
-use crate::pipeline::{Read, ReadOrder, Reading, keep_reason, keep_refused};
+use crate::pipeline::{Decoding, Read, ReadOrder, Reading, keep_reason, keep_refused};
 use crate::records::Frozen;
 use crate::restore::{Preflight, Reconciler};
 use crate::rules::Pass;
@@ -118,7 +118,9 @@ impl<H: Host> SaveManager<H> {
             self.end(errand, Err(error), pace);
             return None;
         }
-        let Request::Load(Load { source, pass, recover, only }) = request else { return None };
+        let Request::Load(Load { source, pass, recover, value, only }) = request else {
+            return None;
+        };
         let setup = &self.tables.setup;
         let statics = self.tables.statics.iter();
         let order = ReadOrder {
@@ -129,6 +131,7 @@ impl<H: Host> SaveManager<H> {
             decoder: setup
                 .decoder()
                 .with_second_thread(pace == Pace::Blocking && self.second_thread),
+            value,
             patch_target: setup.registry.patch_target(),
             statics: statics
                 .map(|it| (it.key().to_owned(), setup.registry.reader(it.class())))
@@ -168,7 +171,18 @@ impl<H: Host> SaveManager<H> {
             load.file_name = read.file_name;
             load.errand.notices = read.notices;
             load.errand.report = read.report;
-            let loaded = read.result?;
+            let mut loaded = read.result?;
+            if let Some((deliver, value)) = self.deliver.zip(loaded.value.take()) {
+                let mut watch = self.tables.time.stopwatch();
+                let decoding = Decoding {
+                    migrator: &self.migrator(),
+                    limits: &self.tables.setup.limits,
+                    report: &mut load.errand.report,
+                    has_migrated: &mut loaded.has_migrated,
+                };
+                deliver(world, load.errand.ticket, value, decoding)?;
+                load.errand.report.add_time(Phase::Decode, watch.lap());
+            }
             load.game = loaded.game.clone();
             let env = &self.tables.lend(&mut load.errand.report);
             let preflight =

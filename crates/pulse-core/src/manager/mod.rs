@@ -8,6 +8,7 @@
 //! | `saving`, `loading`, `arrivals` | the stages of each |
 //! | `moment`, `play_time` | a capture for saves that come too late; the time in their metadata |
 //! | `objects`, `scopes`, `models` | the calls about those |
+//! | `saver` | the manager of a game that is one value |
 //! | `reporting`, `pool` | ending and writing reports; named managers |
 
 mod arrivals;
@@ -22,6 +23,7 @@ mod play_time;
 mod pool;
 mod reporting;
 mod request;
+mod saver;
 mod saving;
 mod scopes;
 mod setup;
@@ -42,6 +44,8 @@ use pulse_report::{Report, ReportBuilder};
 use pulse_store::{Playthrough, Slots};
 use reporting::Reporter;
 pub use request::{Finished, Load, Progress, Request, Save, Ticket};
+use saver::Deliver;
+pub use saver::{Ended, Saver, Whole};
 
 use crate::base::{Host, SaveError, SaveErrorKind, Time, Worker, saveable_of};
 use crate::classes::{Cache, Env, Setup, Statics};
@@ -101,6 +105,7 @@ pub struct SaveManager<H: Host> {
     /// Whether a load or a new game has begun that playthrough.
     has_chosen_game: bool,
     has_strict_loads: bool,
+    deliver: Option<Deliver<H>>,
 }
 
 /// What the manager owns and lends to `capture` and `restore`.

@@ -8,7 +8,7 @@ use pulse_store::{Conflict, Deletions, StoreError};
 
 use super::moment::Moment;
 use crate::base::{SaveError, SaveErrorKind};
-use crate::pipeline::{Destination, Notices, Source};
+use crate::pipeline::{Destination, Notices, OutgoingValue, Source, WantedValue};
 use crate::rules::Pass;
 
 /// A save to [`start`](crate::SaveManager::start) or [`run`](crate::SaveManager::run).
@@ -29,6 +29,7 @@ pub struct Save {
     pub(super) is_quiet: bool,
     pub(super) moment: Option<Arc<Moment>>,
     pub(super) asked_after: Option<Deletions>,
+    pub(super) value: Option<OutgoingValue>,
 }
 
 impl Save {
@@ -57,6 +58,7 @@ impl Save {
             is_quiet: false,
             moment: None,
             asked_after: None,
+            value: None,
         }
     }
 
@@ -101,6 +103,7 @@ pub struct Load {
     pub(super) source: Source,
     pub(super) pass: Pass,
     pub(super) recover: bool,
+    pub(super) value: Option<WantedValue>,
     pub(super) only: Option<SaveId>,
 }
 
@@ -133,7 +136,7 @@ impl Load {
     }
 
     fn of(source: Source) -> Self {
-        Self { source, pass: Pass::Load, recover: false, only: None }
+        Self { source, pass: Pass::Load, recover: false, value: None, only: None }
     }
 
     /// Falls back to an older save even under [`strict_loads`](crate::ManagerBuilder::strict_loads).

@@ -11,7 +11,7 @@ use super::{Progress, Request, Save, SaveManager, Tables, Ticket};
 use crate::base::{Budget, Host, Job, SaveError, contain};
 use crate::capture::{Busy, Capture, check_subsystems, report_stalled_teardowns, report_unplaced};
 use crate::classes::Collected;
-use crate::pipeline::{Beginning, Destination, Gate, WriteOrder, Writing, Written};
+use crate::pipeline::{Beginning, Destination, Gate, OutgoingValue, WriteOrder, Writing, Written};
 
 pub(super) struct Saving<H: Host> {
     errand: Errand,
@@ -31,6 +31,7 @@ struct Captured<H: Host> {
     destination: Destination,
     foreign_keys: Vec<&'static str>,
     asked_after: Option<Deletions>,
+    value: Option<OutgoingValue>,
 }
 
 impl<H: Host> Saving<H> {
@@ -206,8 +207,8 @@ impl<H: Host> SaveManager<H> {
             }
             capture.game_mut().insert_nested(&key, nested);
         }
-        let Save { destination, asked_after, .. } = save;
-        Ok(Captured { capture, destination, foreign_keys, asked_after })
+        let Save { destination, asked_after, value, .. } = save;
+        Ok(Captured { capture, destination, foreign_keys, asked_after, value })
     }
 
     /// Takes the saves through their writes, as far as the first that has to wait.
@@ -249,7 +250,8 @@ impl<H: Host> SaveManager<H> {
             captured: captured.capture.count(),
             foreign_keys: captured.foreign_keys,
             asked_after: captured.asked_after,
-            beginning: self.beginning(),
+            beginning: self.beginning(captured.value.as_ref()),
+            value: captured.value,
             gate: gate.clone(),
             second_thread: pace == Pace::Blocking && self.second_thread,
         };
@@ -260,7 +262,7 @@ impl<H: Host> SaveManager<H> {
         Stage::Writing(Job::start(worker, writing), gate)
     }
 
-    fn beginning(&self) -> Beginning {
+    fn beginning(&self, value: Option<&OutgoingValue>) -> Beginning {
         let registry = &self.tables.setup.registry;
         let statics = self.tables.statics.iter();
         Beginning {
@@ -268,6 +270,7 @@ impl<H: Host> SaveManager<H> {
             is_chosen: self.has_chosen_game,
             statics: statics
                 .map(|it| (it.key().to_owned(), registry.encode_default(it.class())))
+                .chain(value.map(|it| (it.key.to_owned(), it.encode_default)))
                 .collect(),
         }
     }

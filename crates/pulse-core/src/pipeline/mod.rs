@@ -5,6 +5,7 @@ mod notices;
 mod patching;
 mod read;
 mod refused;
+mod value;
 mod write;
 
 use std::time::Duration;
@@ -15,6 +16,7 @@ use pulse_format::SaveGame;
 use pulse_report::ReportBuilder;
 pub(crate) use read::{Loaded, Read, ReadOrder, Reading, Source};
 pub(crate) use refused::{keep_reason, keep_refused};
+pub(crate) use value::{Decoding, IncomingValue, OutgoingValue, WantedValue};
 pub(crate) use write::{Destination, Gate, WriteOrder, Writing, Written};
 
 /// Puts the number and size of each class's payloads in the report.

@@ -8,7 +8,7 @@ use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
 use pulse_store::{SlotRead, Slots};
 
 use super::patching::patch;
-use super::{Notices, add_sizes};
+use super::{Decoding, IncomingValue, Notices, WantedValue, add_sizes};
 use crate::base::{Failures, SaveError, SaveErrorKind, Steps, Stopwatch, contain};
 use crate::classes::{ClassReader, Decoded, Decoder, LINKER_HINT, Purpose, Values};
 use crate::records::{Absent, RecordStore, Table};
@@ -28,6 +28,7 @@ pub(crate) struct ReadOrder {
     pub(crate) slots: Option<Slots>,
     pub(crate) decoder: Decoder,
     pub(crate) patch_target: PatchTarget,
+    pub(crate) value: Option<WantedValue>,
     /// The key of each static model, and how to decode it.
     pub(crate) statics: Vec<(String, ClassReader)>,
     pub(crate) limits: Limits,
@@ -47,6 +48,7 @@ pub(crate) struct Loaded {
     pub(crate) table: Arc<Table>,
     pub(crate) absent: Absent,
     pub(crate) decoded: Decoded,
+    pub(crate) value: Option<IncomingValue>,
     /// The record of each static model, if the save has one.
     pub(crate) statics: Vec<Option<(Purpose, Values)>>,
     /// Whether one of those had to be migrated, or the save patched.
@@ -109,6 +111,15 @@ impl Reading {
             self.loaded = Some(loaded);
             return Ok(None);
         }
+        if let Some(wanted) = self.order.value {
+            let decoding = Decoding {
+                migrator: decoder.migrator(),
+                limits: &self.order.limits,
+                report: &mut self.report,
+                has_migrated: &mut loaded.has_migrated,
+            };
+            loaded.value = Some(wanted.take_from(&mut loaded.game, decoding)?);
+        }
         self.decode_statics(&mut loaded)?;
         loaded.table.build_indexes();
         Ok(Some(loaded))
@@ -140,6 +151,13 @@ impl Reading {
     /// Whether a save holds something, and none of it is for this manager. To load such a one, as a
     /// game's options, would only reset the game. No header tells, so this goes by the content.
     fn is_plain_data(&self, game: &SaveGame) -> bool {
+        if let Some(wanted) = self.order.value {
+            // What a saver has written is a game, even if its class has been renamed with no redirect.
+            let is_of_a_saver =
+                |key| game.payload(key).is_some_and(|it| it.layout().class() == key);
+            return wanted.key_in(game, self.order.decoder.migrator()).is_none()
+                && !game.keys().any(is_of_a_saver);
+        }
         let is_blank = game.keys().len() == 0 && game.nested_keys().len() == 0;
         let is_of_a_manager =
             [Absent::KEY, PATCHES_KEY].iter().any(|key| game.payload(key).is_some());
@@ -186,6 +204,7 @@ impl Reading {
             table: Arc::new(Table::new(game.objects().clone())),
             decoded: Decoded::new(game.objects().clone()),
             game,
+            value: None,
             statics: Vec::new(),
             has_migrated: is_patched,
         })

@@ -10,7 +10,7 @@ use pulse_store::{
     Condition, Deletions, Preparation, PreparedSave, Revision, Slots, StoreErrorKind,
 };
 
-use super::{Beginning, Notices, add_sizes};
+use super::{Beginning, Notices, OutgoingValue, add_sizes};
 use crate::base::{SaveError, SaveErrorKind, Steps, Stopwatch, contain};
 use crate::records::{Merged, Snapshot};
 
@@ -46,6 +46,7 @@ pub(crate) struct WriteOrder {
     /// The deletions that came before the request. A later one of its slot cancels it.
     pub(crate) asked_after: Option<Deletions>,
     pub(crate) beginning: Beginning,
+    pub(crate) value: Option<OutgoingValue>,
     pub(crate) gate: Gate,
     pub(crate) second_thread: bool,
 }
@@ -61,6 +62,8 @@ pub(crate) struct Written {
 }
 
 enum Stage {
+    /// Encoding the value that the game has handed over.
+    Encode(Snapshot, OutgoingValue),
     /// Reading back on a second thread, while this one compresses.
     Overlap(Snapshot),
     /// With the first value that has failed so far.
@@ -88,7 +91,11 @@ impl Steps for Writing {
         let _span = self.span.clone().entered();
         self.watch.lap();
         let stage = self.stage.take()?;
-        let phase = if matches!(stage, Stage::Commit(..)) { Phase::Write } else { Phase::Compress };
+        let phase = match stage {
+            Stage::Encode(..) => Phase::Capture,
+            Stage::Commit(..) => Phase::Write,
+            _ => Phase::Compress,
+        };
         let result = contain(|| self.advance(stage));
         self.report.add_time(phase, self.watch.lap());
         Some(Written {
@@ -109,7 +116,9 @@ impl Writing {
         report: ReportBuilder,
     ) -> Self {
         const WORTH_A_THREAD: usize = 4096;
-        let stage = if order.second_thread && snapshot.unchecked_count() >= WORTH_A_THREAD {
+        let stage = if let Some(value) = order.value.clone() {
+            Some(Stage::Encode(snapshot, value))
+        } else if order.second_thread && snapshot.unchecked_count() >= WORTH_A_THREAD {
             Some(Stage::Overlap(snapshot))
         } else {
             Some(Stage::ReadBack(snapshot, None))
@@ -131,6 +140,10 @@ impl Writing {
     /// Gives the save after the last step.
     fn advance(&mut self, stage: Stage) -> Result<Option<SaveGame>, SaveError> {
         self.stage = Some(match stage {
+            Stage::Encode(mut snapshot, value) => {
+                value.add_to(snapshot.game_mut())?;
+                Stage::ReadBack(snapshot, None)
+            }
             Stage::Overlap(snapshot) => match self.compress_while_reading_back(&snapshot) {
                 Some(result) => return result,
                 None => Stage::ReadBack(snapshot, None),
@@ -146,8 +159,10 @@ impl Writing {
                 let prepared = self.prepare(&slots, &name, &game)?;
                 Stage::Commit(game, slots, Box::new(prepared), revision)
             }
-            Stage::Commit(game, slots, prepared, revision) => {
+            Stage::Commit(mut game, slots, prepared, revision) => {
                 if self.commit(&slots, *prepared, revision.as_ref())? {
+                    // To free it would cost the game thread a good part of a frame.
+                    self.order.value.as_ref().map(|value| game.remove(value.key));
                     return Ok(Some(game));
                 }
                 Stage::Compress(game)

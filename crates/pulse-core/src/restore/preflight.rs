@@ -179,7 +179,7 @@ impl<H: Host> Preflight<H> {
             Pass::NewGame => Collected::everything(),
             _ => self.collected(env, world),
         };
-        let Loaded { game, table, absent, decoded, statics, has_migrated } = self.loaded;
+        let Loaded { game, table, absent, decoded, statics, has_migrated, .. } = self.loaded;
         let replaces_game = self.cases.pass.replaces_game();
         lookout.flush(env);
         if replaces_game {
