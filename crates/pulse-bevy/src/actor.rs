@@ -108,6 +108,9 @@ impl SaveModel for ActorModel {
 
     #[inline]
     fn load(&mut self, cx: &mut LoadContext<Bevy>) -> ModelResult {
+        if cx.is_placed_by_level() {
+            return Ok(Step::Done);
+        }
         let visibility = match self.visibility {
             Shown::Inherited => Visibility::Inherited,
             Shown::Hidden => Visibility::Hidden,

@@ -71,6 +71,9 @@ impl SaveModel for ActorModel {
 
     #[inline]
     fn load(&mut self, cx: &mut LoadContext<Hecs>) -> ModelResult {
+        if cx.is_placed_by_level() {
+            return Ok(Step::Done);
+        }
         let entity = cx.object();
         // Writing in place is much cheaper than an insert, which looks for another archetype.
         let found = cx.world_mut().query_one_mut::<(&mut Pose, Option<&mut Visibility>)>(entity);

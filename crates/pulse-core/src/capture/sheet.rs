@@ -16,7 +16,7 @@ use crate::classes::{
     names_a_part,
 };
 use crate::live::{Key, Mark, Stamp, Standing};
-use crate::records::{Known, Table};
+use crate::records::{Followed, Known, Table};
 
 type Columns = Vec<Option<Box<dyn OpenColumn>>>;
 type RowsByClass<H> = Vec<Vec<Row<H>>>;
@@ -81,6 +81,7 @@ impl<H: Host> Sheet<H> {
 
         let mut waits = Vec::new();
         let mut unplaced = Vec::new();
+        let mut with_own_model = Vec::new();
         for &class in registry.by_priority() {
             for &index in &selection.statics {
                 if env.statics[index].model().class() != class {
@@ -116,6 +117,8 @@ impl<H: Host> Sheet<H> {
             unplaced.extend(outcome.unplaced);
             if class == ClassId::STOCK {
                 unplaced.append(&mut own);
+            } else if !registry[class].is_built_in() && !registry.followed().is_empty() {
+                with_own_model.append(&mut own);
             }
             for (row, hook) in pending.into_iter().chain(outcome.pending) {
                 let id = env.live.objects[row.key].id();
@@ -126,6 +129,9 @@ impl<H: Host> Sheet<H> {
                 env.live.objects.mark_dirty(row.key);
                 waits.push(Wait { owner: Owner::Object(row), id, class, hook });
             }
+        }
+        if registry.followed().iter().any(Followed::is_actor_model) {
+            add_followers(env, world, with_own_model, &mut unplaced);
         }
         self.capture_beside(env, world, &unplaced, &rows)?;
         for object in self.notes.take_referrers() {
@@ -457,6 +463,23 @@ impl<H: Host> Sheet<H> {
         let places = records.columns().len() - fresh.len()..;
         let read_backs = places.zip(fresh).filter_map(|(place, it)| Some((place, it?))).collect();
         Ok((Table::unchecked(Arc::new(records), read_backs), self.failures.take()))
+    }
+}
+
+/// An actor model inside a model of the game's own cannot be compared with the level. So a placed
+/// object gets one beside that too.
+fn add_followers<H: Host>(
+    env: &mut Env<H>,
+    world: &H::World,
+    with_own_model: Vec<Row<H>>,
+    unplaced: &mut Vec<Row<H>>,
+) {
+    let listed = HashSet::from_iter(unplaced.iter().map(|row| row.number));
+    for row in with_own_model.into_iter().filter(|row| !listed.contains(&row.number)) {
+        let is_placed = env.records.as_placed().has(env.live.objects[row.key].id());
+        if is_placed && env.built_in_class(world, row.key).is_some() {
+            unplaced.push(row);
+        }
     }
 }
 

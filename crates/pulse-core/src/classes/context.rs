@@ -240,6 +240,18 @@ impl<H: Host> LoadContext<'_, H> {
         self.notes.replaces_game
     }
 
+    /// Whether the object's pose and parent have followed the level, so that the actor model inside a
+    /// model of the game's own must leave them alone. A host's actor model asks this as it loads.
+    #[inline]
+    pub fn is_placed_by_level(&self) -> bool {
+        let HookEnv { records, subject, .. } = &self.env;
+        self.followed.iter().any(|actor| {
+            actor.is_actor_model()
+                && actor.class() != subject.class
+                && records.alive(subject.id).is_some_and(|it| actor.is_untouched_part_of(it))
+        })
+    }
+
     /// Whether the game has the host's actor model follow the level, for a plugin that saves poses too.
     #[doc(hidden)]
     pub fn poses_follow_level(&self) -> bool {

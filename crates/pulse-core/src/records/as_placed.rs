@@ -52,6 +52,12 @@ impl Followed {
         self.former.iter().any(|(_, entry)| record.known_parts().binary_search(entry).is_ok())
     }
 
+    /// Whether a record has it, untouched, beside a model.
+    pub(crate) fn is_untouched_part_of(&self, record: Record<'_>) -> bool {
+        self.is_untouched_in(record)
+            && self.find(record).is_some_and(|(role, _)| role == Role::Part)
+    }
+
     fn is_alike_in(&self, one: Record<'_>, other: Record<'_>, limits: &Limits) -> bool {
         match (self.find(one), self.find(other)) {
             (Some((_, one)), Some((_, other))) => are_alike(one, other, limits),
@@ -83,6 +89,10 @@ impl AsPlaced {
         if let Some(record) = records.at(row) {
             self.0.insert(record.id(), (records.clone(), row));
         }
+    }
+
+    pub(crate) fn has(&self, id: SaveId) -> bool {
+        self.0.contains_key(&id)
     }
 
     pub(crate) fn remove(&mut self, id: SaveId) {

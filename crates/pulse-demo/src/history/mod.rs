@@ -16,8 +16,8 @@
 //! | 4 | the windmill has moved, and the quarry is laid out anew | `follows_level` in `saving.rs` |
 //!
 //! Version 3 was the first to call `follows_level`. The saves of versions 1 and 2 do not say what play
-//! has left alone, so their objects stay where they were saved. So does a chest in any save, since
-//! its own model holds its pose.
+//! has left alone, so their objects stay where they were saved. So do the chests of version 3,
+//! whose save does not say it of them.
 //!
 //! `history/` holds a save from each old version, which is never written again.
 

@@ -162,3 +162,53 @@ fn an_object_that_the_level_no_longer_places_is_reported_once_and_can_be_dropped
     second.load(&save);
     assert_eq!(problems_of_a_save(&mut second), []);
 }
+
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+struct ChestModel {
+    actor: ActorModel,
+    gold: u32,
+}
+
+impl SaveData for ChestModel {
+    const CLASS: &'static str = "level.Chest";
+}
+
+impl SaveModel for ChestModel {
+    type Host = Hecs;
+
+    fn save(&mut self, cx: &mut SaveContext<Hecs>) -> ModelResult {
+        self.gold = cx.get::<Gold>()?.0;
+        self.actor.save(cx)
+    }
+
+    fn load(&mut self, cx: &mut LoadContext<Hecs>) -> ModelResult {
+        cx.insert(Gold(self.gold));
+        self.actor.load(cx)
+    }
+}
+
+struct Chests;
+
+impl ModelFactory for Chests {
+    type Host = Hecs;
+
+    fn classes(&self) -> Vec<ModelClass<Hecs>> {
+        vec![ModelClass::of::<ChestModel>()]
+    }
+
+    fn choose(&self, cx: &FactoryContext<Hecs>) -> Option<ModelClass<Hecs>> {
+        cx.has::<Gold>().then(ModelClass::of::<ChestModel>)
+    }
+}
+
+#[test]
+fn the_pose_inside_a_model_of_the_game_follows_too() {
+    let with_models = || builder().factory(Chests).follows_level::<ActorModel>();
+    let mut save = play(with_models()).save();
+    for x in [2.0, 3.0] {
+        let mut next = Release::start(with_models(), vault(x, 20));
+        next.load(&save);
+        assert_eq!(chests(&next), [(x, 10), (x, 0), (5.0, 10)]);
+        save = next.save();
+    }
+}
