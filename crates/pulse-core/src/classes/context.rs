@@ -11,7 +11,7 @@ use pulse_report::{Problem, ProblemKind, ReportBuilder};
 use super::Joint;
 use crate::base::{Access, AccessMut, Hook, Host, ModelError, SaveError, SaveErrorKind};
 use crate::live::Live;
-use crate::records::RecordStore;
+use crate::records::{Followed, RecordStore};
 use crate::settings::Settings;
 
 /// What both contexts hold, next to the world.
@@ -166,6 +166,7 @@ pub struct LoadContext<'a, H: Host> {
     pub(super) world: &'a mut H::World,
     pub(super) env: HookEnv<'a, H>,
     pub(super) notes: &'a mut LoadNotes<H>,
+    pub(super) followed: &'a [Followed],
 }
 
 macro_rules! shared_methods {
@@ -237,6 +238,24 @@ impl<H: Host> LoadContext<'_, H> {
     /// when an object that has just appeared gets its state.
     pub fn replaces_game(&self) -> bool {
         self.notes.replaces_game
+    }
+
+    /// Whether the object's pose and parent have followed the level, so that the actor model inside a
+    /// model of the game's own must leave them alone. A host's actor model asks this as it loads.
+    #[inline]
+    pub fn is_placed_by_level(&self) -> bool {
+        let HookEnv { records, subject, .. } = &self.env;
+        self.followed.iter().any(|actor| {
+            actor.is_actor_model()
+                && actor.class() != subject.class
+                && records.alive(subject.id).is_some_and(|it| actor.is_untouched_part_of(it))
+        })
+    }
+
+    /// Whether the game has the host's actor model follow the level, for a plugin that saves poses too.
+    #[doc(hidden)]
+    pub fn poses_follow_level(&self) -> bool {
+        self.followed.iter().any(Followed::is_actor_model)
     }
 
     /// The world.

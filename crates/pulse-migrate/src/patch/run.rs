@@ -11,6 +11,7 @@ use pulse_format::{
 };
 
 use super::definition::{Body, PatchError, Trigger};
+use super::forgetting::forget_removed;
 use super::forks::Ends;
 use super::marks::marks_of;
 use super::values::{HandleBits, Values};
@@ -45,6 +46,22 @@ pub struct Patched {
     pub removed: HashSet<SaveId>,
 }
 
+/// Why a save could not be patched.
+#[derive(Debug, thiserror::Error)]
+#[error("{error}")]
+pub struct PatchFailure {
+    /// What went wrong.
+    pub error: DataError,
+    /// The object whose record was in hand, if any.
+    pub object: Option<SaveId>,
+}
+
+impl From<DataError> for PatchFailure {
+    fn from(error: DataError) -> Self {
+        Self { error, object: None }
+    }
+}
+
 impl Patched {
     fn note(&mut self, mark: String) {
         *self.changes.entry((PATCHES_KEY.into(), Change::Patch(mark))).or_default() += 1;
@@ -61,7 +78,11 @@ impl Patched {
 impl Migrator {
     /// Makes the changes that a save has not had yet. After an error, it is of no further use.
     #[doc(hidden)]
-    pub fn patch(&self, game: &mut SaveGame, target: &PatchTarget) -> Result<Patched, DataError> {
+    pub fn patch(
+        &self,
+        game: &mut SaveGame,
+        target: &PatchTarget,
+    ) -> Result<Patched, PatchFailure> {
         let due = self.shared.patches.without(&marks_of(game)?);
         let records = game.objects().clone();
         // A patch that is still to run takes its class before the migrations that came later do.
@@ -80,6 +101,8 @@ impl Migrator {
         let mut run = Run { due: &due, ends, values, patched: Patched::default() };
         run.patch_statics(game)?;
         game.set_objects(run.patch_objects(&records)?);
+        forget_removed(game, &due.forgetters, &run.patched.removed)?;
+        run.values.add_changes_to(&mut run.patched);
         self.mark_as_patched(game)?;
         Ok(run.patched)
     }
@@ -140,7 +163,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn patch_objects(&mut self, records: &Records) -> Result<Records, DataError> {
+    fn patch_objects(&mut self, records: &Records) -> Result<Records, PatchFailure> {
         let renaming = &self.values.renaming;
         let placements = records.placements().iter().map(|it| renaming.placement(it));
         let placements = Vec::from_iter(placements.map(|(new, names)| (Arc::new(new), names)));
@@ -161,17 +184,18 @@ impl Run<'_> {
                 self.patched.note(redirect_mark(name));
             }
             let mut object = SavedObject::new(record, placement.clone(), &mut self.values);
-            patch_object(&mut object, self.due, &mut self.ends, &mut self.patched)?;
+            patch_object(&mut object, self.due, &mut self.ends, &mut self.patched)
+                .map_err(|error| PatchFailure { error, object: Some(record.id()) })?;
             if object.is_removed {
                 self.patched.removed.insert(object.id);
             } else if ids.insert(object.id) {
                 object.add_to(&mut patched);
             } else {
                 let cause = format_args!("two objects of the save are redirected to {}", object.id);
-                return Err(failure(cause).with_fix("Discard one of them instead"));
+                return Err(failure(cause).with_fix("Discard one of them instead").into());
             }
         }
-        patched.finish()
+        Ok(patched.finish()?)
     }
 
     /// The id of an inner object comes from its owner's and from a name that the save does not hold.
@@ -259,5 +283,11 @@ fn failure(cause: impl std::fmt::Display) -> DataError {
 }
 
 fn refusal(patch: &SavePatch, subject: &dyn std::fmt::Display, error: PatchError) -> DataError {
-    failure(format_args!("the patch {:?} has refused the {subject}: {error}", patch.name))
+    // An error in reading a value already names its class and field, and says what to do.
+    match error.downcast::<DataError>() {
+        Ok(error) => *error,
+        Err(error) => {
+            failure(format_args!("the patch {:?} has refused the {subject}: {error}", patch.name))
+        }
+    }
 }
