@@ -4,12 +4,13 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Data, DeriveInput, Error, Item, Path, parse_quote};
 
+use crate::declaration::Declaration;
 use crate::parse::Options;
 use crate::pulse_path;
 use crate::validate::{Class, ComponentFactory, Factory, Field, Keep, Migration};
 
 pub(crate) fn class(class: &Class) -> TokenStream {
-    let Class { pulse, ident, name, version, fields, can_change_unseen } = class;
+    let Class { pulse, ident, name, version, fields, can_change_unseen, .. } = class;
     let steps = fields.iter().map(|Field { member, keep }| {
         let keep = match keep {
             Keep::Whole => quote!(::core::mem::swap),
@@ -25,6 +26,7 @@ pub(crate) fn class(class: &Class) -> TokenStream {
             }
         }
     });
+    let declaration = declaration(class);
     let register = call(pulse, "register_class", ident.span(), quote!(#ident));
     quote! {
         #[automatically_derived]
@@ -45,8 +47,30 @@ pub(crate) fn class(class: &Class) -> TokenStream {
             fn can_change_unseen() -> ::core::primitive::bool {
                 #can_change_unseen
             }
+
+            #declaration
         }
         #register
+    }
+}
+
+fn declaration(class: &Class) -> TokenStream {
+    let pulse = &class.pulse;
+    let Declaration { serde_name, flattened, inlined, fields } = &class.declaration;
+    let assumed_version = match class.assumed_version {
+        Some(version) => quote!(::core::option::Option::Some(#version)),
+        None => quote!(::core::option::Option::None),
+    };
+    quote! {
+        fn __declaration() -> #pulse::__private::Declaration {
+            #pulse::__private::Declaration {
+                serde_name: #serde_name,
+                flattened: ::std::vec![#(::core::any::TypeId::of::<#flattened>()),*],
+                inlined: ::std::vec![#(::core::any::TypeId::of::<#inlined>()),*],
+                field_types: ::std::vec![#(::core::any::type_name::<#fields>()),*],
+                assumed_version: #assumed_version,
+            }
+        }
     }
 }
 

@@ -18,6 +18,7 @@
 //! assert_eq!((Chest::CLASS, Chest::VERSION), ("game.Chest", 2));
 //! ```
 
+mod declaration;
 mod expand;
 mod field_types;
 mod parse;
@@ -33,6 +34,7 @@ use syn::{DeriveInput, Item, parse_macro_input};
 /// | --- | --- |
 /// | `class = "game.Chest"` | Required: the name in save files. 1 to 255 bytes, with no whitespace or control characters |
 /// | `version = 2` | 1 or more, and 1 if left out |
+/// | `assumed_version = 1` | The version that it has where a save holds it and does not say. An error asks for this if it is needed |
 /// | `crate = path` | The Pulse crate to call |
 ///
 /// When a value is loaded over another, the fields of a struct that are marked `#[serde(skip)]`

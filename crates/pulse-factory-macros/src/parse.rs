@@ -10,7 +10,8 @@ use syn::{Attribute, Error, Expr, LitInt, LitStr, Meta, Path, Result, Token, Typ
 pub(crate) type Key = (&'static str, &'static str);
 
 const CRATE: Key = ("crate", "pulse_core");
-const CLASS_KEYS: &[Key] = &[("class", "\"game.Chest\""), ("version", "1"), CRATE];
+const CLASS_KEYS: &[Key] =
+    &[("class", "\"game.Chest\""), ("version", "1"), ("assumed_version", "1"), CRATE];
 pub(crate) const MIGRATION_KEYS: &[Key] = &[CRATE];
 pub(crate) const FACTORY_KEYS: &[Key] = &[
     ("object", "Chest"),
@@ -28,6 +29,7 @@ pub(crate) struct Options {
     pub(crate) pulse: Option<Path>,
     pub(crate) class: Option<LitStr>,
     pub(crate) version: Option<LitInt>,
+    pub(crate) assumed_version: Option<LitInt>,
     pub(crate) object: Option<Type>,
     pub(crate) model: Option<Type>,
     pub(crate) name: Option<LitStr>,
@@ -79,6 +81,9 @@ impl Options {
         let (what, outcome) = match key {
             "class" => ("a string", fill(&mut self.class, input, Parse::parse)),
             "version" => ("a whole number", fill(&mut self.version, input, Parse::parse)),
+            "assumed_version" => {
+                ("a whole number", fill(&mut self.assumed_version, input, Parse::parse))
+            }
             "object" => ("a type", fill(&mut self.object, input, Parse::parse)),
             "model" => ("a type", fill(&mut self.model, input, Parse::parse)),
             "name" => ("a string", fill(&mut self.name, input, Parse::parse)),

@@ -10,6 +10,7 @@ use syn::{
     Signature, Type,
 };
 
+use crate::declaration::Declaration;
 use crate::parse::{self, Options};
 use crate::{field_types, pulse_path};
 
@@ -24,6 +25,8 @@ pub(crate) struct Class<'a> {
     pub(crate) fields: Vec<Field>,
     /// Whether a saved field is a lock or an atomic.
     pub(crate) can_change_unseen: bool,
+    pub(crate) assumed_version: Option<u32>,
+    pub(crate) declaration: Declaration<'a>,
 }
 
 pub(crate) struct Field {
@@ -88,6 +91,13 @@ pub(crate) fn class<'a>(input: &'a DeriveInput, options: &'a Options) -> Result<
             _ => return refuse(literal, "a version is a number from 1 to 4294967295"),
         },
     };
+    let assumed_version = match &options.assumed_version {
+        None => None,
+        Some(literal) => match literal.base10_parse() {
+            Ok(assumed @ 1..) if assumed <= version => Some(assumed),
+            _ => return refuse(literal, "an assumed version is a number from 1 to `version`"),
+        },
+    };
     let fields = match &input.data {
         Data::Struct(data) if !parse::lists(&input.attrs, "repr", &["packed"]) => {
             let fields = data
@@ -100,7 +110,16 @@ pub(crate) fn class<'a>(input: &'a DeriveInput, options: &'a Options) -> Result<
         _ => Vec::new(),
     };
     let pulse = pulse_path::resolve(options.pulse.as_ref(), ident.span())?;
-    Ok(Class { pulse, ident, name, version, fields, can_change_unseen: can_change_unseen(input) })
+    Ok(Class {
+        pulse,
+        ident,
+        name,
+        version,
+        fields,
+        can_change_unseen: can_change_unseen(input),
+        assumed_version,
+        declaration: Declaration::of(input),
+    })
 }
 
 fn what_to_keep(input: &DeriveInput, field: &syn::Field) -> Keep {
@@ -128,7 +147,7 @@ fn can_change_unseen(input: &DeriveInput) -> bool {
 }
 
 /// Whether serde neither writes nor reads a field. One that it only reads has an old save's value.
-fn is_skipped(attributes: &[syn::Attribute]) -> bool {
+pub(crate) fn is_skipped(attributes: &[syn::Attribute]) -> bool {
     let has = |word| parse::lists(attributes, "serde", &[word]);
     has("skip") || has("skip_serializing") && has("skip_deserializing")
 }

@@ -2,13 +2,18 @@
 
 use std::fmt::Display;
 
-pub use crate::codec::audit::{Loss, child_mut};
+pub use crate::codec::audit::{Loss, child_mut, digest};
+pub use crate::codec::census::{Leg, Sighting};
 pub use crate::codec::handles::{HandleRisk, NumberProbe, count_handles};
+pub use crate::codec::hidden::{Contents, classes_in, contents_of};
 pub use crate::codec::number::leaf_takes;
 pub use crate::codec::probe::{Request, Sight, Turn, VisitorId, look, offer};
+pub use crate::codec::signature::{assumed_version, can_be_hidden_by_a_wrapper, classes_in_fields};
 pub use crate::codec::upgrade::{
-    Excerpt, Reading, Resume, Upgrade, read_lossy, write_described, write_typed,
+    Excerpt, Reading, Resume, Upgrade, contents_as, read_lossy, round_trip, write_described,
+    write_typed,
 };
+pub use crate::error::{Step as PathStep, printable};
 pub use crate::shape::{Field, Leaf, Node, Variant};
 use crate::{Class, ClassName, DataError, DataErrorKind, LinkedClass, Value};
 
@@ -28,12 +33,27 @@ pub fn check(
     (class.check)(reading, bytes, upgrade)
 }
 
+/// Reads a value of `class`, and gives what it would save and where its classes are.
+pub fn inspect(
+    class: Class,
+    reading: &mut Reading,
+    bytes: &[u8],
+    upgrade: &mut dyn Upgrade,
+) -> Result<Contents, DataError> {
+    (class.inspect)(reading, bytes, upgrade)
+}
+
 /// Makes and amends errors.
 pub trait DataErrorExt {
     fn of(kind: DataErrorKind, cause: impl Display) -> Self;
     fn about(self, class: &ClassName, version: u32) -> Self;
     /// Replaces the advice that comes with its kind.
     fn with_fix(self, fix: impl Display) -> Self;
+    /// Says that it lies in this field of the value that was being read.
+    fn within_field(self, name: &str) -> Self;
+    fn within_item(self, index: usize) -> Self;
+    /// Its path, outermost first.
+    fn steps(&self) -> Vec<PathStep>;
     fn has_own_fix(&self) -> bool;
     fn fix(&self) -> &str;
     fn reason(&self) -> &str;
@@ -51,6 +71,18 @@ impl DataErrorExt for DataError {
     fn with_fix(mut self, fix: impl Display) -> Self {
         self.0.fix = Some(fix.to_string());
         self
+    }
+
+    fn within_field(self, name: &str) -> Self {
+        self.in_field(name)
+    }
+
+    fn within_item(self, index: usize) -> Self {
+        self.in_item(index)
+    }
+
+    fn steps(&self) -> Vec<PathStep> {
+        self.0.path.iter().rev().cloned().collect()
     }
 
     fn has_own_fix(&self) -> bool {

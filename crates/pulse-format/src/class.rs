@@ -8,9 +8,13 @@ use foldhash::HashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::codec::hidden::Contents;
+use crate::codec::notes::Notes;
 use crate::codec::probe::{self, Probe, Turn};
-use crate::codec::upgrade::{Reading, Upgrade};
-use crate::{DataError, Value, copy_by_serde};
+use crate::codec::signature::Declaration;
+use crate::codec::upgrade::{self, Reading, Upgrade};
+use crate::codec::written::Written;
+use crate::{DataError, Limits, Value, copy_by_serde};
 
 /// A serde type with a class name and a version. Derive it.
 ///
@@ -60,6 +64,11 @@ pub trait SaveData: Serialize + DeserializeOwned + 'static {
     fn can_change_unseen() -> bool {
         false
     }
+
+    #[doc(hidden)]
+    fn __declaration() -> Declaration {
+        Declaration::default()
+    }
 }
 
 /// A clone of the value, or if it is not `Clone`, a [copy by serde](copy_by_serde).
@@ -80,6 +89,10 @@ pub struct Class {
     type_name: fn() -> &'static str,
     pub(crate) probe: fn(&[Turn], &mut Probe<'_>),
     pub(crate) check: fn(&mut Reading, &[u8], &mut dyn Upgrade) -> Result<(), DataError>,
+    pub(crate) inspect: fn(&mut Reading, &[u8], &mut dyn Upgrade) -> Result<Contents, DataError>,
+    pub(crate) read_plainly: fn(&[u8], &mut Notes, &Limits) -> Result<(), DataError>,
+    pub(crate) rewrite: fn(&[u8], bool, &Limits) -> Result<Written, DataError>,
+    pub(crate) declare: fn() -> Declaration,
 }
 
 impl Class {
@@ -92,6 +105,12 @@ impl Class {
             type_name: type_name::<T>,
             probe: probe::send::<T>,
             check: |reading, bytes, upgrade| reading.read::<T>(bytes, upgrade).map(drop),
+            inspect: Reading::inspect::<T>,
+            read_plainly: |bytes, notes, limits| {
+                upgrade::read_plainly::<T>(bytes, notes, limits).map(drop)
+            },
+            rewrite: upgrade::rewrite_as::<T>,
+            declare: T::__declaration,
         }
     }
 

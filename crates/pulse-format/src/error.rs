@@ -22,12 +22,15 @@ pub(crate) struct Details {
     /// Advice in place of the kind's own.
     pub(crate) fix: Option<String>,
     /// Innermost first, since steps are added as the error travels outwards.
-    path: Vec<Step>,
+    pub(crate) path: Vec<Step>,
 }
 
+/// One step of the path to the value that an error is about.
 #[derive(Clone, Debug)]
-enum Step {
+pub enum Step {
+    /// A field or a variant.
     Name(String),
+    /// An item of a list, or an entry of a map.
     Index(usize),
 }
 
@@ -80,7 +83,7 @@ impl DataErrorKind {
 impl DataError {
     #[cold]
     pub(crate) fn new(kind: DataErrorKind, cause: impl Display) -> Self {
-        let cause = cause.to_string();
+        let cause = printable(&cause.to_string());
         Self(Box::new(Details {
             kind,
             cause,
@@ -226,15 +229,35 @@ impl DataError {
     }
 }
 
+/// Text from a save as it may stand in a message. Files come from strangers, so whatever could end
+/// a line of a log, steer a terminal or reverse the text around it is written as its escape.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        let is_invisible = matches!(
+            letter,
+            '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}'
+        );
+        if letter.is_control() || is_invisible {
+            shown.extend(letter.escape_default());
+        } else {
+            shown.push(letter);
+        }
+    }
+    shown
+}
+
 impl Display for DataError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if self.0.writing { "cannot save " } else { "cannot load " })?;
         match &self.0.class {
-            Some((class, version)) => write!(f, "`{class}` version {version}")?,
+            Some((class, version)) => {
+                write!(f, "`{}` version {version}", printable(class.as_str()))?
+            }
             None => f.write_str("a value")?,
         }
         if !self.0.path.is_empty() {
-            write!(f, " at `{}`", self.path())?;
+            write!(f, " at `{}`", printable(&self.path()))?;
         }
         write!(f, ": {}. {}", self.0.cause, self.advice())
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use pulse_format::__codec::DataErrorExt;
+use pulse_format::__codec::{DataErrorExt, printable};
 use pulse_format::{Class, ClassName, DataError, DataErrorKind};
 
 use crate::{Migration, MigratorError};
@@ -20,7 +20,7 @@ impl From<Class> for Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` version {}", self.0, self.1)
+        write!(f, "`{}` version {}", printable(self.0.as_str()), self.1)
     }
 }
 
@@ -170,6 +170,13 @@ impl Graph {
                 None => return way,
             }
         }
+    }
+
+    /// The other versions of the same class from which migrations lead to `to`, oldest first.
+    pub(crate) fn versions_leading_to(&self, to: &Key) -> Vec<Key> {
+        let to = self.current(to);
+        let older = self.ways.range(Key(to.0.clone(), 0)..to.clone());
+        older.filter(|(_, ways)| ways.contains_key(&to)).map(|(from, _)| from.clone()).collect()
     }
 
     /// Refuses a version that only a later build can have written.

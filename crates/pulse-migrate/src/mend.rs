@@ -1,6 +1,7 @@
 //! Reinterpretation where a type does not show what it expects: under `flatten`, `untagged` and
 //! `tag`, and in types that validate. Fields are filled or replaced on trial, and the type judges.
 
+use foldhash::{HashMap, HashSet};
 use pulse_format::__codec::{Loss, child_mut};
 use pulse_format::{DataError, DataErrorKind, Limits, Value};
 
@@ -172,4 +173,45 @@ pub(crate) fn settle(
         log.fields.push(Change::DroppedField(path));
     }
     losses.iter().any(|loss| loss.rounded)
+}
+
+/// Logs each field that the type has `written` though it was not `given` it, which serde has filled
+/// with a default inside its buffer.
+pub(crate) fn note_defaults(given: &Value, written: &Value, path: &str, log: &mut Log) {
+    match (given, written) {
+        (Value::Option(Some(given)), Value::Option(Some(written))) => {
+            note_defaults(given, written, path, log);
+        }
+        (Value::Variant(name, given), Value::Variant(_, written)) => {
+            note_defaults(given, written, &join(path, name), log);
+        }
+        (Value::List(given), Value::List(written)) => {
+            for (given, written) in given.iter().zip(written) {
+                // The items of a set come back in any order, and texts tell tagged ones apart.
+                let differs = |(name, field): (&str, &Value)| {
+                    field.as_str().is_some()
+                        && written.get(name).is_some_and(|other| other != field)
+                };
+                if !named(given).into_iter().any(differs) {
+                    note_defaults(given, written, &format!("{path}[]"), log);
+                }
+            }
+        }
+        (Value::Struct(_) | Value::Map(_), _) => {
+            let given = HashMap::from_iter(named(given));
+            let written = named(written);
+            // A name that has gone and was not dropped is an alias of one that has come.
+            let kept: HashSet<&str> = written.iter().map(|(name, _)| *name).collect();
+            let was_dropped = |name| log.fields.contains(&Change::DroppedField(join(path, name)));
+            let has_alias = given.keys().any(|name| !kept.contains(name) && !was_dropped(name));
+            for (name, field) in written {
+                match given.get(name) {
+                    Some(given) => note_defaults(given, field, &join(path, name), log),
+                    None if has_alias => {}
+                    None => log.fields.push(Change::FilledField(join(path, name))),
+                }
+            }
+        }
+        _ => {}
+    }
 }

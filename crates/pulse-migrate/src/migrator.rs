@@ -126,7 +126,7 @@ impl Migrator {
     #[inline]
     pub(crate) fn context<'a>(&'a self, limits: &'a Limits, log: &'a mut Log) -> Context<'a> {
         let reinterpret = self.fallback == MigrationFallback::ReinterpretByProperty;
-        Context { shared: &self.shared, reinterpret, limits, log }
+        Context { shared: &self.shared, reinterpret, is_trial: false, limits, log }
     }
 }
 

@@ -13,6 +13,7 @@ use pulse_format::{Class, DataError, DataErrorKind, Encoded, Limits, SaveData, V
 
 use crate::change::{Log, join};
 use crate::graph::Key;
+use crate::hidden::Hidden;
 use crate::migration::Body;
 use crate::migrator::Shared;
 use crate::rule::{Edits, Rule};
@@ -24,6 +25,8 @@ pub(crate) type Read<T> = Result<T, DataError>;
 pub(crate) struct Context<'a> {
     pub(crate) shared: &'a Shared,
     pub(crate) reinterpret: bool,
+    /// Whether the value in hand is only being tried as a class that it may not be.
+    pub(crate) is_trial: bool,
     pub(crate) limits: &'a Limits,
     pub(crate) log: &'a mut Log,
 }
@@ -83,6 +86,8 @@ pub(crate) struct Plan {
     pub(crate) end: Intake,
     /// What it does to every record.
     pub(crate) changes: Arc<[Change]>,
+    /// For a nested class, whether an old class can be hidden inside it.
+    may_hide: bool,
 }
 
 pub(crate) struct Step {
@@ -95,6 +100,8 @@ pub(crate) struct Step {
     partly_listed: Option<Arc<[Key]>>,
     /// For a rule, what it does.
     edits: Edits,
+    /// Whether the next type has to know what the record was like before this step.
+    is_watched: bool,
 }
 
 impl Plan {
@@ -147,7 +154,7 @@ impl Plan {
             match &mut migration.body {
                 Body::Typed { old, new, .. } => {
                     let after_gap = std::mem::take(&mut after_gap);
-                    intake = Some(Intake::new(*old, nested.fresh(), after_gap, &label, cx));
+                    intake = Some(Intake::new(*old, stored, nested.fresh(), after_gap, &label, cx));
                     nested.listed = classes_after(*new, &way[place + 1..], class, cx);
                     if !nested.listed.is_empty() && cx.shared.trace(*new).has_opaque_place() {
                         partly_listed = Some(nested.listed.clone());
@@ -165,14 +172,28 @@ impl Plan {
                 Body::OverValue(_) => {}
             }
             nested.form = Excerpt::DESCRIBED;
-            steps.push(Step { migration, form, intake, partly_listed, edits });
+            steps.push(Step { migration, form, intake, partly_listed, edits, is_watched: false });
         }
-        let mut end = Intake::new(class, nested, after_gap, &label, cx);
-        // Any step of the holder's own may have converted what serde hides in it.
-        if let Some(first) = steps.first_mut().map_or(Some(&mut end), |step| step.intake.as_mut()) {
-            first.guard_hidden(cx);
+        let end = Intake::new(class, stored, nested, after_gap, &label, cx);
+        // An untyped step may convert a hidden class itself. The type that follows can tell only by
+        // comparing the record with what the first of those steps was given.
+        for at in 0..steps.len() {
+            let is_first =
+                steps[at].intake.is_none() && (at == 0 || steps[at - 1].intake.is_some());
+            let next = steps[at..].iter().find_map(|step| step.intake.as_ref()).unwrap_or(&end);
+            steps[at].is_watched = is_first && next.hidden.is_possible(next.class, cx);
         }
-        Ok(Self { steps, end, changes: changes.into() })
+        let may_hide = end.nested.depth > 0 && end.hidden.is_possible(class, cx);
+        Ok(Self { steps, end, changes: changes.into(), may_hide })
+    }
+
+    /// Fails if it ends in reinterpretation, which only the record as a whole can have. The error
+    /// asks for that.
+    pub(crate) fn refuse_gap(&self) -> Read<()> {
+        match self.end.after_gap {
+            true => Err(DataError::of(DataErrorKind::OlderVersion, "no migration leads here")),
+            false => Ok(()),
+        }
     }
 
     /// Runs the migrations, and has `take` make something of the result.
@@ -199,12 +220,18 @@ impl Plan {
 fn run_steps(
     steps: &mut [Step],
     end: &mut Intake,
-    flow: Flow<'_>,
+    mut flow: Flow<'_>,
     cx: &mut Context<'_>,
     last: &mut impl FnMut(&mut Intake, Flow<'_>, &mut Context<'_>) -> Read<()>,
 ) -> Read<()> {
     let [step, rest @ ..] = steps else { return last(end, flow, cx) };
     let partly_listed = step.partly_listed.clone();
+    if step.is_watched {
+        let value = flow.into_value(&step.form, cx.limits)?;
+        let next = rest.iter_mut().find_map(|step| step.intake.as_mut());
+        next.unwrap_or(end).hidden.before_edits = Some(value.clone());
+        flow = Flow::Value(value);
+    }
     step.run(flow, cx, &mut |flow, cx| {
         if let (Some(shown), Flow::Typed(slot)) = (&partly_listed, &flow) {
             let next = rest.iter_mut().find_map(|step| step.intake.as_mut());
@@ -253,7 +280,8 @@ fn classes_after(
     if handed_on {
         return Arc::default();
     }
-    cx.shared.trace(new).classes().map(Key::from).chain([new.into()]).collect()
+    let trace = cx.shared.trace(new);
+    trace.classes().chain(trace.wrapped()).chain([new]).map(Key::from).collect()
 }
 
 /// Fits a rule's paths and values to the next type that the record becomes.
@@ -282,6 +310,7 @@ pub(crate) struct Intake {
     pub(crate) class: Class,
     pub(crate) reading: Reading,
     pub(crate) nested: Nested,
+    pub(crate) hidden: Hidden,
     /// What comes here is of another version, so it is reinterpreted even if it would fit.
     pub(crate) after_gap: bool,
     /// The start of the paths of its fields.
@@ -289,17 +318,18 @@ pub(crate) struct Intake {
 }
 
 impl Intake {
-    fn new(class: Class, nested: Nested, after_gap: bool, label: &str, cx: &Context<'_>) -> Self {
+    fn new(
+        class: Class,
+        stored: &Key,
+        nested: Nested,
+        after_gap: bool,
+        label: &str,
+        cx: &Context<'_>,
+    ) -> Self {
         let stale = |class| cx.shared.graph.stored_as(&nested.listed, class).map(|key| key.1);
         let reading = Reading::new(nested.form.clone(), class, cx.limits, &stale);
-        Self { class, reading, nested, after_gap, label: label.to_owned() }
-    }
-
-    fn guard_hidden(&mut self, cx: &Context<'_>) {
-        let (graph, listed) = (&cx.shared.graph, &self.nested.listed);
-        self.reading.guard(&|class| {
-            graph.stored_as(listed, class).is_some_and(|stored| listed.contains(&stored))
-        });
+        let hidden = Hidden::new(class, stored.clone(), &nested.listed, cx);
+        Self { class, reading, nested, hidden, after_gap, label: label.to_owned() }
     }
 
     /// Expects the classes in what a typed migration gave, beside those that its type has `shown`.
@@ -312,7 +342,8 @@ impl Intake {
         found.extend_from_slice(shown);
         if *found != *self.nested.listed {
             let nested = Nested { listed: found.into(), ..self.nested.fresh() };
-            *self = Self::new(self.class, nested, self.after_gap, &self.label, cx);
+            let stored = &self.hidden.holder;
+            *self = Self::new(self.class, stored, nested, self.after_gap, &self.label, cx);
         }
         Ok(())
     }
@@ -337,18 +368,28 @@ impl Intake {
     /// Like `take` for a caller that does not know the type. It does not reinterpret.
     pub(crate) fn check(&mut self, flow: Flow<'_>, cx: &mut Context<'_>) -> Read<()> {
         let bytes = flow.into_bytes(cx.limits)?;
-        __codec::check(self.class, &mut self.reading, &bytes, &mut self.nested.with(cx))
+        let read = __codec::check(self.class, &mut self.reading, &bytes, &mut self.nested.with(cx));
+        if self.may_have_hidden() {
+            return self.settle(&bytes, cx).map(drop);
+        }
+        read
     }
 
     fn read<T: SaveData>(&mut self, bytes: &[u8], cx: &mut Context<'_>) -> Read<T> {
         if !self.after_gap {
             let mark = cx.log.mark();
-            match self.reading.read(bytes, &mut self.nested.with(cx)) {
+            let mut read = self.reading.read(bytes, &mut self.nested.with(cx));
+            if self.may_have_hidden() {
+                read = self.with_hidden(read, bytes, cx);
+            }
+            match read {
                 Err(error) if cx.reinterpret && error.kind().is_mismatch() => cx.log.undo(mark),
                 result => return result,
             }
         }
-        reinterpret::read(self, bytes, cx)
+        let value = reinterpret::read(self, bytes, cx)?;
+        self.refuse_unconverted(&value, bytes, cx)?;
+        Ok(value)
     }
 }
 
@@ -379,13 +420,22 @@ impl Nested {
             Entry::Vacant(vacant) => vacant,
         };
         let Some(stored) = cx.shared.graph.stored_as(&self.listed, class) else { return Ok(None) };
-        if self.depth >= cx.limits.max_depth() {
+        let form = node.map_or(Excerpt::DESCRIBED, |node| self.form.at(node));
+        let nested = Self::inside(form, self.listed.clone(), self.depth, cx)?;
+        Ok(Some(vacant.insert(Plan::new(&stored, class, nested, cx)?)))
+    }
+
+    /// The plan for a [`Value`] that was stored as `from`, whether or not the record lists that.
+    pub(crate) fn plan_from(&self, from: &Key, class: Class, cx: &Context<'_>) -> Read<Plan> {
+        let listed = self.listed.iter().chain([from]).cloned().collect();
+        Plan::new(from, class, Self::inside(Excerpt::DESCRIBED, listed, self.depth, cx)?, cx)
+    }
+
+    fn inside(form: Excerpt, listed: Arc<[Key]>, depth: u32, cx: &Context<'_>) -> Read<Self> {
+        if depth >= cx.limits.max_depth() {
             return Err(DataError::of(DataErrorKind::TooDeep, "it is nested too deeply"));
         }
-        let form = node.map_or(Excerpt::DESCRIBED, |node| self.form.at(node));
-        let (listed, depth) = (self.listed.clone(), self.depth + 1);
-        let nested = Self { form, listed, plans: HashMap::default(), depth };
-        Ok(Some(vacant.insert(Plan::new(&stored, class, nested, cx)?)))
+        Ok(Self { form, listed, plans: HashMap::default(), depth: depth + 1 })
     }
 
     #[inline]
@@ -408,14 +458,19 @@ impl Upgrade for Upgrades<'_, '_> {
         resume: &mut Resume<'_>,
     ) -> Read<()> {
         let plan = self.nested.plan(class, Some(node), self.cx)?.ok_or_else(no_value)?;
-        if plan.end.after_gap {
-            // Only the record as a whole can be reinterpreted, which this asks for.
-            return Err(DataError::of(DataErrorKind::OlderVersion, "no migration leads here"));
-        }
+        plan.refuse_gap()?;
         self.cx.log.add_plan(&plan.changes);
-        plan.run(Flow::Bytes(bytes), self.cx, |end, flow, cx| {
+        let may_hide = plan.may_hide;
+        let result = plan.run(Flow::Bytes(bytes), self.cx, |end, flow, cx| {
             let bytes = flow.into_bytes(cx.limits)?;
-            resume(&mut end.reading, &bytes, &mut end.nested.with(cx))
-        })
+            if !may_hide {
+                return resume(&mut end.reading, &bytes, &mut end.nested.with(cx));
+            }
+            // The field can be fed only once, so what is hidden in it is converted beforehand.
+            let bytes = write_described(&end.settle(&bytes, cx)?, cx.limits)?;
+            let (reading, mut upgrade) = end.for_converted(cx);
+            resume(reading, &bytes, &mut upgrade)
+        });
+        result.map_err(|error| advice::for_steps(error, plan))
     }
 }

@@ -19,12 +19,17 @@ pub(crate) fn read<T: SaveData>(
     cx: &mut Context<'_>,
 ) -> Read<T> {
     let mark = cx.log.mark();
-    let mut attempt = |careful| {
+    let mut attempt = |careful| -> Read<T> {
         cx.log.undo(mark);
         let (mut value, default) = reshape(intake, bytes, careful, cx)?;
-        let (result, losses) = read_lossy(&value, cx.limits)?;
+        let (mut result, losses) = read_lossy(&value, cx.limits)?;
         if mend::settle(&losses, &mut value, default.as_ref(), &intake.label, cx.log) {
-            return read_lossy(&value, cx.limits).map(|(result, _)| result);
+            result = read_lossy(&value, cx.limits)?.0;
+        }
+        if cx.shared.trace(intake.class).has_opaque_place()
+            && let Ok(written) = Value::of(&result)
+        {
+            mend::note_defaults(&value, &written, &intake.label, cx.log);
         }
         Ok(result)
     };

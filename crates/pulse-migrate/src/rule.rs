@@ -82,6 +82,21 @@ enum Create {
 
 impl Edits {
     pub(crate) fn apply(&self, value: &mut Value) -> Result<(), String> {
+        let old_paths = self.drops.iter().chain(self.renames.iter().map(|(old, _)| old));
+        for path in old_paths.chain(self.sets.iter().map(|(path, _)| path)) {
+            let mut found = Found::default();
+            // Only a map that the type does not show can be unclear.
+            if path.steps.iter().any(|(_, passage)| !passage.ends_in_names) {
+                find(value, &path.steps, 0, Create::Nothing, &mut found);
+            }
+            if found.is_unclear {
+                return Err(format!(
+                    "`{}` could mean a key of a map or a field of its items, and the type does not \
+                     show which; write a migration",
+                    path.text
+                ));
+            }
+        }
         for path in &self.drops {
             take(value, path);
         }
@@ -163,6 +178,8 @@ struct Found<'v> {
     holders: Vec<&'v mut Value>,
     /// Whether the path met a value that cannot have its next name, such as a number.
     dead_end: bool,
+    /// Whether a name could be both a key of a map and a field of its items.
+    is_unclear: bool,
 }
 
 /// `passed` counts the lists and maps since the last name.
@@ -181,6 +198,12 @@ fn find<'v>(
         let Value::Map(entries) = value else { return };
         let items = entries.iter_mut();
         return items.for_each(|(_, item)| find(item, steps, passed + 1, create, found));
+    }
+    if let Value::Map(entries) = value
+        && !passage.ends_in_names
+    {
+        let has_field = |(_, item): &(Value, Value)| item.get(next).is_some();
+        found.is_unclear |= !entries.is_empty() && entries.iter().all(has_field);
     }
     if matches!(value, Value::Struct(_) | Value::Map(_)) {
         let Some((_, beyond)) = rest.first() else { return found.holders.push(value) };

@@ -35,6 +35,8 @@ pub(crate) struct Place {
     /// Whether it is a struct with `flatten`, whose request is `Any`.
     pub(crate) flattens: bool,
     pub(crate) classes: Vec<Class>,
+    /// The class that a wrapper such as `Arc` hides here from the reader.
+    pub(crate) wrapped: Option<Class>,
     /// The `Default` of its class.
     pub(crate) default: Option<Value>,
     /// A value that the type takes here: its class's `Default`, else as near to nothing as can be.
@@ -156,6 +158,20 @@ impl Trace {
         self.places.iter().flat_map(|place| place.classes.iter().copied())
     }
 
+    /// The classes that wrappers hide in it, with repeats.
+    pub(crate) fn wrapped(&self) -> impl Iterator<Item = Class> {
+        self.places.iter().filter_map(|place| place.wrapped)
+    }
+
+    /// Whether a class can be at a place, or share its fields, without the reader meeting it.
+    pub(crate) fn hides_at(&self, id: PlaceId) -> bool {
+        let place = &self[id];
+        // A trait object asks for a map, and shows nothing of the values until it knows its tag.
+        let is_trait_object =
+            place.request == Some(Request::Map) && self[place.inside[1]].is_opaque();
+        place.is_opaque() || place.wrapped.is_some() || is_trait_object
+    }
+
     pub(crate) fn has_opaque_place(&self) -> bool {
         self.places.iter().any(Place::is_opaque)
     }
@@ -217,6 +233,7 @@ impl Trace {
         place.primary = (0..count).collect();
         place.default = sight.classes.iter().find_map(|class| __codec::default_of(*class));
         place.classes = sight.classes;
+        place.wrapped = sight.wrapped;
         true
     }
 

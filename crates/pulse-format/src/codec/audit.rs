@@ -204,7 +204,7 @@ pub fn child_mut(value: &mut Value, place: usize) -> Option<&mut Value> {
 }
 
 /// A hash that ignores order, since two equal hash sets or maps serialize in different orders.
-fn digest(value: &Value) -> u64 {
+pub fn digest(value: &Value) -> u64 {
     match value {
         Value::Unit | Value::Option(None) => 0,
         Value::Bool(flag) => hash(flag),

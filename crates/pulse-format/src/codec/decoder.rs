@@ -52,9 +52,12 @@ impl<T: SaveData> Decoder<T> {
     /// Reads the bytes of one payload.
     #[inline]
     pub fn decode(&mut self, bytes: &[u8]) -> Result<T, DataError> {
-        self.session
-            .read(&self.layout.shape, bytes)
-            .map_err(|error| error.reading(&self.layout.class, self.layout.version))
+        let mut result = self.session.read(&self.layout.shape, bytes);
+        if !self.session.notes.guarded.is_empty() {
+            let Session { notes, limits, .. } = &self.session;
+            result = result.and_then(|it| hidden::refuse_stale(&it, notes, limits).map(|()| it));
+        }
+        result.map_err(|error| error.reading(&self.layout.class, self.layout.version))
     }
 
     /// Reads a payload that has just been written, and fails with the reason for not saving it.
@@ -107,7 +110,7 @@ impl Session {
     ) -> Result<T, DataError> {
         let mut source = Source::new(shape, bytes, &mut self.notes, &self.limits);
         source.upgrade = upgrade.map(|upgrade| upgrade as _);
-        let value = source.read(self.root)?;
+        let value = source.read(self.root).inspect_err(|_| self.buffered |= source.buffered)?;
         if source.buffered {
             self.buffered = true;
             // The audit must see nested classes as they are after their migrations.
@@ -118,9 +121,6 @@ impl Session {
             let splices = source.splices.unwrap_or_default();
             let stored = read_spliced(shape, self.root, bytes, splices, &self.limits)?;
             self.audit.check(&stored, &value, &self.limits)?;
-            if !self.notes.guarded.is_empty() {
-                hidden::refuse_stale(&value, &self.notes, &self.limits)?;
-            }
         }
         Ok(value)
     }

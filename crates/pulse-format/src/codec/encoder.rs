@@ -10,7 +10,7 @@ use super::decoder::Session;
 use super::depth::{Depth, free_values};
 use super::dynamic::{read_value, write_value};
 use super::handles::{HandleRisk, HandleType};
-use super::hidden::Census;
+use super::hidden::classes_in;
 use super::shaped::{self, Sink};
 use super::tagged;
 use super::tracer::Tracer;
@@ -128,9 +128,9 @@ impl<T: SaveData> Encoder<T> {
         self.has_cells = self.has_cells || holds_a_cell(value);
         if std::mem::take(&mut self.check.buffered) {
             self.buffered = true;
-            let counts = Census::of(value, &|_| true, &self.limits)?.counts.into_iter();
+            let classes = classes_in(value, &self.limits)?;
             let met = self.check.notes.met.get_or_insert_default();
-            met.extend(counts.map(|(class, _)| (class.name(), class.version())));
+            met.extend(classes.iter().map(|class| (class.name(), class.version())));
         }
         Ok(())
     }

@@ -1,83 +1,73 @@
 //! Classes that serde hides from the reader.
 //!
-//! Under `flatten`, `untagged` and `tag` a value is read from serde's private buffer, where no
-//! migration can reach it. It still shows its type when it is written. So a save lists such a
-//! class, and a load refuses one of another version that it would otherwise take for today's.
+//! Under `flatten`, `untagged` and `tag` a value is read from serde's private buffer, and behind a
+//! trait object or a wrapper its type is not shown. A [`Census`] of the finished value still finds
+//! such a class. So a save lists it, and a load can tell that an old one was taken for today's.
 
-use std::cell::RefCell;
-
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
-use super::depth::Depth;
+use super::census::{Census, Sighting};
+use super::dynamic::write_value;
 use super::notes::Notes;
-use super::read::Source;
-use super::tagged::Writer;
-use crate::{Class, DataError, DataErrorKind, Limits, LinkedClass, Shape};
+use super::survey::starts;
+use super::written::Written;
+use crate::{Class, DataError, Limits, SaveData, Shape, Value};
 
-/// A value in the self-describing form, and how many values of each class it holds.
-pub(super) struct Census {
-    bytes: Vec<u8>,
-    pub(super) counts: Vec<(Class, usize)>,
+type Read<T> = Result<T, DataError>;
+
+/// A value of a class as it would be saved, and the classes inside it.
+pub struct Contents {
+    /// What would be saved.
+    pub value: Value,
+    /// The outermost classes in it.
+    pub sightings: Vec<Sighting>,
 }
 
-impl Census {
-    /// `enters` says whether to count what is inside a class as well.
-    pub(super) fn of<T: Serialize>(
-        value: &T,
-        enters: &dyn Fn(Class) -> bool,
-        limits: &Limits,
-    ) -> Result<Self, DataError> {
-        let (mut bytes, counts) = (Vec::new(), RefCell::new(Vec::<(Class, usize)>::new()));
-        let count = |type_id| {
-            let Some(class) = LinkedClass::held(type_id) else { return true };
-            let mut counts = counts.borrow_mut();
-            match counts.iter_mut().find(|(known, _)| *known == class) {
-                Some((_, count)) => *count += 1,
-                None => counts.push((class, 1)),
-            }
-            enters(class)
-        };
-        value.serialize(Writer::new(&mut bytes, Depth::new(limits)).telling(&count))?;
-        Ok(Self { bytes, counts: counts.into_inner() })
+impl Contents {
+    pub(super) fn of(mut written: Written, class: Class, limits: &Limits) -> Read<Self> {
+        let value = written.to_value();
+        let shape = Shape::self_describing();
+        let mut bytes = Vec::new();
+        write_value(&mut bytes, &value, limits)?;
+        written.set_starts(&mut starts(&shape, &bytes, limits)?.into_iter());
+        let mut sightings = Census::of(&written, class, limits);
+
+        // The value is read anew, since the first reading did not meet what a default filled in.
+        let mut notes = Notes::new(&shape);
+        notes.count_classes();
+        (class.read_plainly)(&bytes, &mut notes, limits)?;
+        mark_visible(&mut sightings, &notes);
+        Ok(Self { value, sightings })
     }
 }
 
-/// Fails if a `value` that was just read holds a guarded class where the reader cannot meet it.
-pub(super) fn refuse_stale<T: Serialize + DeserializeOwned>(
-    value: &T,
-    notes: &Notes,
-    limits: &Limits,
-) -> Result<(), DataError> {
-    // What is inside a class that has been migrated is that migration's concern.
-    let mut census = Census::of(value, &|class| notes.stale_version(class).is_none(), limits)?;
-    census.counts.retain(|(class, _)| notes.guarded.contains(class));
-    if census.counts.is_empty() {
+fn mark_visible(sightings: &mut [Sighting], notes: &Notes) {
+    for sighting in sightings {
+        let is_met = sighting.bytes_left.is_some_and(|left| notes.has_met(sighting.class, left));
+        sighting.is_hidden = !is_met;
+        mark_visible(&mut sighting.inside, notes);
+    }
+}
+
+/// Every class that is, or may be, inside `value`, with repeats.
+pub fn classes_in<T: SaveData>(value: &T, limits: &Limits) -> Read<Vec<Class>> {
+    let mut waiting = Census::of(&Written::of(value, false)?, Class::of::<T>(), limits);
+    let mut classes = Vec::new();
+    while let Some(sighting) = waiting.pop() {
+        classes.push(sighting.class);
+        waiting.extend(sighting.inside);
+    }
+    Ok(classes)
+}
+
+/// Where the classes inside `value` are.
+pub fn contents_of<T: SaveData>(value: &T, limits: &Limits) -> Read<Contents> {
+    Contents::of(Written::of(value, false)?, Class::of::<T>(), limits)
+}
+
+/// Fails if a `value` that was just read, with no migrations, holds a guarded class.
+pub(super) fn refuse_stale<T: SaveData>(value: &T, notes: &Notes, limits: &Limits) -> Read<()> {
+    let classes = classes_in(value, limits)?;
+    let Some((class, stored)) = notes.guarded.iter().find(|it| classes.contains(&it.0)) else {
         return Ok(());
-    }
-    // The value is read anew, since the first reading did not meet what a default has filled in.
-    let shape = Shape::self_describing();
-    let mut again = Notes::new(&shape);
-    again.count_classes();
-    if Source::new(&shape, &census.bytes, &mut again, limits).read::<T>(0).is_err() {
-        return Ok(());
-    }
-    let hidden = census.counts.iter().find(|(class, count)| *count > again.count_of(*class));
-    match hidden.and_then(|(class, _)| Some((*class, notes.stale_version(*class)?))) {
-        Some((class, stored)) => Err(out_of_reach(class, stored)),
-        None => Ok(()),
-    }
-}
-
-fn out_of_reach(class: Class, stored: u32) -> DataError {
-    let mut error = DataError::version(class.name(), stored, class.version());
-    if error.kind() != DataErrorKind::TooNew {
-        error.0.fix = Some(format!(
-            "It lies under `flatten`, `untagged` or `tag`, where its own migrations cannot reach \
-             it. Raise the version of the class that holds it, and convert `{}` in a migration of \
-             that class",
-            class.name()
-        ));
-    }
-    error
+    };
+    Err(DataError::version(class.name(), *stored, class.version()))
 }

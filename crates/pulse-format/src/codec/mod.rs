@@ -6,6 +6,7 @@
 
 pub(crate) mod audit;
 mod cells;
+pub(crate) mod census;
 pub(crate) mod copy;
 mod cursor;
 mod decoder;
@@ -14,8 +15,8 @@ mod dynamic;
 mod encoder;
 mod floats;
 pub(crate) mod handles;
-mod hidden;
-mod notes;
+pub(crate) mod hidden;
+pub(crate) mod notes;
 pub(crate) mod number;
 pub(crate) mod probe;
 mod read;
@@ -23,11 +24,13 @@ mod read_compound;
 mod read_newtype;
 mod repack;
 mod shaped;
+pub(crate) mod signature;
 mod survey;
 mod tagged;
 mod tracer;
 pub(crate) mod upgrade;
 mod wire;
+pub(crate) mod written;
 
 pub use decoder::Decoder;
 pub(crate) use decoder::from_value;

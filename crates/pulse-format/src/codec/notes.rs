@@ -6,13 +6,14 @@ use std::hash::{Hash, Hasher};
 
 use foldhash::{HashMap, HashSet};
 
+use super::signature::hidden_by_wrapper;
 use crate::shape::{Field, Leaf, Node, NodeId};
 use crate::{Class, LinkedClass, Shape};
 
 const FILTER_WORDS: usize = 32;
 const NEWTYPE_SLOTS: usize = 128;
 
-pub(super) struct Notes {
+pub(crate) struct Notes {
     /// For each node, the address of the type's field list that was last found equal to it.
     equal_fields: Vec<usize>,
     /// For each node that is a tuple of `f32`s, their number.
@@ -25,8 +26,8 @@ pub(super) struct Notes {
     newtypes: [u64; NEWTYPE_SLOTS],
     /// Types whose class was stored as something else, and the version that was stored.
     stale: HashMap<TypeId, (Class, u32)>,
-    /// The stale classes that are refused where serde's buffer hides them.
-    pub(super) guarded: Vec<Class>,
+    /// The stale classes that are refused where serde hides them, and their stored versions.
+    pub(super) guarded: Vec<(Class, u32)>,
     /// The type that is read as a whole, whose version has been dealt with.
     pub(super) root_type: Option<TypeId>,
     /// The classes met so far, when a value is read back in order to find them.
@@ -72,11 +73,8 @@ impl Notes {
     /// writer too, and so be of any version.
     pub(super) fn guard(&mut self, listed: &dyn Fn(Class) -> bool) {
         let stale = self.stale.iter().filter(|(type_id, (class, _))| **type_id == class.type_id());
-        self.guarded = stale.map(|(_, (class, _))| *class).filter(|class| listed(*class)).collect();
-    }
-
-    pub(super) fn stale_version(&self, class: Class) -> Option<u32> {
-        self.stale.get(&class.type_id()).map(|(_, stored)| *stored)
+        self.guarded = stale.map(|(_, it)| *it).filter(|(class, _)| listed(*class)).collect();
+        self.guarded.sort_by_key(|(class, _)| (class.name(), class.version()));
     }
 
     pub(super) fn count_classes(&mut self) {
@@ -84,8 +82,9 @@ impl Notes {
         self.filter = [u64::MAX; FILTER_WORDS];
     }
 
-    pub(super) fn count_of(&self, class: Class) -> usize {
-        self.counted.iter().flatten().filter(|(type_id, _)| *type_id == class.type_id()).count()
+    /// Whether a value of `class` was counted with this many bytes `left`.
+    pub(super) fn has_met(&self, class: Class, left: usize) -> bool {
+        self.counted.as_ref().is_some_and(|counted| counted.contains(&(class.type_id(), left)))
     }
 
     pub(super) fn collect_classes(&mut self, so_far: BTreeSet<(&'static str, u32)>) {
@@ -117,14 +116,20 @@ impl Notes {
         }
     }
 
-    /// Called with the type of a value that is about to be read, and the number of bytes `left`.
-    /// Gives its class, if that is stale.
-    pub(super) fn meet(&mut self, type_id: TypeId, left: usize) -> Option<(Class, u32)> {
+    /// Called with the type of a value that is about to be read, its `path`, and the number of bytes
+    /// `left`. Gives its class, if that is stale.
+    pub(super) fn meet(
+        &mut self,
+        type_id: TypeId,
+        path: &str,
+        left: usize,
+    ) -> Option<(Class, u32)> {
         if let Some(counted) = &mut self.counted {
             counted.extend(LinkedClass::find(type_id).map(|class| (class.type_id(), left)));
         }
         if let Some(met) = &mut self.met {
-            met.extend(LinkedClass::find(type_id).map(|class| (class.name(), class.version())));
+            let class = LinkedClass::find(type_id).or_else(|| hidden_by_wrapper(path));
+            met.extend(class.map(|class| (class.name(), class.version())));
         }
         self.stale.get(&type_id).copied()
     }

@@ -12,6 +12,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 use super::notes::Notes;
 use super::read::Source;
 use super::read_newtype::is_derived;
+use super::signature::hidden_by_wrapper;
 use super::upgrade::write_described;
 use crate::shape::Leaf;
 use crate::{Class, DataError, Limits, LinkedClass, SaveData, Shape, Value};
@@ -63,6 +64,8 @@ pub struct Sight {
     pub visitor: VisitorId,
     /// The classes that the value is, outermost first. Only a transparent one makes it several.
     pub classes: Vec<Class>,
+    /// The class that a wrapper such as `Arc` hides here from the reader.
+    pub wrapped: Option<Class>,
 }
 
 /// Tells the visitors of two types apart.
@@ -83,19 +86,33 @@ pub(crate) struct Probe<'a> {
     offer: Option<&'a Value>,
     limits: Limits,
     classes: Vec<Class>,
+    wrapped: Option<Class>,
+    /// Whether the whole value is entered without its type, as it is inside a wrapper.
+    is_unannounced: bool,
     sight: Option<Sight>,
     verdict: Option<Read<()>>,
 }
 
 pub(crate) fn send<T: SaveData>(route: &[Turn], probe: &mut Probe<'_>) {
+    let guide = Guide { route, probe };
     // The answer is left in the probe.
-    let _ = Guide { route, probe }.enter(PhantomData::<T>);
+    let _ = match guide.probe.is_unannounced {
+        true => guide.enter_part(PhantomData::<T>),
+        false => guide.enter(PhantomData::<T>),
+    };
 }
 
 /// What `class` expects at the end of `route`, or `None` if the probe does not get there.
 pub fn look(class: Class, route: &[Turn]) -> Option<Sight> {
     let mut probe = Probe::default();
     (class.probe)(route, &mut probe);
+    probe.sight
+}
+
+/// What `class` expects, and which classes its own `Deserialize` shows.
+pub(super) fn look_unannounced(class: Class) -> Option<Sight> {
+    let mut probe = Probe { is_unannounced: true, ..Probe::default() };
+    (class.probe)(&[], &mut probe);
     probe.sight
 }
 
@@ -124,6 +141,9 @@ struct Guide<'p, 'a> {
 impl<'p, 'a> Guide<'p, 'a> {
     fn enter<'de, S: DeserializeSeed<'de>>(mut self, seed: S) -> Read<S::Value> {
         self.note(typeid::of::<S::Value>());
+        if self.route.is_empty() && self.probe.wrapped.is_none() {
+            self.probe.wrapped = hidden_by_wrapper(type_name::<S::Value>());
+        }
         self.enter_part(seed)
     }
 
@@ -158,7 +178,7 @@ impl<'p, 'a> Guide<'p, 'a> {
             return Ok((turn, Self { route, probe: self.probe }));
         }
         let classes = std::mem::take(&mut self.probe.classes);
-        self.probe.sight = Some(Sight { request, visitor, classes });
+        self.probe.sight = Some(Sight { request, visitor, classes, wrapped: self.probe.wrapped });
         stop()
     }
 

@@ -1,6 +1,6 @@
 //! The deserializer: feeds a stored value to today's type, and says where the two do not match.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
 use serde::de::{self, DeserializeSeed, Visitor};
@@ -107,7 +107,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let type_id = typeid::of::<S::Value>();
         // An `Option` is left to `deserialize_option`, since a `None` holds no version.
         if (!self.source.cursor.is_option(self.node) || LinkedClass::held(type_id).is_some())
-            && let Some(stale) = self.meet(type_id)
+            && let Some(stale) = self.meet(type_id, type_name::<S::Value>())
         {
             return self.upgraded(stale, |reader| seed.deserialize(reader));
         }
@@ -118,15 +118,15 @@ impl<'r, 'a> Reader<'r, 'a> {
     #[inline(always)]
     pub(super) fn stale<T>(&mut self) -> Option<(Class, u32)> {
         let type_id = typeid::of::<T>();
-        if self.source.notes.watches(type_id) { self.meet(type_id) } else { None }
+        if self.source.notes.watches(type_id) { self.meet(type_id, type_name::<T>()) } else { None }
     }
 
     #[cold]
     #[inline(never)]
-    fn meet(&mut self, type_id: TypeId) -> Option<(Class, u32)> {
+    fn meet(&mut self, type_id: TypeId, path: &str) -> Option<(Class, u32)> {
         let Source { notes, cursor, start: (len, depth), .. } = self.source;
         let at_start = cursor.input.0.len() == *len && self.depth.is_level_with(*depth);
-        let stale = notes.meet(type_id, cursor.input.0.len())?;
+        let stale = notes.meet(type_id, path, cursor.input.0.len())?;
         (!at_start || notes.root_type != Some(stale.0.type_id())).then_some(stale)
     }
 
@@ -268,6 +268,12 @@ impl<'r, 'a> Reader<'r, 'a> {
         };
         Entries::visit(self.inside(0)?, head, Some(known), visitor)
     }
+}
+
+/// Like serde's buffer, a trait object hides the types inside it from the reader.
+#[inline(always)]
+fn is_trait_object<T>() -> bool {
+    type_name::<T>().starts_with("alloc::boxed::Box<dyn ")
 }
 
 #[cold]
@@ -431,7 +437,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_> {
     #[inline]
     fn deserialize_map<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
         let head = self.open()?;
-        self.source.buffered |= !matches!(head, Head::Map(..));
+        self.source.buffered |= !matches!(head, Head::Map(..)) || is_trait_object::<V::Value>();
         Entries::visit(self.inside(0)?, head, None, visitor)
     }
 
@@ -442,6 +448,9 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_> {
         known: &'static [&'static str],
         visitor: V,
     ) -> Read<V::Value> {
+        if is_trait_object::<V::Value>() {
+            self.source.buffered = true;
+        }
         match self.stale::<V::Value>() {
             Some(stale) => self.upgraded(stale, |reader| reader.struct_by_name(known, visitor)),
             None => self.fields(known, visitor),

@@ -9,7 +9,7 @@ use super::depth::Depth;
 use super::dynamic::read_leaf;
 use crate::memory::has_room;
 use crate::shape::{Leaf, NodeId};
-use crate::{DataError, Shape, Value};
+use crate::{DataError, Limits, Shape, Value};
 
 /// The tree of a shorter payload stays within a few MiB.
 const LONG: usize = 16 << 10;
@@ -34,7 +34,7 @@ pub(super) fn survey(
         Err(DataError::out_of_memory())
     };
     let (mut cursor, mut values) = (Cursor::new(shape, bytes), 0usize);
-    visit(&mut cursor, root, depth, &mut || {
+    visit(&mut cursor, root, depth, &mut |_| {
         values += 1;
         // Asking along the way ends a hopeless walk early.
         if values.is_power_of_two() { check_room(values) } else { Ok(()) }
@@ -49,17 +49,31 @@ pub(super) fn skip_node(
     node: NodeId,
     depth: Depth,
 ) -> Result<(), DataError> {
-    visit(cursor, node, depth, &mut || Ok(()))
+    visit(cursor, node, depth, &mut |_| Ok(()))
 }
 
-/// Calls `each` for the value at `node`, and for every value inside it.
+/// The number of bytes left at the start of each value of a payload, outer ones first.
+pub(super) fn starts(
+    shape: &Shape,
+    bytes: &[u8],
+    limits: &Limits,
+) -> Result<Vec<usize>, DataError> {
+    let mut starts = Vec::new();
+    visit(&mut Cursor::new(shape, bytes), 0, Depth::new(limits), &mut |left| {
+        starts.push(left);
+        Ok(())
+    })?;
+    Ok(starts)
+}
+
+/// Calls `each` with the bytes left at the value at `node`, and at every value inside it.
 fn visit(
     cursor: &mut Cursor<'_>,
     node: NodeId,
     depth: Depth,
-    each: &mut impl FnMut() -> Result<(), DataError>,
+    each: &mut impl FnMut(usize) -> Result<(), DataError>,
 ) -> Result<(), DataError> {
-    each()?;
+    each(cursor.input.0.len())?;
     let head = cursor.open(node)?;
     let depth = head.inside(depth)?;
     let mut inner = |cursor: &mut Cursor<'_>, node| visit(cursor, node, depth, each);

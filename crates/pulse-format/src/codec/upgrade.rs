@@ -11,9 +11,12 @@ use super::audit::Loss;
 use super::decoder::Session;
 use super::depth::Depth;
 use super::dynamic::{read_spliced, write_value};
+use super::hidden::{Contents, contents_of};
+use super::notes::Notes;
 use super::read::{Reader, Source};
 use super::survey::skip_node;
 use super::tagged;
+use super::written::Written;
 use crate::shape::{Node, NodeId};
 use crate::{Class, DataError, Layout, Limits, SaveData, Shape, Value};
 
@@ -106,9 +109,18 @@ impl Reading {
         Self { excerpt, session }
     }
 
-    /// Refuses a stale class that is `listed` where serde hides it from the [`Upgrade`].
-    pub fn guard(&mut self, listed: &dyn Fn(Class) -> bool) {
-        self.session.notes.guard(listed);
+    /// Whether a read since the last call went where serde hides classes from the [`Upgrade`].
+    #[inline]
+    pub fn take_buffered(&mut self) -> bool {
+        std::mem::take(&mut self.session.buffered)
+    }
+
+    pub(crate) fn inspect<T: SaveData>(
+        &mut self,
+        bytes: &[u8],
+        upgrade: &mut dyn Upgrade,
+    ) -> Read<Contents> {
+        contents_of(&self.read::<T>(bytes, upgrade)?, &self.session.limits)
     }
 
     /// Reads one value, and drops nothing.
@@ -124,6 +136,48 @@ pub fn read_lossy<T: SaveData>(value: &Value, limits: &Limits) -> Read<(T, Vec<L
     session.audit.losses = Some(Vec::new());
     let value = session.read(&SELF_DESCRIBING, &write_described(value, limits)?)?;
     Ok((value, session.audit.losses.unwrap_or_default()))
+}
+
+/// Reads a value as `class` with no regard to versions or losses, and writes the result.
+pub(super) fn rewrite(
+    class: Class,
+    value: &Value,
+    is_human_readable: bool,
+    limits: &Limits,
+) -> Read<Written> {
+    (class.rewrite)(&write_described(value, limits)?, is_human_readable, limits)
+}
+
+pub(crate) fn rewrite_as<T: SaveData>(
+    bytes: &[u8],
+    is_human_readable: bool,
+    limits: &Limits,
+) -> Read<Written> {
+    let value: T = read_plainly(bytes, &mut Notes::new(&SELF_DESCRIBING), limits)?;
+    Written::of(&value, is_human_readable)
+}
+
+pub(crate) fn read_plainly<T: SaveData>(
+    bytes: &[u8],
+    notes: &mut Notes,
+    limits: &Limits,
+) -> Read<T> {
+    Source::new(&SELF_DESCRIBING, bytes, notes, limits).read(0)
+}
+
+/// What `class` writes once it has read `value`, with no regard to versions or losses.
+pub fn round_trip(
+    class: Class,
+    value: &Value,
+    is_human_readable: bool,
+    limits: &Limits,
+) -> Read<Value> {
+    Ok(rewrite(class, value, is_human_readable, limits)?.to_value())
+}
+
+/// Where the classes are in `value`, if it is read as `class` with no regard to versions or losses.
+pub fn contents_as(class: Class, value: &Value, limits: &Limits) -> Read<Contents> {
+    Contents::of(rewrite(class, value, false, limits)?, class, limits)
 }
 
 impl Reader<'_, '_> {
@@ -161,8 +215,9 @@ impl Reader<'_, '_> {
             let mut inner = Source::new(excerpt.shape(), bytes, notes, limits);
             inner.upgrade = Some(upgrade);
             inner.splices = splices.as_ref().map(|_| Vec::new());
-            read(inner.reader(excerpt.root))?;
+            let result = read(inner.reader(excerpt.root));
             *buffered |= inner.buffered;
+            result?;
             if let (Some(outer), Some(inner)) = (splices.as_mut(), inner.splices.take()) {
                 let value = read_spliced(excerpt.shape(), excerpt.root, bytes, inner, limits)?;
                 outer.push((before.len(), self.node, value));

@@ -45,6 +45,10 @@ impl Fit<'_> {
                 return;
             }
         }
+        // The entry does not say which version a wrapper hid, and each is checked on its own.
+        if place.wrapped.is_some_and(|it| !self.graph.versions_leading_to(&it.into()).is_empty()) {
+            return;
+        }
         let is_wrapper = matches!(place.request, Some(Request::Option | Request::Newtype));
         let (value, exact) = match value {
             Value::Variant(mark, _) if **mark == *UNSEEN => return,

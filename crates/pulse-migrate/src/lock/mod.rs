@@ -2,8 +2,12 @@
 
 mod archive;
 mod fit;
+mod habits;
+mod meaning;
+mod notes;
 mod outline;
 mod sample;
+mod stretch;
 mod text;
 mod today;
 mod verify;
@@ -215,6 +219,12 @@ impl SchemaLock {
                 && !lock.entries.iter().any(|old| old.key.0 == class)
         };
         let mut passed_over = Vec::new();
+        // A file from before there were notes gets them only in an `update`.
+        let wants_notes = update || lock.is_format_2;
+        if update && !lock.is_format_2 {
+            today.raise_format(lock);
+            added.push("the line `format 2`".into());
+        }
         for entry in today.entries {
             if !update && is_new_built_in(lock, entry.key.0.as_str()) {
                 passed_over.push(entry.key.0);
@@ -227,9 +237,14 @@ impl SchemaLock {
             {
                 Some(old) => {
                     let mut samples = entry.samples;
-                    samples.retain(|new| !old.samples.iter().any(|old| old.is_like(new)));
+                    samples.retain(|new| !old.samples.iter().any(|old| old.covers(new)));
                     added.extend(samples.iter().map(|_| format!("a sample of {}", entry.key)));
                     old.samples.extend(samples);
+                    let mut notes = entry.notes;
+                    notes
+                        .retain(|new| wants_notes && !old.notes.iter().any(|old| old.is_like(new)));
+                    added.extend(notes.iter().map(|note| format!("`{note}` for {}", entry.key)));
+                    old.notes.extend(notes);
                 }
                 None => {
                     added.push(format!("today's shape of {}", entry.key));

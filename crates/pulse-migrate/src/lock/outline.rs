@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use pulse_format::__codec::{Field, Leaf, Node, Request, Variant};
 use pulse_format::{Class, Limits};
 
+use super::notes::KEYS;
 use super::witness::extremes;
 use crate::change::join;
 use crate::graph::Key;
@@ -86,6 +87,29 @@ impl Outline {
         let (words, last) = self.words();
         lines.insert(if path.is_empty() { words } else { format!("{path}: {words}") });
         last.inside.iter().for_each(|(name, part)| part.flatten(&join(path, name), lines));
+    }
+
+    /// Makes the field at `path` an option, so that a type of this shape reads saves that lack it.
+    pub(super) fn make_optional(&mut self, path: &[String]) {
+        let [name, rest @ ..] = path else {
+            if self.kind != Kind::Option {
+                let content = std::mem::replace(self, Kind::Option.into());
+                self.inside.push((String::new(), content));
+            }
+            return;
+        };
+        for (label, part) in &mut self.inside {
+            match (&self.kind, label.as_str()) {
+                (Kind::Option | Kind::List, _) => part.make_optional(path),
+                (Kind::Map, "value") if name != KEYS => part.make_optional(path),
+                (Kind::Map, "key") if name == KEYS => part.make_optional(rest),
+                (Kind::Array(_), _) => part.make_optional(rest),
+                (Kind::Struct | Kind::Enum | Kind::Tuple, _) if label == name => {
+                    part.make_optional(rest);
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Appends it as the nodes of a stored shape, and returns its own.

@@ -66,6 +66,13 @@ impl Sample {
         words.is_empty().then_some(Self { nested, value })
     }
 
+    /// Whether a lock that has this sample needs no `newer` one. Pulse may have learnt to see more
+    /// of the classes in it since.
+    pub(super) fn covers(&self, newer: &Self) -> bool {
+        self.nested.iter().all(|key| newer.nested.contains(key))
+            && self.is_like(&Self { nested: self.nested.clone(), value: newer.value.clone() })
+    }
+
     /// Whether both show the same, in whatever order their hash maps and sets came out.
     pub(super) fn is_like(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|sample| {

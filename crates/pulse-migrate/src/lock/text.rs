@@ -7,6 +7,7 @@ use std::iter::Peekable;
 use pulse_format::__codec::Leaf;
 use pulse_format::ClassName;
 
+use super::notes::Note;
 use super::outline::{Kind, Outline};
 use super::sample::Sample;
 use crate::graph::Key;
@@ -22,6 +23,8 @@ pub(super) const MAX_DEPTH: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Lock {
+    /// Whether the file has the line `format 2`. One that lacks it was written without notes.
+    pub(super) is_format_2: bool,
     pub(super) entries: Vec<Entry>,
     /// Each factory's name, with each class that it gives or has given.
     pub(super) factories: BTreeSet<(String, ClassName)>,
@@ -33,6 +36,7 @@ pub(super) struct Entry {
     pub(super) key: Key,
     pub(super) outline: Outline,
     pub(super) samples: Vec<Sample>,
+    pub(super) notes: Vec<Note>,
 }
 
 /// Text as one word: `%` and two hex digits stand for a byte, and `%` alone for no text.
@@ -93,10 +97,12 @@ impl Display for Lock {
             last.inside.iter().try_for_each(|(name, part)| nest(f, &escape(name), part, depth + 1))
         }
         f.write_str(HEADING)?;
-        for Entry { key, outline, samples } in &self.entries {
+        f.write_str(if self.is_format_2 { "format 2\n" } else { "" })?;
+        for Entry { key, outline, samples, notes } in &self.entries {
             f.write_char('\n')?;
             nest(f, &format!("class {}", key_words(key)), outline, 0)?;
             samples.iter().try_for_each(|sample| writeln!(f, "sample {sample}"))?;
+            notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
         }
         f.write_str(if self.factories.is_empty() { "" } else { "\n" })?;
         let mut factories = self.factories.iter();
@@ -132,11 +138,21 @@ impl Lock {
                         version.strip_suffix(':').and_then(|version| parse_key(name, version));
                     let (key, outline) =
                         (key.ok_or(number)?, parse_outline(words, &line, &mut lines, 0)?);
-                    lock.entries.push(Entry { key, outline, samples: Vec::new() });
+                    lock.entries.push(Entry {
+                        key,
+                        outline,
+                        samples: Vec::new(),
+                        notes: Vec::new(),
+                    });
                 }
                 ["sample", ref words @ ..] => {
                     let entry = lock.entries.last_mut().ok_or(number)?;
                     entry.samples.push(Sample::parse(words).ok_or(number)?);
+                }
+                ["format", "2"] => lock.is_format_2 = true,
+                ["skips" | "names" | "sparse" | "unlisted", ..] => {
+                    let entry = lock.entries.last_mut().ok_or(number)?;
+                    entry.notes.push(Note::parse(&line.words).ok_or(number)?);
                 }
                 ["factory", ref name @ .., "gives", class] => {
                     lock.factories.insert((name.join(" "), unescape(class).ok_or(number)?.into()));

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use pulse_format::{Class, Value};
 
+use super::habits::{self, Habits};
+use super::notes::Note;
 use super::outline::Outline;
 use super::sample::Sample;
-use super::text::Entry;
+use super::text::{Entry, Lock};
 use crate::graph::{Graph, Key};
 use crate::trace::Trace;
 
@@ -54,18 +56,33 @@ impl Today {
                 }
                 None => {}
             }
-            let (outline, findings) = Outline::of(&today.trace(class));
+            let trace = today.trace(class);
+            let (outline, findings) = Outline::of(&trace);
             waiting.extend(findings.nested);
             today
                 .unseen
                 .extend(findings.unseen.into_iter().map(|(path, sampled)| (class, path, sampled)));
             let samples =
                 samples.iter().filter(|(of, _)| *of == class).map(|(_, sample)| sample.clone());
-            today.entries.push(Entry { key: class.into(), outline, samples: samples.collect() });
+            let samples = Vec::from_iter(samples);
+            let mut notes = Habits::of(class, &trace, false);
+            notes.extend(samples.iter().filter_map(|sample| habits::sparse(class, sample)));
+            today.entries.push(Entry { key: class.into(), outline, samples, notes });
         }
         today.entries.sort_by(|a, b| a.key.cmp(&b.key));
         today.unseen.sort_by_key(|(class, ..)| Key::from(*class));
         Ok(today)
+    }
+
+    /// Marks a lock as one that has notes, and keeps what its lack of them has said so far.
+    pub(super) fn raise_format(&self, lock: &mut Lock) {
+        lock.is_format_2 = true;
+        for class in self.classes.values().filter(|it| self.trace(**it).wrapped().next().is_some())
+        {
+            for entry in lock.entries.iter_mut().filter(|entry| entry.key.0 == class.name()) {
+                entry.notes.push(Note::Unlisted);
+            }
+        }
     }
 
     pub(super) fn trace(&self, class: Class) -> Trace {

@@ -2,22 +2,26 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write as _;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use pulse_format::__codec::{DataErrorExt, Excerpt, write_described};
-use pulse_format::{Class, ClassName, DataErrorKind, Limits, Value};
+use pulse_format::__codec::{DataErrorExt, Excerpt, printable, write_described};
+use pulse_format::{Class, ClassName, DataError, DataErrorKind, Limits, Value};
 
 use super::fit::{Fit, Misfits};
+use super::habits::Habits;
+use super::meaning;
+use super::notes::Note;
 use super::outline::Outline;
+use super::stretch::{NO_PANICS, Stretch};
 use super::text::{Entry, Lock};
 use super::today::Today;
 use super::witness::Witnesses;
 use crate::change::Log;
 use crate::graph::{Graph, Key};
 use crate::migration::Body;
+use crate::old_type::OldType;
 use crate::plan::{Flow, Intake, Plan, Read};
-use crate::{Migrator, advice};
+use crate::{Migrator, advice, panics};
 
 pub(super) struct Verifier<'a> {
     pub(super) migrator: &'a Migrator,
@@ -83,7 +87,14 @@ impl Verifier<'_> {
     fn load(&self, plan: &mut Plan, value: &Value) -> Read<()> {
         let (limits, mut log) = (Limits::default(), Log::default());
         let bytes = write_described(value, &limits)?;
-        plan.run(Flow::Bytes(&bytes), &mut self.migrator.context(&limits, &mut log), Intake::check)
+        let mut cx = self.migrator.context(&limits, &mut log);
+        panics::catch(|| plan.run(Flow::Bytes(&bytes), &mut cx, Intake::check)).unwrap_or_else(
+            |message| {
+                let cause =
+                    format_args!("a migration or a `Deserialize` panicked: {message}. {NO_PANICS}");
+                Err(DataError::of(DataErrorKind::MigrationFailed, cause))
+            },
+        )
     }
 
     fn misfits(&self, entry: &Entry, class: Class) -> Misfits {
@@ -94,84 +105,144 @@ impl Verifier<'_> {
         if !misfits.is_empty() {
             return misfits;
         }
-        for sample in &entry.samples {
+        let sparse = entry.notes.iter().filter_map(|note| match note {
+            Note::Sparse(sample) => Some(sample),
+            _ => None,
+        });
+        let samples = Vec::from_iter(entry.samples.iter().chain(sparse));
+        if let Ok(plan) = self.plan(&entry.key, [], class) {
+            meaning::filled_options(&plan.steps, &samples, &mut misfits);
+        }
+        for sample in samples {
             let plan = self.plan(&entry.key, sample.nested.clone(), class);
             if let Err(error) = plan.and_then(|mut plan| self.load(&mut plan, &sample.value)) {
-                let why = format!("a sample fails: {}", error.reason());
-                misfits.insert(error.path(), (why, None));
+                misfits.insert(error.path(), (format!("a sample fails: {}", why(&error)), None));
             }
         }
+        self.unlisted(entry, class, &mut misfits);
         misfits
+    }
+
+    /// Earlier releases of Pulse did not list a class that a wrapper hides, and no sample is asked
+    /// for there. So made-up values have to show whether a load could tell its version.
+    fn unlisted(&self, entry: &Entry, class: Class, misfits: &mut Misfits) {
+        let is_noted = entry.notes.iter().any(|note| matches!(note, Note::Unlisted));
+        if (self.lock.is_format_2 && !is_noted)
+            || self.today.trace(class).wrapped().next().is_none()
+        {
+            return;
+        }
+        let (values, nested) = Witnesses::of(&entry.outline, &self.lock.entries, true);
+        let Ok(mut plan) = self.plan(&entry.key, nested, class) else { return };
+        for value in &values {
+            match self.load(&mut plan, value) {
+                Err(error) if error.kind() == DataErrorKind::OlderVersion => {
+                    misfits.insert(error.path(), (why(&error), None));
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Takes made-up values along the way. A typed migration is not run, since its types say all.
     fn follow(&self, entry: &Entry, class: Class, misfits: &mut Misfits) -> Result<(), String> {
         let plan = self.plan(&entry.key, [], class).map_err(|error| error.reason().to_owned())?;
-        let (mut key, mut outline, mut entries) =
-            (entry.key.clone(), entry.outline.clone(), &self.lock.entries);
+        let mut shape = entry.clone();
+        let mut entries = &self.lock.entries;
         let mut steps = &plan.steps[..];
         loop {
-            let (untyped, rest) =
-                steps.split_at(steps.iter().take_while(|step| step.intake.is_none()).count());
-            let ordinary =
-                untyped.iter().any(|step| matches!(step.migration.body, Body::OverValue(_)));
-            let (mut values, nested) = Witnesses::of(&outline, entries, ordinary);
-            for step in untyped {
-                let mut refusal = None;
-                values.retain_mut(|value| {
-                    let edited = catch_unwind(AssertUnwindSafe(|| step.edit(value)));
-                    let error = edited
-                        .unwrap_or_else(|_| Err(step.migration.failure(&"it panicked")))
-                        .err();
-                    let kept = error.is_none();
-                    refusal = refusal.take().or(error);
-                    kept
-                });
-                if let Some(error) = refusal.filter(|_| entry.samples.is_empty()) {
-                    return Err(format!(
-                        "on a made-up value, {}. If it is right to refuse that, add a `sample` line with a \
-                         real value to this entry of the lock",
-                        error.reason()
-                    ));
-                }
-            }
-            let taker = rest
-                .first()
-                .and_then(|step| step.intake.as_ref())
-                .map_or(class, |intake| intake.class);
-            let listed = Vec::from_iter(nested.into_iter().chain([key]));
-            self.fit(&values, &listed, taker, !ordinary, misfits);
+            let untyped = steps.iter().take_while(|step| step.intake.is_none()).count();
+            let (untyped, rest) = steps.split_at(untyped);
+            let next_typed = rest.first().and_then(|step| step.intake.as_ref());
+            let taker = next_typed.map_or(class, |intake| intake.class);
+            let stretch = Stretch { shape: &shape, entries, untyped, taker };
+            self.check_stretch(&stretch, !entry.samples.is_empty(), misfits)?;
             let Some(Body::Typed { new, .. }) = rest.first().map(|step| &step.migration.body)
             else {
                 return Ok(());
             };
-            (key, outline) = ((*new).into(), Outline::of(&self.today.trace(*new)).0);
-            (entries, steps) = (&self.today.entries, &rest[1..]);
+            let trace = self.today.trace(*new);
+            shape = Entry {
+                key: (*new).into(),
+                outline: Outline::of(&trace).0,
+                samples: Vec::new(),
+                notes: Habits::of(*new, &trace, false),
+            };
+            entries = &self.today.entries;
+            steps = &rest[1..];
         }
     }
 
-    fn fit(
+    fn check_stretch(
         &self,
-        values: &[Value],
-        listed: &[Key],
-        class: Class,
-        exact: bool,
+        stretch: &Stretch<'_>,
+        may_refuse: bool,
         misfits: &mut Misfits,
-    ) {
-        let trace = self.today.trace(class);
-        let mut fit = Fit { graph: self.graph(), trace: &trace, listed, exact, misfits };
-        values.iter().for_each(|value| fit.check(value));
-        if !misfits.is_empty() || Outline::of(&trace).1.unseen.is_empty() {
-            return;
+    ) -> Result<(), String> {
+        let Stretch { shape, untyped, taker, .. } = *stretch;
+        let rules = Vec::from_iter(untyped.iter().filter_map(|step| match &step.migration.body {
+            Body::Rule(rule) => Some(rule),
+            _ => None,
+        }));
+        // A game's own function is given no extreme numbers, which it need not expect.
+        let has_function = rules.len() < untyped.len();
+        let (values, listed) = stretch.values(has_function, may_refuse)?;
+        let trace = self.today.trace(taker);
+        let graph = self.graph();
+        let mut fit = Fit { graph, trace: &trace, listed: &listed, exact: !has_function, misfits };
+        for value in &values {
+            fit.check(value);
         }
-        // Only a real load tells what serde's buffer drops.
-        let Ok(mut plan) = self.plan(&class.into(), [], class) else { return };
-        let errors = values.iter().filter_map(|value| {
-            let read = catch_unwind(AssertUnwindSafe(|| self.load(&mut plan, value)));
-            read.ok()?.err().filter(|error| error.kind() == DataErrorKind::UnknownField)
-        });
-        let why = "saves have this field, but the type does not";
-        misfits.extend(errors.take(1).map(|error| (error.path(), (why.into(), None))));
+        if !misfits.is_empty() {
+            return Ok(());
+        }
+
+        let (outline, findings) = Outline::of(&trace);
+        if !untyped.is_empty() {
+            meaning::added_classes(graph, &shape.outline, &trace, &values, &listed, misfits);
+        }
+        if !has_function {
+            let outlines = [&shape.outline, &outline];
+            meaning::swapped_classes(graph, outlines, &findings.nested, &listed, &rules, misfits);
+            if shape.notes.iter().any(|note| matches!(note, Note::Names(..))) {
+                meaning::renumbered(
+                    &shape.notes,
+                    &Habits::of(taker, &trace, true),
+                    &rules,
+                    misfits,
+                );
+            }
+        }
+        if !findings.unseen.is_empty() {
+            self.find_dropped_fields(stretch, may_refuse, misfits)?;
+        }
+        Ok(())
+    }
+
+    /// Only a real load tells what serde's buffer drops. It runs the migrations of nested classes,
+    /// so it is given ordinary values.
+    fn find_dropped_fields(
+        &self,
+        stretch: &Stretch<'_>,
+        may_refuse: bool,
+        misfits: &mut Misfits,
+    ) -> Result<(), String> {
+        let (values, listed) = stretch.values(true, may_refuse)?;
+        let Ok(mut plan) = self.plan(&stretch.taker.into(), listed, stretch.taker) else {
+            return Ok(());
+        };
+        for value in &values {
+            let Err(error) = self.load(&mut plan, value) else { continue };
+            if error.kind() == DataErrorKind::UnknownField {
+                let why = "saves have this field, but the type does not";
+                misfits.insert(error.path(), (why.into(), None));
+                break;
+            }
+            if error.reason().ends_with(NO_PANICS) {
+                return Err(format!("on a made-up value, {}", error.reason()));
+            }
+        }
+        Ok(())
     }
 
     fn heading(&self, entry: &Entry, class: Class) -> String {
@@ -182,15 +253,18 @@ impl Verifier<'_> {
         );
         let lines = entry.outline.difference(&Outline::of(&self.today.trace(class)).0);
         text.push_str(if lines.is_empty() { ".\n" } else { ", which differs so:\n" });
-        text.extend(lines.iter().map(|line| format!("    {line}\n")));
+        text.extend(lines.iter().map(|line| format!("    {}\n", printable(line))));
         text
     }
 
     fn describe_misfits(&self, entry: &Entry, class: Class, misfits: &Misfits) -> String {
         let mut text = self.heading(entry, class);
         for (path, (why, _)) in misfits {
-            let _ =
-                writeln!(text, "At `{}`: {why}.", if path.is_empty() { "the top" } else { path });
+            let _ = writeln!(
+                text,
+                "At `{}`: {why}.",
+                printable(if path.is_empty() { "the top" } else { path })
+            );
         }
         let way = self.graph().way(&entry.key, &class.into()).unwrap_or_default();
         if !way.is_empty() {
@@ -284,8 +358,22 @@ pub(super) fn static_name(key: &str) -> String {
     format!("static model {key:?}")
 }
 
-fn declaration(entry: &Entry) -> (&'static str, String) {
+/// The cause of an error, and its advice if that says more than the lock does anyway.
+fn why(error: &DataError) -> String {
+    match error.has_own_fix() {
+        true => format!("{}. {}", error.reason(), error.fix().trim_end()),
+        false => error.reason().to_owned(),
+    }
+}
+
+fn declaration(entry: &Entry) -> OldType {
     let mut nodes = Vec::new();
-    let root = entry.outline.to_nodes(&mut nodes);
+    let mut outline = entry.outline.clone();
+    for note in &entry.notes {
+        if let Note::Skips(path) = note {
+            outline.make_optional(path);
+        }
+    }
+    let root = outline.to_nodes(&mut nodes);
     advice::declaration(&nodes, root)
 }

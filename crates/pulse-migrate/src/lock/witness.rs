@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use pulse_format::__codec::Leaf;
 use pulse_format::{SaveId, Value};
 
+use super::notes::KEYS;
 use super::outline::{Kind, Outline};
 use super::text::Entry;
 use crate::graph::Key;
@@ -144,4 +145,35 @@ fn rows(columns: &[Vec<Value>]) -> impl Iterator<Item = Vec<Value>> {
     let complete = columns.iter().all(|column| !column.is_empty());
     let count = if complete { columns.iter().map(Vec::len).max().unwrap_or(1) } else { 0 };
     (0..count).map(|row| columns.iter().map(|column| column[row % column.len()].clone()).collect())
+}
+
+/// Removes the field at `path` from every item on the way, as a save that skips it would.
+pub(super) fn skip(value: &mut Value, path: &[String]) {
+    let [name, rest @ ..] = path else { return };
+    match value {
+        Value::Struct(fields) if rest.is_empty() => drop(fields.remove(name)),
+        Value::Struct(fields) => {
+            if let Some(field) = fields.get_mut(name) {
+                skip(field, rest);
+            }
+        }
+        Value::Variant(variant, content) if **variant == **name => skip(content, rest),
+        Value::Option(Some(inner)) => skip(inner, path),
+        Value::List(items) => {
+            let position: Option<usize> = name.parse().ok();
+            for (at, item) in items.iter_mut().enumerate() {
+                match position {
+                    Some(position) if position == at => skip(item, rest),
+                    Some(_) => {}
+                    None => skip(item, path),
+                }
+            }
+        }
+        Value::Map(entries) => {
+            for (key, item) in entries {
+                if name == KEYS { skip(key, rest) } else { skip(item, path) }
+            }
+        }
+        _ => {}
+    }
 }

@@ -1,0 +1,319 @@
+//! What a value's `Serialize` says about itself: its data, and the Rust types and serde names that
+//! a save leaves out.
+
+use std::any::{TypeId, type_name};
+
+use serde::ser::{self, Serialize};
+
+use crate::{DataError, Fields, SaveId, Value};
+
+/// One value, and all that is inside it.
+pub(crate) struct Written {
+    /// Outermost first. Pointers and newtypes make them several.
+    pub(super) labels: Vec<Label>,
+    pub(super) body: Body,
+    /// How many bytes are left at its start in the self-describing form, once that is known.
+    pub(super) bytes_left: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Label {
+    /// The id and the path of a Rust type.
+    Type(TypeId, &'static str),
+    /// The name that serde gives to a struct or an enum.
+    Name(&'static str),
+}
+
+pub(super) enum Body {
+    Leaf(Value),
+    Some(Box<Written>),
+    Variant(&'static str, Box<Written>),
+    List(Vec<Written>),
+    Map(Vec<(Written, Written)>),
+    Struct(Vec<(&'static str, Written)>),
+}
+
+type Result<T = Written> = std::result::Result<T, DataError>;
+
+impl From<Body> for Written {
+    fn from(body: Body) -> Self {
+        Self { labels: Vec::new(), body, bytes_left: None }
+    }
+}
+
+impl Written {
+    /// The depth is not limited here, so the value must be one that was just written or read.
+    pub(crate) fn of<T: Serialize + ?Sized>(value: &T, is_human_readable: bool) -> Result {
+        Recorder { is_human_readable }.record(value)
+    }
+
+    pub(super) fn to_value(&self) -> Value {
+        match &self.body {
+            Body::Leaf(value) => value.clone(),
+            Body::Some(inner) => Value::Option(Some(inner.to_value().into())),
+            Body::Variant(name, inner) => Value::Variant((*name).into(), inner.to_value().into()),
+            Body::List(items) => Value::List(items.iter().map(Self::to_value).collect()),
+            Body::Map(entries) => {
+                Value::Map(entries.iter().map(|(key, x)| (key.to_value(), x.to_value())).collect())
+            }
+            Body::Struct(fields) => {
+                let fields = fields.iter().map(|(name, x)| ((*name).into(), x.to_value()));
+                Value::Struct(Fields(fields.collect()))
+            }
+        }
+    }
+
+    pub(super) fn as_str(&self) -> Option<&str> {
+        match &self.body {
+            Body::Leaf(value) => value.as_str(),
+            _ => None,
+        }
+    }
+
+    /// The fields of a struct, or the entries of a map that have text for a key.
+    pub(super) fn named(&self) -> Vec<(&str, &Self)> {
+        match &self.body {
+            Body::Struct(fields) => fields.iter().map(|(name, field)| (*name, field)).collect(),
+            Body::Map(entries) => {
+                entries.iter().filter_map(|(key, value)| Some((key.as_str()?, value))).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// `starts` has the bytes left at each value, in the order in which they are stored.
+    pub(super) fn set_starts(&mut self, starts: &mut dyn Iterator<Item = usize>) {
+        self.bytes_left = starts.next();
+        let inside: Vec<&mut Self> = match &mut self.body {
+            Body::Leaf(_) => Vec::new(),
+            Body::Some(inner) | Body::Variant(_, inner) => vec![inner],
+            Body::List(items) => items.iter_mut().collect(),
+            Body::Map(entries) => entries.iter_mut().flat_map(|(key, x)| [key, x]).collect(),
+            Body::Struct(fields) => fields.iter_mut().map(|(_, field)| field).collect(),
+        };
+        for inner in inside {
+            inner.set_starts(starts);
+        }
+    }
+
+    fn labelled(mut self, label: Label) -> Self {
+        self.labels.insert(0, label);
+        self
+    }
+
+    fn in_variant(self, variant: &'static str) -> Self {
+        Body::Variant(variant, self.into()).into()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Recorder {
+    is_human_readable: bool,
+}
+
+impl Recorder {
+    fn record<T: Serialize + ?Sized>(self, value: &T) -> Result {
+        Ok(value.serialize(self)?.labelled(Label::Type(typeid::of::<T>(), type_name::<T>())))
+    }
+
+    fn open(self, name: Option<&'static str>, variant: Option<&'static str>) -> Result<Compound> {
+        Ok(Compound { recorder: self, name, variant, items: Vec::new(), fields: Vec::new() })
+    }
+}
+
+macro_rules! leaves {
+    ($($method:ident $type:ty,)*) => {$(
+        fn $method(self, value: $type) -> Result {
+            Ok(Body::Leaf(value.into()).into())
+        }
+    )*};
+}
+
+type Name = &'static str;
+
+impl ser::Serializer for Recorder {
+    type Ok = Written;
+    type Error = DataError;
+    type SerializeSeq = Compound;
+    type SerializeMap = Compound;
+    type SerializeTuple = Compound;
+    type SerializeTupleStruct = Compound;
+    type SerializeTupleVariant = Compound;
+    type SerializeStruct = Compound;
+    type SerializeStructVariant = Compound;
+
+    leaves! {
+        serialize_bool bool, serialize_char char, serialize_str &str, serialize_f32 f32,
+        serialize_f64 f64, serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64,
+        serialize_u128 u128, serialize_i8 i8, serialize_i16 i16, serialize_i32 i32,
+        serialize_i64 i64, serialize_i128 i128,
+    }
+
+    fn serialize_bytes(self, bytes: &[u8]) -> Result {
+        Ok(Body::Leaf(Value::Bytes(bytes.into())).into())
+    }
+
+    fn serialize_none(self) -> Result {
+        Ok(Body::Leaf(Value::Option(None)).into())
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result {
+        Ok(Body::Some(self.record(value)?.into()).into())
+    }
+
+    fn serialize_unit(self) -> Result {
+        Ok(Body::Leaf(Value::Unit).into())
+    }
+
+    fn serialize_unit_struct(self, name: Name) -> Result {
+        Ok(self.serialize_unit()?.labelled(Label::Name(name)))
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: Name, value: &T) -> Result {
+        let inner = self.record(value)?;
+        if name == crate::id::SERDE_NAME
+            && let Body::Leaf(Value::Bytes(bytes)) = &inner.body
+            && let Ok(bytes) = bytes[..].try_into()
+        {
+            return Ok(Body::Leaf(SaveId::from_bytes(bytes).into()).into());
+        }
+        Ok(inner.labelled(Label::Name(name)))
+    }
+
+    fn serialize_unit_variant(self, name: Name, _: u32, variant: Name) -> Result {
+        Ok(self.serialize_unit()?.in_variant(variant).labelled(Label::Name(name)))
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        name: Name,
+        _: u32,
+        variant: Name,
+        value: &T,
+    ) -> Result {
+        Ok(self.record(value)?.in_variant(variant).labelled(Label::Name(name)))
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<Compound> {
+        self.open(None, None)
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Compound> {
+        self.open(None, None)
+    }
+
+    fn serialize_tuple(self, _: usize) -> Result<Compound> {
+        self.open(None, None)
+    }
+
+    fn serialize_tuple_struct(self, name: Name, _: usize) -> Result<Compound> {
+        self.open(Some(name), None)
+    }
+
+    fn serialize_struct(self, name: Name, _: usize) -> Result<Compound> {
+        self.open(Some(name), None)
+    }
+
+    fn serialize_tuple_variant(self, name: Name, _: u32, of: Name, _: usize) -> Result<Compound> {
+        self.open(Some(name), Some(of))
+    }
+
+    fn serialize_struct_variant(self, name: Name, _: u32, of: Name, _: usize) -> Result<Compound> {
+        self.open(Some(name), Some(of))
+    }
+
+    fn is_human_readable(&self) -> bool {
+        self.is_human_readable
+    }
+}
+
+/// The inside of a list, map or struct.
+struct Compound {
+    recorder: Recorder,
+    name: Option<Name>,
+    variant: Option<Name>,
+    /// The items of a list, or the keys and values of a map in turn.
+    items: Vec<Written>,
+    fields: Vec<(Name, Written)>,
+}
+
+impl Compound {
+    fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        self.items.push(self.recorder.record(value)?);
+        Ok(())
+    }
+
+    fn close(&self, body: Body) -> Result {
+        let mut written = Written::from(body);
+        if let Some(variant) = self.variant {
+            written = written.in_variant(variant);
+        }
+        written.labels.extend(self.name.map(Label::Name));
+        Ok(written)
+    }
+}
+
+macro_rules! lists {
+    ($($trait:ident $method:ident,)*) => {$(
+        impl ser::$trait for Compound {
+            type Ok = Written;
+            type Error = DataError;
+
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+                self.push(value)
+            }
+
+            fn end(mut self) -> Result {
+                let items = std::mem::take(&mut self.items);
+                self.close(Body::List(items))
+            }
+        }
+    )*};
+}
+
+lists! {
+    SerializeSeq serialize_element,
+    SerializeTuple serialize_element,
+    SerializeTupleStruct serialize_field,
+    SerializeTupleVariant serialize_field,
+}
+
+macro_rules! structs {
+    ($($trait:ident),*) => {$(
+        impl ser::$trait for Compound {
+            type Ok = Written;
+            type Error = DataError;
+
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Result<()> {
+                self.fields.push((name, self.recorder.record(value)?));
+                Ok(())
+            }
+
+            fn end(mut self) -> Result {
+                let fields = std::mem::take(&mut self.fields);
+                self.close(Body::Struct(fields))
+            }
+        }
+    )*};
+}
+
+structs!(SerializeStruct, SerializeStructVariant);
+
+impl ser::SerializeMap for Compound {
+    type Ok = Written;
+    type Error = DataError;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
+        self.push(key)
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        self.push(value)
+    }
+
+    fn end(mut self) -> Result {
+        let mut items = std::mem::take(&mut self.items).into_iter();
+        let entries = std::iter::from_fn(|| items.next().zip(items.next()));
+        self.close(Body::Map(entries.collect()))
+    }
+}
