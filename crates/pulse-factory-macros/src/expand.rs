@@ -65,9 +65,9 @@ fn declaration(class: &Class) -> TokenStream {
         fn __declaration() -> #pulse::__private::Declaration {
             #pulse::__private::Declaration {
                 serde_name: #serde_name,
-                flattened: ::std::vec![#(::core::any::TypeId::of::<#flattened>()),*],
-                inlined: ::std::vec![#(::core::any::TypeId::of::<#inlined>()),*],
-                field_types: ::std::vec![#(::core::any::type_name::<#fields>()),*],
+                flattened: ::std::vec![#(#pulse::__private::FieldType::of::<#flattened>()),*],
+                inlined: ::std::vec![#(#pulse::__private::FieldType::of::<#inlined>()),*],
+                fields: ::std::vec![#(#pulse::__private::FieldType::of::<#fields>()),*],
                 assumed_version: #assumed_version,
             }
         }

@@ -8,7 +8,9 @@ pub use crate::codec::handles::{HandleRisk, NumberProbe, count_handles};
 pub use crate::codec::hidden::{Contents, classes_in, contents_of};
 pub use crate::codec::number::leaf_takes;
 pub use crate::codec::probe::{Request, Sight, Turn, VisitorId, look, offer};
-pub use crate::codec::signature::{assumed_version, can_be_hidden_by_a_wrapper, classes_in_fields};
+pub use crate::codec::signature::{
+    assumed_version, can_be_hidden_by_a_wrapper, classes_in_fields, classes_inlined_in,
+};
 pub use crate::codec::upgrade::{
     Excerpt, Reading, Resume, Upgrade, contents_as, read_lossy, round_trip, write_described,
     write_typed,

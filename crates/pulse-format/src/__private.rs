@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 pub use inventory;
 
 use crate::Value;
-pub use crate::codec::signature::Declaration;
+pub use crate::codec::signature::{Declaration, FieldType};
 pub use crate::keeping::{Container, Keep};
 pub use crate::{
     __clone_if_any as clone_if_any, __default_if_any as default_if_any,

@@ -175,7 +175,11 @@ impl Writer<'_> {
             return UNKNOWN.into();
         }
         let mut used = Vec::from_iter(self.types.iter().map(|named| named.name.clone()));
-        let name = format!("{}{}", self.types[0].name, identifier(spot.member, true));
+        let name = format!(
+            "{}{}",
+            self.types[0].name,
+            identifier(spot.member, true).trim_end_matches('_')
+        );
         let name = unique(name, &mut used);
         self.types.push(Named { node, name: name.clone(), is_key: spot.is_key });
         name

@@ -35,8 +35,10 @@ pub(crate) struct Place {
     /// Whether it is a struct with `flatten`, whose request is `Any`.
     pub(crate) flattens: bool,
     pub(crate) classes: Vec<Class>,
-    /// The class that a wrapper such as `Arc` hides here from the reader.
+    /// The class that a wrapper, such as `Arc` or a transparent class, hides here from the reader.
     pub(crate) wrapped: Option<Class>,
+    /// The path of its type and the visitor that reads for it, if that is another type's.
+    pub(crate) delegator: Option<(&'static str, VisitorId)>,
     /// The `Default` of its class.
     pub(crate) default: Option<Value>,
     /// A value that the type takes here: its class's `Default`, else as near to nothing as can be.
@@ -158,6 +160,10 @@ impl Trace {
         self.places.iter().flat_map(|place| place.classes.iter().copied())
     }
 
+    pub(crate) fn places(&self) -> impl Iterator<Item = (PlaceId, &Place)> {
+        self.places.iter().enumerate()
+    }
+
     /// The classes that wrappers hide in it, with repeats.
     pub(crate) fn wrapped(&self) -> impl Iterator<Item = Class> {
         self.places.iter().filter_map(|place| place.wrapped)
@@ -219,6 +225,7 @@ impl Trace {
             Request::Tuple(len) => len,
             Request::Struct(names) | Request::Enum(names) => names.len(),
         };
+        self.places[id].delegator = sight.delegator.map(|path| (path, sight.visitor.clone()));
         let inside = insides.entry((sight.visitor, sight.request)).or_insert_with(|| {
             let first = self.places.len();
             self.places
@@ -232,8 +239,10 @@ impl Trace {
         (place.request, place.inside) = (Some(sight.request), inside.clone());
         place.primary = (0..count).collect();
         place.default = sight.classes.iter().find_map(|class| __codec::default_of(*class));
+        let mut inlined =
+            sight.classes.iter().flat_map(|class| __codec::classes_inlined_in(*class));
+        place.wrapped = sight.wrapped.or(inlined.next().filter(|_| !place.is_opaque()));
         place.classes = sight.classes;
-        place.wrapped = sight.wrapped;
         true
     }
 

@@ -17,6 +17,10 @@ pub(crate) trait SaveData: serde::Serialize + serde::de::DeserializeOwned + 'sta
     fn can_change_unseen() -> bool {
         false
     }
+
+    fn __declaration() -> __private::Declaration {
+        __private::Declaration::default()
+    }
 }
 
 pub(crate) trait RegisteredClass {
@@ -43,6 +47,8 @@ thread_local! {
 }
 
 pub(crate) mod __private {
+    pub(crate) use pulse_format::__private::{Declaration, FieldType};
+
     pub(crate) use super::SaveData;
 
     macro_rules! keep_unsaved {

@@ -129,3 +129,7 @@ fn main() {
     save::<OnField>();
     save::<OnVariant>();
 }
+
+#[derive(Serialize, Deserialize, SaveData)]
+#[save(class = "a", version = 2, assumed_version = 3)]
+struct AssumedTooNew;

@@ -7,7 +7,7 @@
 use std::any::TypeId;
 
 use super::probe::{self, Request, Turn};
-use super::signature::Signature;
+use super::signature::{Signature, declared};
 use super::upgrade::rewrite;
 use super::written::{Body, Label, Written};
 use crate::{Class, Limits, LinkedClass, Value};
@@ -52,6 +52,8 @@ struct Context {
     classes: Vec<Class>,
     /// The last of those, unless a type that is no class has been seen since.
     innermost: Option<&'static Signature>,
+    /// The nearest class around it.
+    holder: Option<&'static Signature>,
     /// Whether serde has given a name for it since its last Rust type.
     is_named: bool,
     /// The path of its last Rust type, or of the trait object that it lies in.
@@ -66,7 +68,8 @@ impl Context {
 
     fn as_class(&self, class: Class) -> Self {
         let classes = [&self.classes[..], &[class]].concat();
-        Self { classes, innermost: Signature::of(class), is_named: false, path: class.type_name() }
+        let innermost = Signature::of(class);
+        Self { classes, innermost, holder: innermost, is_named: false, path: class.type_name() }
     }
 }
 
@@ -99,8 +102,8 @@ impl<'a> Census<'a> {
                     if !(context.is_erased() && is_erased(path)) {
                         context.path = path;
                     }
-                    context.innermost = None;
-                    context.is_named = false;
+                    context.innermost = context.holder.filter(|it| is_part_of(path, it.class));
+                    context.is_named = context.innermost.is_some();
                 }
                 Label::Name(name) => {
                     if let Some(sighting) = self.by_name(name, node, at, &context) {
@@ -139,7 +142,7 @@ impl<'a> Census<'a> {
     /// `unclaimed` has the names of the fields that belong to no flattened class.
     fn children(&mut self, node: &Written, unclaimed: &[&str], outer: &Context) -> Vec<Sighting> {
         let mut found = Vec::new();
-        let context = Context { path: outer.path, ..Context::default() };
+        let context = Context { path: outer.path, holder: outer.holder, ..Context::default() };
         let mut enter = |leg, child: &Written| {
             self.route.push(leg);
             found.extend(self.search(child, 0, context.clone()));
@@ -336,8 +339,11 @@ impl<'a> Census<'a> {
     }
 }
 
-fn declared(types: &[TypeId]) -> impl Iterator<Item = &'static Signature> {
-    types.iter().filter_map(|type_id| Signature::of(LinkedClass::find(*type_id)?))
+/// Whether the type with this path is defined inside an impl of `class`. serde's derive writes the
+/// fields of some variants through such a type.
+fn is_part_of(path: &str, class: Class) -> bool {
+    let mut mentions = path.match_indices(class.type_name());
+    mentions.any(|(at, name)| path[at + name.len()..].starts_with(">::"))
 }
 
 /// The names in a struct or map that belong to none of the `flattened` classes.

@@ -15,7 +15,7 @@ use super::shaped::{self, Sink};
 use super::tagged;
 use super::tracer::Tracer;
 use crate::ends::Ends;
-use crate::{DataError, Layout, Limits, LinkedClass, SaveData, Shape};
+use crate::{Class, DataError, Layout, Limits, LinkedClass, SaveData, Shape};
 
 /// Values of `T`, encoded one after another under one layout.
 ///
@@ -45,6 +45,7 @@ impl<T: SaveData> Encoder<T> {
         let shape = tracer.shape().unwrap_or_else(Shape::self_describing);
         let mut check = Session::new(&shape, limits);
         check.notes.collect_classes(BTreeSet::new());
+        check.notes.collect(Class::of::<T>());
         let sink = Sink { out: Vec::new(), tracer, free_values: 0, in_id: false };
         let (limits, ends) = (*limits, Ends::default());
         Self {

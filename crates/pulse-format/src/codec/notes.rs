@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use foldhash::{HashMap, HashSet};
 
-use super::signature::hidden_by_wrapper;
+use super::signature::{classes_inlined_in, hidden_by_wrapper};
 use crate::shape::{Field, Leaf, Node, NodeId};
 use crate::{Class, LinkedClass, Shape};
 
@@ -127,11 +127,20 @@ impl Notes {
         if let Some(counted) = &mut self.counted {
             counted.extend(LinkedClass::find(type_id).map(|class| (class.type_id(), left)));
         }
-        if let Some(met) = &mut self.met {
-            let class = LinkedClass::find(type_id).or_else(|| hidden_by_wrapper(path));
-            met.extend(class.map(|class| (class.name(), class.version())));
+        if self.met.is_some()
+            && let Some(class) = LinkedClass::find(type_id).or_else(|| hidden_by_wrapper(path))
+        {
+            self.collect(class);
         }
         self.stale.get(&type_id).copied()
+    }
+
+    /// Adds a class to those that were met, with any that it hides by being written as them.
+    pub(super) fn collect(&mut self, class: Class) {
+        let Some(met) = &mut self.met else { return };
+        if met.insert((class.name(), class.version())) {
+            met.extend(classes_inlined_in(class).iter().map(|it| (it.name(), it.version())));
+        }
     }
 
     #[inline(always)]

@@ -66,6 +66,9 @@ pub struct Sight {
     pub classes: Vec<Class>,
     /// The class that a wrapper such as `Arc` hides here from the reader.
     pub wrapped: Option<Class>,
+    /// The path of the type here, if it has another type's visitor read for it, as a transparent
+    /// struct or an untagged enum does.
+    pub delegator: Option<&'static str>,
 }
 
 /// Tells the visitors of two types apart.
@@ -87,6 +90,8 @@ pub(crate) struct Probe<'a> {
     limits: Limits,
     classes: Vec<Class>,
     wrapped: Option<Class>,
+    /// The id and the path of the outermost type at the end of the route.
+    outermost: Option<(TypeId, &'static str)>,
     /// Whether the whole value is entered without its type, as it is inside a wrapper.
     is_unannounced: bool,
     sight: Option<Sight>,
@@ -141,6 +146,9 @@ struct Guide<'p, 'a> {
 impl<'p, 'a> Guide<'p, 'a> {
     fn enter<'de, S: DeserializeSeed<'de>>(mut self, seed: S) -> Read<S::Value> {
         self.note(typeid::of::<S::Value>());
+        if self.route.is_empty() {
+            self.probe.outermost.get_or_insert((typeid::of::<S::Value>(), type_name::<S::Value>()));
+        }
         if self.route.is_empty() && self.probe.wrapped.is_none() {
             self.probe.wrapped = hidden_by_wrapper(type_name::<S::Value>());
         }
@@ -173,17 +181,24 @@ impl<'p, 'a> Guide<'p, 'a> {
     }
 
     /// The next turn and the guide beyond it. At the end of the route it notes the request.
-    fn turn(self, request: Request, visitor: VisitorId) -> Read<(&'p Turn, Self)> {
+    fn turn<'de, V: Visitor<'de>>(self, request: Request, visitor: &V) -> Read<(&'p Turn, Self)> {
         if let [turn, route @ ..] = self.route {
             return Ok((turn, Self { route, probe: self.probe }));
         }
         let classes = std::mem::take(&mut self.probe.classes);
-        self.probe.sight = Some(Sight { request, visitor, classes, wrapped: self.probe.wrapped });
+        let outermost = self.probe.outermost.filter(|(id, _)| *id != typeid::of::<V::Value>());
+        self.probe.sight = Some(Sight {
+            request,
+            visitor: VisitorId::of(visitor),
+            classes,
+            wrapped: self.probe.wrapped,
+            delegator: outermost.map(|(_, path)| path),
+        });
         stop()
     }
 
     fn compound<'de, V: Visitor<'de>>(self, request: Request, visitor: V) -> Read<V::Value> {
-        let (turn, guide) = self.turn(request, VisitorId::of(&visitor))?;
+        let (turn, guide) = self.turn(request, &visitor)?;
         let inside = Inside { turn, guide, given: 0 };
         match request {
             Request::Option => inside.guide.enter_some(visitor),
@@ -224,7 +239,7 @@ impl<'de, V: Visitor<'de>, const KIND: u8> DeserializeSeed<'de> for Part<V, KIND
 macro_rules! ends {
     ($($method:ident $request:expr,)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-            self.turn($request, VisitorId::of(&visitor)).and_then(|_| stop())
+            self.turn($request, &visitor).and_then(|_| stop())
         }
     )*};
 }

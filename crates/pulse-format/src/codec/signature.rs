@@ -1,6 +1,6 @@
 //! The marks by which a class is known where serde does not show its Rust type.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashMap;
@@ -14,14 +14,33 @@ pub struct Declaration {
     /// The name that serde gives to the type.
     pub serde_name: &'static str,
     /// The types of its `flatten` fields.
-    pub flattened: Vec<TypeId>,
+    pub flattened: Vec<FieldType>,
     /// The types that it is written as: the field of a transparent struct, and the one unnamed
     /// field of an untagged or internally tagged variant.
-    pub inlined: Vec<TypeId>,
-    /// The paths of the types of its fields.
-    pub field_types: Vec<&'static str>,
+    pub inlined: Vec<FieldType>,
+    /// The types of all its fields that may be classes.
+    pub fields: Vec<FieldType>,
     /// The version that it has where a save does not say.
     pub assumed_version: Option<u32>,
+}
+
+/// The type of a field.
+#[derive(Clone, Copy, Debug)]
+pub struct FieldType(TypeId, &'static str);
+
+impl FieldType {
+    /// The type `T`.
+    pub fn of<T: ?Sized + 'static>() -> Self {
+        Self(TypeId::of::<T>(), type_name::<T>())
+    }
+}
+
+/// The classes that these types are, directly or in a wrapper.
+pub(super) fn declared(types: &[FieldType]) -> impl Iterator<Item = &'static Signature> {
+    types.iter().filter_map(|FieldType(type_id, path)| match LinkedClass::find(*type_id) {
+        Some(class) => Signature::of(class),
+        None => Signature::wrapped_in(path, true),
+    })
 }
 
 pub(super) struct Signature {
@@ -149,8 +168,22 @@ pub(super) fn hidden_by_wrapper(path: &str) -> Option<Class> {
 
 /// The classes that are fields of `class`, directly or in a wrapper.
 pub fn classes_in_fields(class: Class) -> Vec<Class> {
-    let paths = (class.declare)().field_types.into_iter();
-    paths.filter_map(|path| Some(Signature::wrapped_in(path, true)?.class)).collect()
+    declared(&(class.declare)().fields).map(|signature| signature.class).collect()
+}
+
+/// The classes that `class` is written as and hides from the reader, as a transparent one does.
+pub fn classes_inlined_in(class: Class) -> Vec<Class> {
+    let mut found = Vec::new();
+    let mut waiting = Vec::from_iter(Signature::of(class));
+    while let Some(holder) = waiting.pop() {
+        for inner in declared(&holder.declaration.inlined) {
+            if !inner.shows_itself() && !found.contains(&inner.class) {
+                found.push(inner.class);
+                waiting.push(inner);
+            }
+        }
+    }
+    found
 }
 
 /// The version that `class` is declared to have where a save does not say.

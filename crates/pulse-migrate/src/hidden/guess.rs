@@ -4,10 +4,11 @@
 //! by the result. The guesses serve only to find where today's type has its classes. None of them
 //! is ever loaded.
 
-use pulse_format::__codec::{self, Contents, Request};
+use foldhash::HashSet;
+use pulse_format::__codec::{self, Contents, Request, Sighting};
 use pulse_format::{Class, Value};
 
-use super::place::{Part, children, names_of};
+use super::place::{self, Part, Whereabouts, children, names_of};
 use super::{old_type, on_trial};
 use crate::graph::Key;
 use crate::mend::named;
@@ -15,8 +16,9 @@ use crate::migration::Body;
 use crate::plan::{Context, Flow, Intake};
 use crate::trace::{PlaceId, Trace};
 
-/// How many groups of guesses are left out in turn, if together they do not give a record.
-const MAX_RETRIES: usize = 32;
+/// Bounds on the search for the guesses to leave out, if together they do not give a record.
+const MAX_GROUPS: usize = 12;
+const MAX_TRIALS: usize = 128;
 
 struct Guess {
     part: Part,
@@ -50,25 +52,63 @@ pub(super) fn contents(
     let mut walk = Walk { intake, ways, is_unreadable, positions: Vec::new(), guesses: Vec::new() };
     walk.value(stored, Some((&trace, 0)), "", cx);
     let mut guesses = walk.guesses;
-    if guesses.is_empty() && !is_unreadable {
-        return None;
-    }
     guesses.sort_by_key(|guess| std::cmp::Reverse(guess.part.positions.len()));
-
-    let mut groups = Vec::new();
-    for guess in &guesses {
-        if !groups.contains(&&guess.group) && groups.len() < MAX_RETRIES {
-            groups.push(&guess.group);
+    // A wrong guess can turn an untagged variant into another, and so hide the class that is there.
+    while !guesses.is_empty() || is_unreadable {
+        let contents = read_with_most(&mut guesses, class, stored, cx)?;
+        let mut places = HashSet::default();
+        note_places(stored, &contents, &contents.sightings, &mut places);
+        let count = guesses.len();
+        guesses.retain(|it| places.contains(&(it.group.0.into(), it.part.positions.clone())));
+        if guesses.len() == count {
+            return Some(contents);
         }
     }
-    let mut left_out = [None].into_iter().chain(groups.into_iter().map(Some));
-    left_out.find_map(|left_out| {
+    None
+}
+
+/// Reads `stored` with as many groups of guesses as `class` takes, and removes the others.
+fn read_with_most(
+    guesses: &mut Vec<Guess>,
+    class: Class,
+    stored: &Value,
+    cx: &mut Context<'_>,
+) -> Option<Contents> {
+    let mut groups = Vec::new();
+    for guess in guesses.iter() {
+        if !groups.contains(&guess.group) && groups.len() < MAX_GROUPS {
+            groups.push(guess.group.clone());
+        }
+    }
+    // Each bit stands for a group that is left out.
+    let mut choices = Vec::from_iter(0..1u32 << groups.len());
+    choices.sort_by_key(|choice| choice.count_ones());
+    choices.into_iter().take(MAX_TRIALS).find_map(|choice| {
+        let is_kept = |guess: &Guess| {
+            groups.iter().position(|it| *it == guess.group).is_none_or(|bit| choice >> bit & 1 == 0)
+        };
         let mut value = stored.clone();
-        for guess in guesses.iter().filter(|guess| Some(&guess.group) != left_out) {
+        for guess in guesses.iter().filter(|guess| is_kept(guess)) {
             guess.part.replace(&mut value, guess.new.clone())?;
         }
-        on_trial(cx, |cx| __codec::contents_as(class, &value, cx.limits))
+        let contents = on_trial(cx, |cx| __codec::contents_as(class, &value, cx.limits))?;
+        guesses.retain(is_kept);
+        Some(contents)
     })
+}
+
+fn note_places(
+    stored: &Value,
+    contents: &Contents,
+    sightings: &[Sighting],
+    places: &mut HashSet<(Key, Vec<usize>)>,
+) {
+    for sighting in sightings {
+        if let Whereabouts::Found(part) = place::find(stored, &contents.value, sighting, None) {
+            places.insert((sighting.class.into(), part.positions));
+        }
+        note_places(stored, contents, &sighting.inside, places);
+    }
 }
 
 struct Walk<'a> {
@@ -215,9 +255,8 @@ impl Walk<'_> {
         {
             return true;
         }
-        let names = names_of(class).unwrap_or_default();
-        let shares_a_name = named(value).iter().any(|(name, _)| names.contains(name));
-        cfg!(panic = "unwind") && (shares_a_name || self.is_unreadable)
+        let has_names = matches!(value, Value::Struct(_) | Value::Map(_) | Value::Variant(..));
+        cfg!(panic = "unwind") && (has_names || self.is_unreadable || names_of(class).is_none())
     }
 }
 

@@ -217,7 +217,10 @@ impl Intake {
         let is_newest = |class: Class| !survey::has_newer_version(class, graph);
         let mut old =
             self.hidden.candidates.iter().filter(|it| it.is_listed && is_newest(it.class));
-        let Some(Candidate { class, stored, .. }) = old.next() else { return Ok(None) };
+        let Some(Candidate { class, stored, .. }) = old.find(|it| it.stored != self.hidden.holder)
+        else {
+            return Ok(None);
+        };
         if graph.way(stored, &(*class).into()).is_none() {
             return Err(advice::no_way(graph, stored, *class, &Excerpt::DESCRIBED));
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pulse_format::__codec::{self, Request};
-use pulse_format::{Class, Value};
+use pulse_format::{Class, Limits, Value};
 
 use super::fit::Misfits;
 use super::notes::{Note, Path};
@@ -178,6 +178,33 @@ fn classes_in_value(
         };
         if let Some(inner) = inner {
             classes_in_value(trace, inner, part, &path, depth + 1, found);
+        }
+    }
+}
+
+/// Refuses a new version of `raised` while a type that is no class may be written as one. Nothing
+/// would show the class there, to a save or to a load.
+pub(super) fn disguised_class(holder: &Trace, raised: Class, own: &Trace, misfits: &mut Misfits) {
+    let crate_of = |path: &'static str| path.split("::").next();
+    let visitor = __codec::look(raised, &[]).map(|sight| sight.visitor);
+    for (id, place) in holder.places() {
+        let Some((path, reader)) = &place.delegator else { continue };
+        // Only the game's own types can be made classes, and no generic one.
+        let is_own = crate_of(path) == crate_of(raised.type_name()) && !path.contains('<');
+        if !is_own || !place.classes.is_empty() {
+            continue;
+        }
+        let takes_it = |blank| matches!(holder.offer(id, blank, &Limits::default()), Some(Ok(())));
+        let is_alike = match place.request {
+            Some(Request::Any) if !place.flattens => own[0].blank.as_ref().is_some_and(takes_it),
+            _ => visitor.as_ref() == Some(reader),
+        };
+        if is_alike {
+            let why = format!(
+                "`{path}` is saved as {raised} would be, and serde hides whether it holds one. \
+                 Derive `SaveData` on it, so that Pulse can tell whether to migrate it"
+            );
+            misfits.insert(path.rsplit("::").next().unwrap_or(path).into(), (why, None));
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::sync::Arc;
 
-use pulse_format::__codec::{DataErrorExt, Excerpt, printable, write_described};
+use pulse_format::__codec::{self, DataErrorExt, Excerpt, printable, write_described};
 use pulse_format::{Class, ClassName, DataError, DataErrorKind, Limits, Value};
 
 use super::fit::{Fit, Misfits};
@@ -120,19 +120,43 @@ impl Verifier<'_> {
             }
         }
         self.unlisted(entry, class, &mut misfits);
+        if self.graph().current(&entry.key) == class.into() {
+            for raised in self.today.classes.values().filter(|it| self.is_raised_now(**it)) {
+                let [holder, own] = [class, *raised].map(|class| self.today.trace(class));
+                meaning::disguised_class(&holder, *raised, &own, &mut misfits);
+            }
+        }
         misfits
+    }
+
+    /// Whether a class that wrappers can hide has a version that the lock has yet to hear of.
+    fn is_raised_now(&self, class: Class) -> bool {
+        let is_locked =
+            |key: &Key| self.lock.entries.iter().any(|it| self.graph().current(&it.key) == *key);
+        let key = self.graph().current(&class.into());
+        !is_locked(&key)
+            && self.graph().versions_leading_to(&key).iter().any(is_locked)
+            && __codec::can_be_hidden_by_a_wrapper(class)
     }
 
     /// Earlier releases of Pulse did not list a class that a wrapper hides, and no sample is asked
     /// for there. So made-up values have to show whether a load could tell its version.
     fn unlisted(&self, entry: &Entry, class: Class, misfits: &mut Misfits) {
-        let is_noted = entry.notes.iter().any(|note| matches!(note, Note::Unlisted));
-        if (self.lock.is_format_2 && !is_noted)
-            || self.today.trace(class).wrapped().next().is_none()
-        {
+        let trace = self.today.trace(class);
+        if trace.wrapped().next().is_none() {
             return;
         }
         let (values, nested) = Witnesses::of(&entry.outline, &self.lock.entries, true);
+        let is_noted = entry.notes.iter().any(|note| matches!(note, Note::Unlisted));
+        // Nor does any release list what is in a wrapper that has only now become a class.
+        let is_new_wrapper = |held: Class| {
+            held != class
+                && !__codec::classes_inlined_in(held).is_empty()
+                && !nested.iter().any(|key| self.graph().current(key).0 == held.name())
+        };
+        if self.lock.is_format_2 && !is_noted && !trace.classes().any(is_new_wrapper) {
+            return;
+        }
         let Ok(mut plan) = self.plan(&entry.key, nested, class) else { return };
         for value in &values {
             match self.load(&mut plan, value) {
@@ -358,10 +382,10 @@ pub(super) fn static_name(key: &str) -> String {
     format!("static model {key:?}")
 }
 
-/// The cause of an error, and its advice if that says more than the lock does anyway.
+/// The cause of an error, and its own advice, unless that is code, which the lock offers anyway.
 fn why(error: &DataError) -> String {
-    match error.has_own_fix() {
-        true => format!("{}. {}", error.reason(), error.fix().trim_end()),
+    match error.has_own_fix() && !error.fix().contains('\n') {
+        true => format!("{}. {}", error.reason(), error.fix()),
         false => error.reason().to_owned(),
     }
 }

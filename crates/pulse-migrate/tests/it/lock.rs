@@ -5,16 +5,16 @@ use pulse_migrate::{Migration, MigratorBuilder, SaveData, SchemaLock, Value};
 
 use crate::{builder, class, lenient, plain, saved};
 
-fn lock(builder: MigratorBuilder) -> SchemaLock {
+pub(crate) fn lock(builder: MigratorBuilder) -> SchemaLock {
     SchemaLock::new(&builder.build().unwrap())
 }
 
-fn of<T: SaveData>() -> SchemaLock {
+pub(crate) fn of<T: SaveData>() -> SchemaLock {
     lock(builder().class::<T>())
 }
 
 /// Locks one build and updates the lock with the next. Gives the file or the error.
-fn patch(shipped: SchemaLock, next: SchemaLock) -> Result<String, String> {
+pub(crate) fn patch(shipped: SchemaLock, next: SchemaLock) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("schema.lock");
     shipped.update(&path).unwrap();
@@ -27,7 +27,7 @@ fn patch(shipped: SchemaLock, next: SchemaLock) -> Result<String, String> {
 }
 
 #[track_caller]
-fn breaks(shipped: SchemaLock, next: SchemaLock, words: &[&str]) -> String {
+pub(crate) fn breaks(shipped: SchemaLock, next: SchemaLock, words: &[&str]) -> String {
     let error = patch(shipped, next).unwrap_err();
     assert!(words.iter().all(|word| error.contains(word)), "{error}");
     error
@@ -303,12 +303,4 @@ fn a_transparent_class_is_seen_inside_a_newtype_and_over_an_option() {
     let text = patch(of::<Holder>(), of::<Holder>()).unwrap();
     let fields = "a: class lock.Size v1\n  b: class lock.Maybe v1\n  c: option class lock.Maybe v1";
     assert!(text.contains(fields), "{text}");
-}
-
-#[test]
-fn a_sample_guards_a_field_that_saves_may_skip() {
-    class! { "c" 1 struct Old { #[serde(default, skip_serializing_if = "Vec::is_empty")] keys: Vec<u8> } }
-    class! { "c" 1 struct New { keys: Vec<u8> } }
-    let shipped = of::<Old>().sample(&Old { keys: vec![] });
-    breaks(shipped, of::<New>(), &["At `keys`: a sample fails"]);
 }

@@ -1,10 +1,14 @@
 //! Tests of migration through its public API.
 
+mod advice;
 mod edits;
 mod golden;
+mod hidden;
 mod lock;
+mod meaning;
 mod nested;
 mod reinterpret;
+mod released;
 mod rules;
 mod ways;
 

@@ -289,13 +289,10 @@ fn a_class_that_moves_out_of_flatten_or_a_tag_keeps_its_version() {
 }
 
 #[test]
-fn an_old_class_that_serde_hides_is_refused_until_its_holder_is_migrated() {
+fn an_old_class_that_serde_hides_is_converted_once_by_itself_or_by_its_holder() {
     let old = OldFlat { part: Part { item: Kilos { weight: 2 } } };
     let part = Part { item: Grams { weight: 2000 } };
-    let error = reload::<_, Flat>(builder().migration(typed()), &old).unwrap_err();
-    assert_eq!(error.kind(), DataErrorKind::OlderVersion);
-    assert!(error.to_string().contains("`nested.Item` version 1"), "{error}");
-    assert!(error.to_string().contains("`flatten`"), "{error}");
+    check(builder().migration(typed()), old.clone(), Flat { part: part.clone() }, "1>2");
     assert_eq!(saved(&old).get::<Flat>("key").unwrap_err().kind(), DataErrorKind::OlderVersion);
     let newer = saved(&Flat { part: part.clone() }).get::<OldFlat>("key");
     assert_eq!(newer.unwrap_err().kind(), DataErrorKind::TooNew);
@@ -319,7 +316,7 @@ fn an_old_class_that_serde_hides_is_refused_until_its_holder_is_migrated() {
 }
 
 #[test]
-fn only_the_values_that_serde_hides_are_refused() {
+fn hidden_and_visible_values_are_converted_and_defaults_are_not() {
     fn spare() -> Grams {
         Grams { weight: 5 }
     }
@@ -327,7 +324,7 @@ fn only_the_values_that_serde_hides_are_refused() {
     class! { "c" 1 struct New { item: Grams, held: Held<Grams>, #[serde(default = "spare")] spare: Grams } }
     let (all, old) = (builder().migration(typed()), |held| Old { item: Kilos { weight: 1 }, held });
     let new = New { item: Grams { weight: 1000 }, held: Held::Empty, spare: spare() };
-    check(all.clone(), old(Held::Empty), new, "1>2");
-    let error = reload::<_, New>(all, &old(Held::Many { items: old_bag().items })).unwrap_err();
-    assert_eq!(error.kind(), DataErrorKind::OlderVersion);
+    check(all.clone(), old(Held::Empty), new.clone(), "1>2");
+    let new = New { held: Held::Many { items: grams() }, ..new };
+    check(all, old(Held::Many { items: old_bag().items }), new, "1>2");
 }

@@ -101,3 +101,15 @@ fn a_value_of_which_nothing_matches_is_reported_as_lost() {
     class! { "c" 2 struct Endless(Option<Box<Endless>>); }
     assert!(crate::reload::<_, Endless>(lenient(), &Old { a: 1 }).is_err());
 }
+
+#[test]
+fn a_hidden_field_that_takes_its_serde_default_is_reported() {
+    plain! {
+        struct Was { kept: u8, gone: u8 }
+        struct Is { kept: u8, #[serde(default = "seven")] luck: u8 }
+    }
+    class! { "c" 1 struct Old { #[serde(flatten)] rest: Was } }
+    class! { "c" 1 struct New { #[serde(flatten)] rest: Is } }
+    let old = Old { rest: Was { kept: 1, gone: 2 } };
+    check(lenient(), old, New { rest: Is { kept: 1, luck: 7 } }, "~ -gone +luck");
+}

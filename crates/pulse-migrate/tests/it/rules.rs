@@ -6,12 +6,22 @@ use pulse_migrate::{DataErrorKind, Migration, Value};
 use crate::{builder, check, class, plain, reload};
 
 fn rule(from: u32, drops: &[&str], renames: &[(&str, &str)], sets: &[(&str, Value)]) -> Migration {
+    rule_for("c", from, drops, renames, sets)
+}
+
+pub(crate) fn rule_for(
+    class: &str,
+    from: u32,
+    drops: &[&str],
+    renames: &[(&str, &str)],
+    sets: &[(&str, Value)],
+) -> Migration {
     let rule = Rule {
         drops: drops.iter().map(|path| (*path).into()).collect(),
         renames: renames.iter().map(|(old, new)| ((*old).into(), (*new).into())).collect(),
         sets: sets.iter().map(|(path, value)| ((*path).into(), value.clone())).collect(),
     };
-    rule.between(("c".into(), from), ("c".into(), from + 1))
+    rule.between((class.into(), from), (class.into(), from + 1))
 }
 
 #[test]
@@ -179,4 +189,21 @@ fn a_set_that_could_do_nothing_is_an_error() {
             assert!(error.contains(&format!("`{path}` cannot be set")), "{error}");
         }
     }
+}
+
+#[test]
+fn a_name_that_may_be_a_key_or_a_field_of_a_hidden_map_is_an_error() {
+    plain! {
+        struct Was { rust: u8 }
+        struct Is {}
+        struct Rest<T> { shelf: BTreeMap<String, T> }
+    }
+    class! { "c" 1 struct Old { #[serde(flatten)] rest: Rest<Was> } }
+    class! { "c" 2 struct New { #[serde(flatten)] rest: Rest<Is> } }
+    let dropping = || builder().migration(rule(1, &["shelf.rust"], &[], &[]));
+    let old = |key: &str| Old { rest: Rest { shelf: [(key.into(), Was { rust: 1 })].into() } };
+    let new = New { rest: Rest { shelf: [("top".into(), Is {})].into() } };
+    check(dropping(), old("top"), new, "1>2 -shelf.rust");
+    let error = reload::<_, New>(dropping(), &old("rust")).unwrap_err().to_string();
+    assert!(error.contains("`shelf.rust` could mean a key"), "{error}");
 }
