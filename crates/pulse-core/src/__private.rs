@@ -3,8 +3,8 @@
 use std::any::Any;
 
 pub use pulse_format::__private::{
-    Probe, SaveData, clone_if_any, default_if_any, inventory, keep_nested, keep_unsaved,
-    register_class as register_data,
+    Declaration, FieldType, Probe, SaveData, clone_if_any, default_if_any, inventory, keep_nested,
+    keep_unsaved, register_class as register_data,
 };
 pub use pulse_migrate::__private::register_migration;
 

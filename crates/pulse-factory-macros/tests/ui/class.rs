@@ -130,6 +130,7 @@ fn main() {
     save::<OnVariant>();
 }
 
+// Mistake: an assumed version that the class has not reached.
 #[derive(Serialize, Deserialize, SaveData)]
 #[save(class = "a", version = 2, assumed_version = 3)]
 struct AssumedTooNew;

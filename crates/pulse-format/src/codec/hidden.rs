@@ -63,11 +63,15 @@ pub fn contents_of<T: SaveData>(value: &T, limits: &Limits) -> Read<Contents> {
     Contents::of(Written::of(value, false)?, Class::of::<T>(), limits)
 }
 
-/// Fails if a `value` that was just read, with no migrations, holds a guarded class.
+/// Fails if a `value` that was just read, with no migrations, hides a guarded class.
 pub(super) fn refuse_stale<T: SaveData>(value: &T, notes: &Notes, limits: &Limits) -> Read<()> {
-    let classes = classes_in(value, limits)?;
-    let Some((class, stored)) = notes.guarded.iter().find(|it| classes.contains(&it.0)) else {
-        return Ok(());
-    };
-    Err(DataError::version(class.name(), *stored, class.version()))
+    let mut waiting = contents_of(value, limits)?.sightings;
+    while let Some(Sighting { class, is_hidden, inside, .. }) = waiting.pop() {
+        // One that the reader can meet has been refused by it, unless a default has filled it in.
+        if is_hidden && let Some((_, stored)) = notes.guarded.iter().find(|it| it.0 == class) {
+            return Err(DataError::version(class.name(), *stored, class.version()));
+        }
+        waiting.extend(inside);
+    }
+    Ok(())
 }

@@ -116,8 +116,8 @@ impl Notes {
         }
     }
 
-    /// Called with the type of a value that is about to be read, its `path`, and the number of bytes
-    /// `left`. Gives its class, if that is stale.
+    /// Called with the type of a value that is about to be read, its `path`, and the number of
+    /// bytes `left`. Gives its class, if that is stale.
     pub(super) fn meet(
         &mut self,
         type_id: TypeId,

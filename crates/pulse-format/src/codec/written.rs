@@ -284,7 +284,10 @@ macro_rules! structs {
             type Ok = Written;
             type Error = DataError;
 
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Result<()> {
+            fn serialize_field<T>(&mut self, name: Name, value: &T) -> Result<()>
+            where
+                T: Serialize + ?Sized,
+            {
                 self.fields.push((name, self.recorder.record(value)?));
                 Ok(())
             }
