@@ -10,12 +10,12 @@ use super::decoder::Session;
 use super::depth::{Depth, free_values};
 use super::dynamic::{read_value, write_value};
 use super::handles::{HandleRisk, HandleType};
-use super::hidden::Census;
+use super::hidden::classes_in;
 use super::shaped::{self, Sink};
 use super::tagged;
 use super::tracer::Tracer;
 use crate::ends::Ends;
-use crate::{DataError, Layout, Limits, LinkedClass, SaveData, Shape};
+use crate::{Class, DataError, Layout, Limits, LinkedClass, SaveData, Shape};
 
 /// Values of `T`, encoded one after another under one layout.
 ///
@@ -45,6 +45,7 @@ impl<T: SaveData> Encoder<T> {
         let shape = tracer.shape().unwrap_or_else(Shape::self_describing);
         let mut check = Session::new(&shape, limits);
         check.notes.collect_classes(BTreeSet::new());
+        check.notes.collect(Class::of::<T>());
         let sink = Sink { out: Vec::new(), tracer, free_values: 0, in_id: false };
         let (limits, ends) = (*limits, Ends::default());
         Self {
@@ -128,9 +129,9 @@ impl<T: SaveData> Encoder<T> {
         self.has_cells = self.has_cells || holds_a_cell(value);
         if std::mem::take(&mut self.check.buffered) {
             self.buffered = true;
-            let counts = Census::of(value, &|_| true, &self.limits)?.counts.into_iter();
+            let classes = classes_in(value, &self.limits)?;
             let met = self.check.notes.met.get_or_insert_default();
-            met.extend(counts.map(|(class, _)| (class.name(), class.version())));
+            met.extend(classes.iter().map(|class| (class.name(), class.version())));
         }
         Ok(())
     }
