@@ -129,3 +129,8 @@ fn main() {
     save::<OnField>();
     save::<OnVariant>();
 }
+
+// Mistake: an assumed version that the class has not reached.
+#[derive(Serialize, Deserialize, SaveData)]
+#[save(class = "a", version = 2, assumed_version = 3)]
+struct AssumedTooNew;
