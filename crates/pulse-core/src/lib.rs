@@ -73,8 +73,8 @@ pub use pulse_format::{
     Limits, Metadata, SaveData, SaveGame, SaveId, Scope, Tag, Value,
 };
 pub use pulse_migrate::{
-    Migration, Migrator, MigratorBuilder, MigratorError, PatchError, SavePatch, SavedName,
-    SavedObject, SavedStatics, SchemaCheck, SchemaError, SchemaLock, save_migration,
+    Migration, Migrator, MigratorBuilder, MigratorError, OldSaves, PatchError, SavePatch,
+    SavedName, SavedObject, SavedStatics, SchemaCheck, SchemaError, SchemaLock, save_migration,
 };
 pub use pulse_report::{
     Change, ObjectCount, Operation, Outcome, Phase, Problem, ProblemKind, Report, ReportMode,

@@ -3,7 +3,8 @@
 pub use crate::{
     Collector, FactoryContext, Finished, Load, LoadContext, ManagerBuilder, ManagerPool, Metadata,
     Migration, MigrationFallback, Migrator, ModelClass, ModelError, ModelFactory, ModelResult,
-    PartAdapter, ProblemKind, Reads, Report, Save, SaveContext, SaveData, SaveError, SaveErrorKind,
-    SaveGame, SaveId, SaveManager, SaveModel, SavePatch, SavedName, Saver, SchemaLock, Scope,
-    Settings, Slots, Status, Step, Timeout, Value, save_migration, save_model_factory,
+    OldSaves, PartAdapter, ProblemKind, Reads, Report, Save, SaveContext, SaveData, SaveError,
+    SaveErrorKind, SaveGame, SaveId, SaveManager, SaveModel, SavePatch, SavedName, Saver,
+    SchemaLock, Scope, Settings, Slots, Status, Step, Timeout, Value, save_migration,
+    save_model_factory,
 };

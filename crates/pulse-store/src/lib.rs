@@ -65,7 +65,7 @@ pub use storage::{
 // What Pulse's other crates need. It is not a stable interface.
 #[doc(hidden)]
 pub use {
-    logic::{Deletions, Preparation},
+    logic::{Deletions, ImportId, Preparation},
     playthrough::Playthrough,
 };
 

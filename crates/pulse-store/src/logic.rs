@@ -8,10 +8,11 @@
 //! | `protect` | the rule for what a write may destroy |
 //! | `tidy` | what follows a write: conflicted copies, and the bound on kept files |
 //! | `kept`, `manage`, `delete` | setting aside and restoring; copying and renaming; deleting |
-//! | `profiles`, `reencrypt` | slots within slots; a change of key |
+//! | `profiles`, `reencrypt`, `import` | slots within slots; a change of key; saves from before Pulse |
 
 mod delete;
 mod files;
+mod import;
 mod kept;
 mod latest;
 mod list;
@@ -34,6 +35,7 @@ use std::time::SystemTime;
 use delete::DeletionLog;
 pub use delete::Deletions;
 use files::Checked;
+pub use import::ImportId;
 pub use kept::KeptInfo;
 pub use list::SlotInfo;
 pub use prepare::{Preparation, PreparedSave};

@@ -10,7 +10,7 @@ use std::time::Duration;
 use foldhash::{HashMap, HashSet};
 use pulse_format::{Class, ClassName, DataError, Kind, Limits, SaveData, SaveId, Scope};
 use pulse_migrate::__private::Forget;
-use pulse_migrate::{Migration, MigratorBuilder, SavePatch, SavedName};
+use pulse_migrate::{Migration, MigratorBuilder, OldSaves, SavePatch, SavedName};
 use pulse_report::ReportFolder;
 use pulse_store::{Playthrough, Slots};
 
@@ -84,6 +84,7 @@ pub struct ManagerBuilder<H: Host> {
     redirects: Vec<(ClassName, ClassName)>,
     migrations: MigratorBuilder,
     followed: Vec<Class>,
+    pub(super) importers: Vec<OldSaves>,
     steps: Vec<Step<H>>,
     /// These come after the settings' factories, which may name the classes of any step.
     factories: Vec<Factory<H>>,
@@ -106,6 +107,7 @@ impl<H: Host> ManagerBuilder<H> {
             redirects: Vec::new(),
             migrations: MigratorBuilder::default(),
             followed: Vec::new(),
+            importers: Vec::new(),
             steps: Vec::new(),
             factories: Vec::new(),
             handles: HashMap::default(),

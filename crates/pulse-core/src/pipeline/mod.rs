@@ -1,6 +1,7 @@
 //! The worker's jobs, and all use of storage. Nothing here knows a world.
 
 mod beginning;
+mod importing;
 mod notices;
 mod patching;
 mod read;
@@ -11,6 +12,7 @@ mod write;
 use std::time::Duration;
 
 pub(crate) use beginning::Beginning;
+pub(crate) use importing::import;
 pub(crate) use notices::Notices;
 use pulse_format::SaveGame;
 use pulse_report::ReportBuilder;

@@ -4,29 +4,32 @@ use std::error::Error;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use pulse_format::{Payload, SaveGame};
+use pulse_format::{Limits, Payload, SaveGame};
 
 use super::today::Today;
-use crate::Migrator;
 use crate::graph::Key;
 use crate::patch::{PATCHES_KEY, PatchTarget};
+use crate::{Migrator, OldSaves};
 
 pub(super) struct Archive<'a> {
     pub(super) migrator: &'a Migrator,
     pub(super) today: &'a Today,
     pub(super) target: &'a PatchTarget,
+    pub(super) importers: &'a [OldSaves],
     pub(super) failures: Vec<String>,
     pub(super) unchecked: Vec<String>,
 }
 
 /// The saves in a folder and in those inside it, sorted.
-pub(super) fn saves_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+pub(super) fn saves_in(folder: &Path, importers: &[OldSaves]) -> io::Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for entry in folder.read_dir()? {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
-            found.extend(saves_in(&entry.path())?);
-        } else if entry.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("pulse")) {
+            found.extend(saves_in(&entry.path(), importers)?);
+        } else if entry.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("pulse"))
+            || importers.iter().any(|old| old.matches(&entry.path()))
+        {
             found.push(entry.path());
         }
     }
@@ -37,7 +40,11 @@ pub(super) fn saves_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
 impl Archive<'_> {
     pub(super) fn file(&mut self, path: &Path) {
         let read = || -> Result<SaveGame, Box<dyn Error>> {
-            let mut game = SaveGame::from_bytes(&std::fs::read(path)?)?;
+            let bytes = std::fs::read(path)?;
+            let mut game = match self.importers.iter().find(|old| old.matches(path)) {
+                Some(old) => old.read(&bytes, &Limits::default())?,
+                None => SaveGame::from_bytes(&bytes)?,
+            };
             self.migrator.patch(&mut game, self.target)?;
             game.remove(PATCHES_KEY);
             Ok(game)

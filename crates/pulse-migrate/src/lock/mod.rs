@@ -3,6 +3,7 @@
 mod archive;
 mod fit;
 mod habits;
+mod imports;
 mod meaning;
 mod names;
 mod notes;
@@ -22,6 +23,7 @@ use std::{fmt, fs};
 use pulse_format::{Class, ClassName, DataError, Encoded, Limits, SaveData};
 
 use self::archive::Archive;
+use self::imports::Imports;
 use self::names::Name;
 use self::sample::Sample;
 use self::text::Lock;
@@ -29,7 +31,7 @@ use self::today::Today;
 use self::verify::Verifier;
 use crate::graph::Key;
 use crate::patch::PatchTarget;
-use crate::{MigrationFallback, Migrator, SavedName};
+use crate::{MigrationFallback, Migrator, OldSaves, SavedName};
 
 const UPDATE: &str = "PULSE_UPDATE_SCHEMA";
 
@@ -61,6 +63,7 @@ pub struct SchemaLock {
     factories: BTreeSet<(String, ClassName)>,
     names: BTreeSet<Name>,
     target: PatchTarget,
+    importers: Vec<OldSaves>,
 }
 
 /// Why old saves are at risk, and what to do. `Debug` prints the same text as `Display`, so that it
@@ -100,6 +103,7 @@ impl SchemaLock {
             factories: BTreeSet::new(),
             names: BTreeSet::new(),
             target: PatchTarget::default(),
+            importers: Vec::new(),
         }
     }
 
@@ -146,6 +150,13 @@ impl SchemaLock {
         self
     }
 
+    /// Says that the game imports these files. A saver's lock has its own.
+    pub fn importer(mut self, old: OldSaves) -> Self {
+        self.classes.push(old.class);
+        self.importers.push(old);
+        self
+    }
+
     /// Says which parts the game has registered.
     #[doc(hidden)]
     pub fn parts(mut self, target: PatchTarget) -> Self {
@@ -166,14 +177,15 @@ impl SchemaLock {
         self.compare(path.as_ref(), true)
     }
 
-    /// Reads every record of every `.pulse` file under a folder, as each class of today that it
+    /// Reads every record of every `.pulse` file under a folder, and of every file that an importer
+    /// would take by its name, as each class of today that it
     /// leads to. Fails if one does not load, or if there is no such file.
     pub fn check_saves(&self, folder: impl AsRef<Path>) -> Result<SchemaCheck, SchemaError> {
         let (folder, today) = (folder.as_ref(), self.today()?);
         let refuse = |why: &dyn fmt::Display| {
             SchemaError(format!("cannot check the saves in {}: {why}", folder.display()))
         };
-        let files = archive::saves_in(folder).map_err(|error| refuse(&error))?;
+        let files = archive::saves_in(folder, &self.importers).map_err(|error| refuse(&error))?;
         if files.is_empty() {
             return Err(refuse(&"it has no `.pulse` files. Copy in a save from each release"));
         }
@@ -181,6 +193,7 @@ impl SchemaLock {
             migrator: &self.migrator,
             today: &today,
             target: &self.target,
+            importers: &self.importers,
             failures: Vec::new(),
             unchecked: Vec::new(),
         };
@@ -204,7 +217,9 @@ impl SchemaLock {
     fn compare(&self, path: &Path, update: bool) -> Result<SchemaCheck, SchemaError> {
         let (today, mut lock, file) = (self.today()?, read(path)?, path.display());
         let verifier = Verifier { migrator: &self.migrator, today: &today, lock: &lock };
+        let imports = Imports::of(&self.importers, &today);
         let failures = [
+            lock.imports.failures(&imports),
             verifier.classes(),
             verifier.factories(&self.factories),
             lock.names.failures(&self.migrator, &self.names),
@@ -220,6 +235,7 @@ impl SchemaLock {
         let mut gaps = unseen(&today)?;
         let has_no_names = !lock.names.is_present && !lock.entries.is_empty();
         let mut added = self.add_to(&mut lock, today, update);
+        added.extend(lock.imports.add(imports));
         let names = self.add_names_to(&mut lock, update);
         if has_no_names && !update {
             gaps.push(format!("the lock has no kinds or parts yet; run once with {UPDATE}=1"));

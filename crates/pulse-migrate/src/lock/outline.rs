@@ -83,7 +83,7 @@ impl Outline {
         lost.chain(new.difference(&old).map(|line| format!("+ {line}"))).collect()
     }
 
-    fn flatten(&self, path: &str, lines: &mut BTreeSet<String>) {
+    pub(super) fn flatten(&self, path: &str, lines: &mut BTreeSet<String>) {
         let (words, last) = self.words();
         lines.insert(if path.is_empty() { words } else { format!("{path}: {words}") });
         last.inside.iter().for_each(|(name, part)| part.flatten(&join(path, name), lines));

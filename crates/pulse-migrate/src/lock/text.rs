@@ -7,6 +7,7 @@ use std::iter::Peekable;
 use pulse_format::__codec::Leaf;
 use pulse_format::ClassName;
 
+use super::imports::Imports;
 use super::names::Names;
 use super::notes::Note;
 use super::outline::{Kind, Outline};
@@ -30,6 +31,7 @@ pub(super) struct Lock {
     /// Each factory's name, with each class that it gives or has given.
     pub(super) factories: BTreeSet<(String, ClassName)>,
     pub(super) names: Names,
+    pub(super) imports: Imports,
 }
 
 /// One shape of one version of a class.
@@ -111,7 +113,8 @@ impl Display for Lock {
         factories.try_for_each(|(name, class)| {
             writeln!(f, "factory {name} gives {}", escape(class.as_str()))
         })?;
-        self.names.fmt(f)
+        self.names.fmt(f)?;
+        self.imports.fmt(f)
     }
 }
 
@@ -160,6 +163,7 @@ impl Lock {
                 ["factory", ref name @ .., "gives", class] => {
                     lock.factories.insert((name.join(" "), unescape(class).ok_or(number)?.into()));
                 }
+                ["imported", ref words @ ..] => lock.imports.parse_line(words).ok_or(number)?,
                 ref words => lock.names.parse_line(words).ok_or(number)?,
             }
         }

@@ -3,7 +3,7 @@
 use futures_lite::future::block_on;
 use pulse_format::SaveGame;
 
-use crate::logic::{Deletions, Preparation};
+use crate::logic::{Deletions, ImportId, Preparation};
 use crate::{KeepReason, KeptFile, PreparedSave, SlotRead, Slots, StoreError};
 
 #[doc(hidden)]
@@ -35,6 +35,14 @@ impl Slots {
 
     pub fn holds_game(&self, name: Option<&str>) -> Result<bool, StoreError> {
         block_on(self.0.holds_game(name))
+    }
+
+    pub fn has_imported(&self, id: ImportId) -> Result<bool, StoreError> {
+        block_on(self.0.has_imported(id))
+    }
+
+    pub fn import(&self, id: ImportId, name: &str, game: SaveGame) -> Result<(), StoreError> {
+        block_on(self.0.import(id, name, game))
     }
 
     pub fn keep_file(

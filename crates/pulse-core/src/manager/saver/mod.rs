@@ -13,13 +13,13 @@ pub(super) use host::Deliver;
 use host::Inbox;
 pub use host::Whole;
 use pulse_format::{Class, Encoded, PlaythroughId, SaveData};
-use pulse_migrate::SchemaLock;
+use pulse_migrate::{OldSaves, SchemaLock};
 use pulse_report::Report;
 use pulse_store::Slots;
 
 use super::{Finished, Load, ManagerBuilder, Progress, Save, SaveManager, Status, Ticket};
-use crate::base::{SaveError, contain};
-use crate::pipeline::{OutgoingValue, WantedValue};
+use crate::base::{SaveError, SaveErrorKind, contain};
+use crate::pipeline::{OutgoingValue, WantedValue, import};
 use crate::rules::Pass;
 use crate::settings::Settings;
 
@@ -45,18 +45,34 @@ use crate::settings::Settings;
 pub struct Saver<T: SaveData> {
     manager: SaveManager<Whole<T>>,
     slots: Slots,
+    importers: Vec<OldSaves>,
+    import_errors: Vec<SaveError>,
     inbox: Inbox<T>,
     /// What has ended outside a tick, and the next one returns.
     ended: VecDeque<Ended<T>>,
 }
 
 impl<T: SaveData> ManagerBuilder<Whole<T>> {
-    /// Checks the settings and migrations, and makes the saver.
-    pub fn build_saver(self) -> Result<Saver<T>, SaveError> {
+    /// Has the game's saves from before Pulse imported. Each gets a slot with the name and the date of
+    /// its file, which is never changed, and is migrated as it is loaded.
+    pub fn import(mut self, old: OldSaves) -> Self {
+        self.importers.push(old);
+        self
+    }
+
+    /// Checks the settings and migrations, imports the old files that are new to it, and makes the
+    /// saver.
+    pub fn build_saver(mut self) -> Result<Saver<T>, SaveError> {
+        let importers = std::mem::take(&mut self.importers);
         let mut manager = self.with_class(Class::of::<T>()).build()?;
         manager.deliver = Some(host::deliver::<T>);
         let slots = manager.require_slots()?.clone();
-        Ok(Saver { manager, slots, inbox: Inbox(Vec::new()), ended: VecDeque::new() })
+        let import_errors = import(&importers, &slots);
+        for error in &import_errors {
+            tracing::error!("{error}");
+        }
+        let inbox = Inbox(Vec::new());
+        Ok(Saver { manager, slots, importers, import_errors, inbox, ended: VecDeque::new() })
     }
 }
 
@@ -168,7 +184,14 @@ impl<T: SaveData> Saver<T> {
         }
     }
 
-    fn with_value(&mut self, finished: Finished) -> Ended<T> {
+    fn with_value(&mut self, mut finished: Finished) -> Ended<T> {
+        // To hear that there is no save would have the game start a new one.
+        if finished.error().is_some_and(|error| error.kind() == SaveErrorKind::NoSave)
+            && finished.report().slot().is_none()
+            && let Some(error) = self.import_errors.first()
+        {
+            finished.result = Err(SaveError::new(error.kind(), error.to_string()));
+        }
         let is_its_own = |(ticket, _): &mut (Ticket, T)| Some(*ticket) == finished.ticket();
         let value = self.inbox.0.extract_if(.., is_its_own).next().map(|(_, value)| value);
         Ended { value: value.filter(|_| finished.error().is_none()), finished }
@@ -224,6 +247,11 @@ impl<T: SaveData> Saver<T> {
         &self.slots
     }
 
+    /// What is wrong with each old file that could not be imported, for a menu to tell the player.
+    pub fn import_errors(&self) -> &[SaveError] {
+        &self.import_errors
+    }
+
     /// The settings in force.
     pub fn settings(&self) -> &Settings {
         self.manager.settings()
@@ -236,7 +264,8 @@ impl<T: SaveData> Saver<T> {
 
     /// The schema lock of `T` and all that it holds, for a test to check.
     pub fn schema_lock(&self) -> SchemaLock {
-        self.manager.schema_lock().static_model(T::CLASS, Class::of::<T>())
+        let lock = self.manager.schema_lock().static_model(T::CLASS, Class::of::<T>());
+        self.importers.iter().cloned().fold(lock, SchemaLock::importer)
     }
 }
 
