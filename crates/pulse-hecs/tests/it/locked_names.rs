@@ -113,7 +113,7 @@ fn a_lock_from_before_names_were_locked_passes_and_still_guards_its_keys() {
     let lock = Lock::of(builder());
     let released =
         "class locked.Quests v1: u32\n\nfactory static model \"log\" gives locked.Quests\n";
-    let classes = std::fs::read_to_string(&lock.path).unwrap().replace("\nnames\n", "");
+    let classes = std::fs::read_to_string(&lock.path).unwrap().replace("format 2\n", "");
     std::fs::write(&lock.path, format!("{classes}\n{released}")).unwrap();
 
     let today = |key| with_spawner(builder(), "wolf").static_model::<Quests>(key);

@@ -218,7 +218,7 @@ impl SchemaLock {
             )));
         }
         let mut gaps = unseen(&today)?;
-        let has_no_names = !lock.names.is_present && !lock.entries.is_empty();
+        let has_no_names = !lock.is_format_2 && !lock.entries.is_empty();
         let mut added = self.add_to(&mut lock, today, update);
         let names = self.add_names_to(&mut lock, update);
         if has_no_names && !update {

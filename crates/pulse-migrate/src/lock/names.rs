@@ -9,9 +9,6 @@ use crate::name::Sort;
 use crate::patch::{Patches, Renaming, Trigger};
 use crate::{Migrator, SavedName};
 
-/// The line without which a lock is from before names were locked.
-const HEADING: &str = "names";
-
 /// A kind, a scope, a tag or an object; or with its class, a part or a static model.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Name {
@@ -22,7 +19,6 @@ pub(super) struct Name {
 /// That section of a lock.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Names {
-    pub(super) is_present: bool,
     /// Each that has shipped, and whether the game still had it at the last update.
     pub(super) shipped: BTreeMap<Name, bool>,
     patches: BTreeSet<String>,
@@ -74,7 +70,9 @@ impl Display for Name {
 
 impl Display for Names {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "\n{HEADING}")?;
+        if !self.shipped.is_empty() || !self.patches.is_empty() {
+            writeln!(f)?;
+        }
         for (name, is_current) in &self.shipped {
             writeln!(f, "{}{}", if *is_current { "" } else { "former " }, name.words())?;
         }
@@ -86,7 +84,6 @@ impl Names {
     /// Gives `None` if the line is not one of this section.
     pub(super) fn parse_line(&mut self, words: &[&str]) -> Option<()> {
         match *words {
-            [HEADING] => self.is_present = true,
             ["patch", name] => _ = self.patches.insert(unescape(name)?),
             ["former", ref words @ ..] => {
                 _ = self.shipped.entry(Name::parse(words)?).or_insert(false)

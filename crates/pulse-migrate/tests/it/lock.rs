@@ -73,8 +73,6 @@ class lock.Item v2: struct
   grams: u32
 
 factory Guard Factory gives lock.Guard
-
-names
 ";
     assert_eq!(text.split_once("\n\n").unwrap().1, expected);
 }
