@@ -233,7 +233,7 @@ impl SchemaLock {
             )));
         }
         let mut gaps = unseen(&today)?;
-        let has_no_names = !lock.names.is_present && !lock.entries.is_empty();
+        let has_no_names = !lock.is_format_2 && !lock.entries.is_empty();
         let mut added = self.add_to(&mut lock, today, update);
         added.extend(lock.imports.add(imports));
         let names = self.add_names_to(&mut lock, update);
