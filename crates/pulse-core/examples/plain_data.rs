@@ -1,7 +1,5 @@
 //! A game with no world: one struct in a slot, and a patch that changes the struct.
 
-use std::error::Error;
-
 use pulse_core::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -26,32 +24,20 @@ fn split_the_coins(old: FarmV1) -> Farm {
     Farm { day: old.day, gold: old.coins / 100, silver: old.coins % 100 }
 }
 
-fn save(slots: &Slots, farm: &impl SaveData) -> Result<(), Box<dyn Error>> {
-    let mut game = SaveGame::new();
-    game.insert("farm", farm)?;
-    slots.write("Slot1", &game)?;
-    Ok(())
-}
-
-fn load(slots: &Slots, migrator: &Migrator) -> Result<Option<Farm>, Box<dyn Error>> {
-    let Some(loaded) = slots.read_or_recover("Slot1")? else { return Ok(None) };
-    Ok(migrator.get(loaded.game(), "farm")?)
-}
-
-fn main() -> Result<(), Box<dyn Error>> {
-    // A real game uses `Slots::for_game("Studio", "Title")`.
+fn main() -> Result<(), SaveError> {
+    // A real game uses `Saver::for_game("Studio", "Title")`.
     let slots = Slots::in_memory();
-    save(&slots, &FarmV1 { day: 12, coins: 340 })?;
+    Saver::new(slots.clone())?.save_slot("Slot1", &FarmV1 { day: 12, coins: 340 })?;
 
     // After the patch.
-    let migrator = Migrator::builder().build()?;
-    let mut farm = load(&slots, &migrator)?.unwrap_or_default();
+    let mut saver = Saver::<Farm>::new(slots)?;
+    let mut farm = saver.load_latest()?.unwrap_or_default();
     farm.day += 1;
-    save(&slots, &farm)?;
+    saver.save_slot("Slot1", &farm)?;
 
     println!("{farm:?}");
     // If the migration turns out to be wrong, the player still has the original.
-    for kept in slots.kept("Slot1")? {
+    for kept in saver.slots().kept("Slot1")? {
         println!("the old save is kept as {}", kept.file_name());
     }
     Ok(())

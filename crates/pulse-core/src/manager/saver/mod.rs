@@ -289,3 +289,7 @@ impl<T: SaveData> fmt::Debug for Saver<T> {
         saver.field("class", &T::CLASS).field("manager", &self.manager).finish_non_exhaustive()
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../../docs/one-struct.md")]
+struct Manual;
