@@ -155,11 +155,51 @@ impl DataError {
     /// Turns the failure to read a value back into the reason for not saving it.
     #[cold]
     pub(crate) fn on_reading_back(mut self) -> Self {
-        if self.0.kind != DataErrorKind::TooDeep {
-            self.0.kind = DataErrorKind::Unwritable;
-            self.0.cause = format!("serde cannot read back what it wrote ({})", self.0.cause);
-        }
+        let cause = &self.0.cause;
+        let (cause, fix) = match self.0.kind {
+            DataErrorKind::TooDeep | DataErrorKind::OutOfMemory | DataErrorKind::Unwritable => {
+                return self;
+            }
+            DataErrorKind::UnknownField => (
+                "the type writes this field, but does not read it",
+                "Give it `#[serde(skip)]`, or an `alias` with the name that is written. If an \
+                 earlier variant of an enum takes the value, put that variant last",
+            ),
+            DataErrorKind::MissingField => (
+                "the type requires this field, but does not write it",
+                "Give it `#[serde(default)]`, or have it written",
+            ),
+            DataErrorKind::UnknownVariant => (
+                cause.as_str(),
+                "Keep a variant that is never read out of what is saved, or give it an `alias` \
+                 with the name that is written",
+            ),
+            // serde gives these two causes as text alone. They choose nothing but the advice.
+            _ if cause.contains("128 is not supported") => (
+                cause.as_str(),
+                "serde cannot read 128-bit numbers under `flatten`, `untagged` and `tag`. Use a \
+                 smaller number there, or text",
+            ),
+            _ if cause.contains("untagged enum") => (
+                cause.as_str(),
+                "Each variant of an `untagged` enum must read what it writes, and serde cannot \
+                 read 128-bit numbers there",
+            ),
+            _ => (
+                cause.as_str(),
+                "If the type checks its values as it loads, keep them valid where the game changes \
+                 them. Otherwise make its `Deserialize` read what its `Serialize` writes",
+            ),
+        };
+        self.0.cause = format!("serde cannot read back what it wrote ({cause})");
+        self.0.kind = DataErrorKind::Unwritable;
+        self.0.fix = Some(fix.into());
         self
+    }
+
+    /// The way to where it arose, outermost first.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.0.path.iter().rev()
     }
 
     pub(crate) fn cause(&self) -> &str {
@@ -184,7 +224,7 @@ impl DataError {
     /// Where in the value, such as `items[2].weight`. Empty for the value as a whole.
     pub fn path(&self) -> String {
         let mut path = String::new();
-        for step in self.0.path.iter().rev() {
+        for step in self.steps() {
             let _ = match step {
                 Step::Name(name) if path.is_empty() => write!(path, "{name}"),
                 Step::Name(name) => write!(path, ".{name}"),
@@ -217,9 +257,7 @@ impl DataError {
             }
             DataErrorKind::DoesNotFit => "Raise the class's version and add a migration",
             DataErrorKind::Unwritable => {
-                "If the type checks its values as it loads, keep them valid where the game changes \
-                 them. Otherwise check its serde attributes: under `flatten`, `untagged` and `tag`, \
-                 serde cannot read 128-bit numbers or types with a separate compact form"
+                "The type's `Serialize` refuses this value, so keep it out of what is saved"
             }
             DataErrorKind::TooDeep => "Flatten the data, or raise `Limits::with_max_depth`",
             DataErrorKind::Malformed => "The save is damaged",

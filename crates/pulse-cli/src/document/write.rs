@@ -7,11 +7,11 @@ use std::sync::Arc;
 use pulse_format::{ClassName, Layout, Limits, Origin, Payload, Record, SaveGame, ShapeNode};
 
 use super::metadata::write_metadata;
-use super::write_value::Notation;
+use super::write_value::shaped;
 use super::{FORMAT, VERSION};
 use crate::contents::{Owner, decode};
 use crate::failure::Failure;
-use crate::json::{Json, JsonWriter, Key, object};
+use crate::json::{Json, JsonWriter, Key};
 use crate::progress::Progress;
 
 /// Writes the document while it walks the save, one object at a time.
@@ -47,8 +47,7 @@ struct Tables {
 #[derive(Clone)]
 struct Named {
     name: String,
-    /// Whether only some of its nodes are self-describing, which neither notation covers.
-    mixed: bool,
+    nodes: Arc<[ShapeNode]>,
 }
 
 impl Tables {
@@ -101,12 +100,8 @@ impl Tables {
 
     fn payload(&mut self, owner: Owner<'_>, payload: Payload<'_>) -> Result<Json, Failure> {
         let value = decode(owner, payload, &self.limits)?;
-        let Named { name, mixed } = self.name(payload.layout());
-        let value = match payload.layout().shape().is_self_describing() {
-            true => Notation::Tagged.write(&value),
-            false if mixed => object! { "$any": Notation::Tagged.write(&value) },
-            false => Notation::Shaped.write(&value),
-        };
+        let Named { name, nodes } = self.name(payload.layout());
+        let value = shaped(&nodes, &value);
         let mut entries = vec![("class", name.into()), ("value", value)];
         if !payload.references().is_empty() {
             entries.push(("references", Json::list(payload.references().iter().map(Json::text))));
@@ -125,7 +120,7 @@ impl Tables {
                     1 => format!("{class}@{version}"),
                     _ => format!("{class}@{version}#{count}"),
                 };
-                Named { name, mixed: layout.shape().nodes().any(|node| node == ShapeNode::Any) }
+                Named { name, nodes: layout.shape().nodes().collect() }
             });
             named.clone()
         });

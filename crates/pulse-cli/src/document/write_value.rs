@@ -6,18 +6,18 @@ use std::collections::HashSet;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use pulse_format::Value;
+use pulse_format::{ShapeNode, Value};
 
 use super::number::{write_float, write_int};
 use crate::json::{Json, Key, object};
 
 /// How much the JSON has to say for itself.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Notation {
+#[derive(Clone, Copy)]
+enum Notation<'a> {
     /// It is only shown.
     Plain,
-    /// It is read back with a shape, which gives the types.
-    Shaped,
+    /// It is read back with this node of a shape, which gives the types.
+    Shaped(&'a [ShapeNode], &'a ShapeNode),
     /// It is read back with no shape, so it names each type that JSON does not imply.
     Tagged,
 }
@@ -27,8 +27,44 @@ pub(crate) fn plain(value: &Value) -> Json {
     Notation::Plain.write(value)
 }
 
-impl Notation {
-    pub(super) fn write(self, value: &Value) -> Json {
+/// A value that was read with this shape, and will be read back with it.
+pub(super) fn shaped(nodes: &[ShapeNode], value: &Value) -> Json {
+    Notation::at(nodes, Some(0)).write(value)
+}
+
+impl<'a> Notation<'a> {
+    fn at(nodes: &'a [ShapeNode], node: Option<u32>) -> Self {
+        match node.and_then(|node| nodes.get(node as usize)) {
+            None | Some(ShapeNode::Any) => Self::Tagged,
+            Some(node) => Self::Shaped(nodes, node),
+        }
+    }
+
+    /// The notation for what a value holds at one position. A map has its keys at 0, and its values
+    /// at 1.
+    fn inside(self, position: usize) -> Self {
+        let Self::Shaped(nodes, node) = self else { return self };
+        let inner = match node {
+            ShapeNode::Option(inner) | ShapeNode::List(inner) => Some(*inner),
+            ShapeNode::Map(key, value) => Some(if position == 0 { *key } else { *value }),
+            ShapeNode::Tuple(items) => items.get(position).copied(),
+            ShapeNode::Struct(fields) => fields.get(position).map(|(_, field)| *field),
+            _ => None,
+        };
+        Self::at(nodes, inner)
+    }
+
+    fn inside_variant(self, name: &str) -> Self {
+        let Self::Shaped(nodes, ShapeNode::Enum(variants)) = self else { return self };
+        let variant = variants.iter().find(|(_, known, _)| known == name);
+        Self::at(nodes, variant.map(|(.., content)| *content))
+    }
+
+    fn is_tagged(self) -> bool {
+        matches!(self, Self::Tagged)
+    }
+
+    fn write(self, value: &Value) -> Json {
         let tagged = |tag: &'static str, json| match self {
             Self::Tagged => Json::object([(tag, json)]),
             _ => json,
@@ -48,22 +84,29 @@ impl Notation {
             Value::Bytes(bytes) => tagged("$bytes", BASE64_STANDARD.encode(bytes).into()),
             Value::Id(id) => tagged("$id", Json::text(id)),
             Value::Option(None) => Json::NULL,
-            Value::Option(Some(inner)) if self == Self::Tagged || is_empty(inner) => {
-                object! { "$some": self.write(inner) }
+            Value::Option(Some(inner)) => match self.inside(0).write(inner) {
+                json if self.is_tagged() || looks_like_an_option(&json) => {
+                    object! { "$some": json }
+                }
+                json => json,
+            },
+            Value::List(items) => {
+                Json::list(items.iter().enumerate().map(|(at, item)| self.inside(at).write(item)))
             }
-            Value::Option(Some(inner)) => self.write(inner),
-            Value::List(items) => Json::list(items.iter().map(|item| self.write(item))),
             Value::Map(entries) => self.map(entries),
             Value::Struct(fields) => {
-                Json::Object(self.named(&Vec::from_iter(fields.iter()), self == Self::Tagged))
+                named(&Vec::from_iter(fields.iter()), |at| self.inside(at), self.is_tagged())
             }
-            Value::Variant(name, content) => tagged(
-                "$variant",
-                match &**content {
-                    Value::Unit => Json::text(name),
-                    content => Json::object([(key(name), self.write(content))]),
-                },
-            ),
+            Value::Variant(name, content) => {
+                let inside = self.inside_variant(name);
+                // A bare name stands for a unit only where the shape says so, or there is none.
+                let is_bare = **content == Value::Unit && inside.is_tagged() == self.is_tagged();
+                let json = match is_bare {
+                    true => Json::text(name),
+                    false => Json::object([(key(name), inside.write(content))]),
+                };
+                tagged("$variant", json)
+            }
             other => Json::text(format_args!("{other:?}")),
         }
     }
@@ -74,33 +117,40 @@ impl Notation {
             key.as_str().filter(|name| seen.insert(*name)).map(|name| (name, value))
         });
         let json = match by_name.collect::<Option<Vec<_>>>() {
-            Some(by_name) => Json::Object(self.named(&by_name, self != Self::Plain)),
-            None => {
-                Json::list(entries.iter().map(|(k, v)| Json::list([k, v].map(|x| self.write(x)))))
-            }
+            Some(by_name) => named(&by_name, |_| self.inside(1), !matches!(self, Self::Plain)),
+            None => Json::list(entries.iter().map(|(key, value)| {
+                Json::list([self.inside(0).write(key), self.inside(1).write(value)])
+            })),
         };
-        if self == Self::Tagged {
+        if self.is_tagged() {
             object! { "$map": json }
         } else {
             json
         }
     }
-
-    /// Editors reorder keys, so an order that matters is read as sorted unless `$order` gives it.
-    fn named(self, entries: &[(&str, &Value)], keep_order: bool) -> Vec<(Key, Json)> {
-        let mut json = Vec::from_iter(entries.iter().map(|(name, x)| (key(name), self.write(x))));
-        if keep_order && !entries.is_sorted_by_key(|(name, _)| name) {
-            json.push(("$order".into(), Json::list(entries.iter().map(|(name, _)| *name))));
-        }
-        json
-    }
 }
 
-/// Whether a `Some` of this would look like `None` without a mark.
-fn is_empty(value: &Value) -> bool {
-    match value {
-        Value::Option(Some(inner)) => is_empty(inner),
-        other => matches!(other, Value::Unit | Value::Option(None)),
+/// Editors reorder keys, so an order that matters is read as sorted unless `$order` gives it.
+fn named<'a>(
+    entries: &[(&str, &Value)],
+    notation_at: impl Fn(usize) -> Notation<'a>,
+    keep_order: bool,
+) -> Json {
+    let mut json = Vec::with_capacity(entries.len());
+    for (position, (name, value)) in entries.iter().enumerate() {
+        json.push((key(name), notation_at(position).write(value)));
+    }
+    if keep_order && !entries.is_sorted_by_key(|(name, _)| name) {
+        json.push(("$order".into(), Json::list(entries.iter().map(|(name, _)| *name))));
+    }
+    Json::Object(json)
+}
+
+/// Whether a `Some` of this would be misread without a mark of its own.
+fn looks_like_an_option(json: &Json) -> bool {
+    match json {
+        Json::Object(entries) => matches!(&entries[..], [(key, _)] if key == "$some"),
+        other => *other == Json::NULL,
     }
 }
 

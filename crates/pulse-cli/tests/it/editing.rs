@@ -66,6 +66,35 @@ fn the_game_loads_an_edited_self_describing_value() {
 }
 
 #[test]
+fn pack_checks_the_regular_fields_beside_an_irregular_one() {
+    #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    #[serde(untagged)]
+    enum Goal {
+        Gold(u8),
+        Place(String),
+    }
+    #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize, pulse_format::SaveData)]
+    #[save(class = "game.Quest")]
+    struct Quest {
+        stage: u8,
+        goals: Vec<Goal>,
+    }
+    let quest = |stage, first| Quest { stage, goals: vec![first, Goal::Place("mill".into())] };
+    let mut game = pulse_format::SaveGame::new();
+    game.insert("quest", &quest(3, Goal::Gold(77))).unwrap();
+    let sandbox = Sandbox::new();
+    let dump = sandbox.save("a", &game).expect(0, "dump a").out;
+
+    sandbox.write("b.json", dump.replace(r#""stage": 3"#, r#""stage": 300"#));
+    let error = sandbox.expect(1, "pack b.json -o b").err;
+    assert!(error.contains("value.stage: expected a whole number from 0 to 255"), "{error}");
+
+    sandbox.write("b.json", dump.replace("77", r#""well""#)).expect(0, "pack b.json -o b");
+    let expected = quest(3, Goal::Place("well".into()));
+    assert_eq!(sandbox.load("b").get("quest").unwrap(), Some(expected));
+}
+
+#[test]
 fn a_wrong_edit_is_named_by_line_and_path_and_nothing_is_written() {
     let deep = format!(r#""trap": {{"$any": {}{}}}"#, "[".repeat(5000), "]".repeat(5000));
     let edits = [

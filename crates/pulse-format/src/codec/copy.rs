@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::decoder::Session;
-use super::upgrade::write_typed;
-use crate::{DataError, Limits, Shape};
+use super::shaped::Style;
+use crate::{DataError, Limits};
 
 /// A game may have raised its own limit, which is applied when the copy is encoded.
 const MOST_DEPTH: u32 = 1024;
@@ -13,7 +13,11 @@ const MOST_DEPTH: u32 = 1024;
 /// The value as a save and a load would give it back, so without what serde skips.
 pub fn copy_by_serde<T: Serialize + DeserializeOwned>(value: &T) -> Result<T, DataError> {
     let limits = Limits::default().with_max_depth(MOST_DEPTH);
-    let bytes = write_typed(value, &limits)?;
-    let shape = Shape::self_describing();
-    Session::new(&shape, &limits).read(&shape, &bytes)
+    let copy = |style: Style| {
+        let (shape, bytes) = style.write(value, &limits)?;
+        Session::new(&shape, &limits).read(&shape, &bytes)
+    };
+    copy(Style::Described).or_else(|error| {
+        copy(Style::Shaped).or_else(|_| copy(Style::Readable)).map_err(|_| error.on_reading_back())
+    })
 }

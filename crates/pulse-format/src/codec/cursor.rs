@@ -8,6 +8,7 @@ use crate::shape::{Field, Leaf, Node, NodeId, Variant, code};
 use crate::{DataError, Shape};
 
 /// The start of a value, with any count, flag or variant in front of it already read.
+#[derive(Clone, Copy)]
 pub(super) enum Head<'a> {
     Leaf(Leaf),
     None,
@@ -71,6 +72,7 @@ impl Head<'_> {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Cursor<'a> {
     pub(super) nodes: &'a [Node],
     pub(super) input: Input<'a>,
@@ -97,6 +99,11 @@ impl<'a> Cursor<'a> {
             Node::Any => self.input.0.first() == Some(&code::OPTION),
             _ => false,
         }
+    }
+
+    /// Whether the value at `node` is a list or a tuple. Reads nothing.
+    pub(super) fn is_list(&self, node: NodeId) -> bool {
+        matches!(self.clone().open(node), Ok(Head::List(..) | Head::Tuple(_)))
     }
 
     #[inline(always)]

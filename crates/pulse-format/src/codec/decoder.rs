@@ -8,11 +8,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::audit::Audit;
-use super::cursor::Cursor;
 use super::dynamic::{read_spliced, write_value};
 use super::hidden;
 use super::notes::Notes;
 use super::read::Source;
+use super::shelf::Shelf;
 use super::upgrade::Upgrade;
 use crate::shape::NodeId;
 use crate::{Class, DataError, DataErrorKind, Layout, Limits, SaveData, Shape, Value};
@@ -108,14 +108,16 @@ impl Session {
         bytes: &[u8],
         upgrade: Option<&mut dyn Upgrade>,
     ) -> Result<T, DataError> {
+        let shelf = Shelf::default();
         let mut source = Source::new(shape, bytes, &mut self.notes, &self.limits);
-        source.upgrade = upgrade.map(|upgrade| upgrade as _);
+        source.upgrade = upgrade.map(|upgrade| (upgrade as _, &shelf));
         let value = source.read(self.root).inspect_err(|_| self.buffered |= source.buffered)?;
         if source.buffered {
             self.buffered = true;
             // The audit must see nested classes as they are after their migrations.
             if source.upgraded {
-                (source.cursor, source.splices) = (Cursor::new(shape, bytes), Some(Vec::new()));
+                source.rewind();
+                source.splices = Some(Vec::new());
                 source.read::<T>(self.root)?;
             }
             let splices = source.splices.unwrap_or_default();

@@ -18,8 +18,12 @@ impl Depth {
         Self(limits.max_depth().saturating_mul(LEVEL) & !IN_OPTION)
     }
 
+    pub(crate) fn levels(self) -> u32 {
+        self.0 / LEVEL
+    }
+
     pub(crate) fn is_level_with(self, other: Self) -> bool {
-        self.0 / LEVEL == other.0 / LEVEL
+        self.levels() == other.levels()
     }
 
     #[inline(always)]

@@ -40,6 +40,15 @@ pub(super) fn read_spliced(
     walk.cursor.input.end().map(|()| value)
 }
 
+/// The value at `node`, which stays unread.
+pub(super) fn peek_value(
+    cursor: &Cursor<'_>,
+    node: NodeId,
+    depth: Depth,
+) -> Result<Value, DataError> {
+    read_node(&mut Walk { cursor: cursor.clone(), splices: Vec::new() }, node, depth)
+}
+
 struct Walk<'a> {
     cursor: Cursor<'a>,
     /// The next one is last.

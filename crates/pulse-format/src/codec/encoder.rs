@@ -1,4 +1,4 @@
-//! Writes values of one class, and picks the form that all of them can take.
+//! Writes values of one class, and picks the shape that all of them can take.
 
 use std::any::TypeId;
 use std::collections::BTreeSet;
@@ -7,22 +7,21 @@ use std::sync::Arc;
 
 use super::cells::holds_a_cell;
 use super::decoder::Session;
-use super::depth::{Depth, free_values};
-use super::dynamic::{read_value, write_value};
+use super::dynamic::read_value;
 use super::handles::{HandleRisk, HandleType};
 use super::hidden::classes_in;
-use super::shaped::{self, Sink};
-use super::tagged;
-use super::tracer::Tracer;
+use super::repack::repack;
+use super::shaped::Sink;
 use crate::ends::Ends;
+use crate::shape::Node;
 use crate::{Class, DataError, Layout, Limits, LinkedClass, SaveData, Shape};
 
 /// Values of `T`, encoded one after another under one layout.
 ///
-/// It writes postcard's bytes until a value does not follow the shape of those before it, and then
-/// moves them all to the self-describing form. A value is read back whenever it shows something
-/// new, and always once one has gone through serde's private buffer. So what serde cannot read is
-/// refused now and not when the player loads.
+/// It writes postcard's bytes. Where a value does not follow the shape of those before it, that
+/// place becomes self-describing in all of them. A value is read back whenever it shows something
+/// new or has such a place, and always once one has gone through serde's private buffer. So what
+/// serde cannot read is refused now and not when the player loads.
 pub(crate) struct Encoder<T> {
     limits: Limits,
     sink: Sink,
@@ -41,17 +40,15 @@ pub(crate) struct Encoder<T> {
 
 impl<T: SaveData> Encoder<T> {
     pub(crate) fn new(limits: &Limits) -> Self {
-        let mut tracer = Tracer::new(TypeId::of::<T>());
-        let shape = tracer.shape().unwrap_or_else(Shape::self_describing);
+        let sink = Sink::new(TypeId::of::<T>());
+        let shape = sink.tracer.shape().unwrap_or_else(Shape::self_describing);
         let mut check = Session::new(&shape, limits);
         check.notes.collect_classes(BTreeSet::new());
         check.notes.collect(Class::of::<T>());
-        let sink = Sink { out: Vec::new(), tracer, free_values: 0, in_id: false };
-        let (limits, ends) = (*limits, Ends::default());
         Self {
-            limits,
+            limits: *limits,
             sink,
-            ends,
+            ends: Ends::default(),
             shape,
             check,
             buffered: false,
@@ -63,8 +60,8 @@ impl<T: SaveData> Encoder<T> {
     /// Adds a value. After an error, the values before it are as they were.
     #[inline]
     pub(crate) fn push(&mut self, value: &T) -> Result<(), DataError> {
-        if self.sink.tracer.conflicted || !self.try_shaped(value) {
-            self.push_tagged(value).map_err(|error| {
+        if let Err(error) = self.try_push(value) {
+            self.push_loosened(value, &error).map_err(|error| {
                 self.sink.out.truncate(self.end());
                 error.writing(T::CLASS, T::VERSION)
             })?;
@@ -77,7 +74,7 @@ impl<T: SaveData> Encoder<T> {
         let types = Vec::from_iter(handles.iter().flat_map(|handle| handle.ids));
         let tracer = &self.sink.tracer;
         // The self-describing form is not traced, so it may hold anything.
-        let is_untraced = self.shape.is_self_describing() && !handles.is_empty();
+        let is_untraced = self.shape.0.contains(&Node::Any) && !handles.is_empty();
         HandleRisk {
             by_type: is_untraced || types.iter().any(|type_id| tracer.has_seen(*type_id)),
             as_number: is_untraced || tracer.has_disguised_number(&types),
@@ -101,32 +98,43 @@ impl<T: SaveData> Encoder<T> {
         self.ends.total()
     }
 
-    /// Any failure is left for the self-describing form to overcome or to report.
-    #[inline]
-    fn try_shaped(&mut self, value: &T) -> bool {
-        let start = self.sink.out.len();
-        self.sink.free_values = 0;
-        let depth = Depth::new(&self.limits);
-        value.serialize(shaped::Writer { sink: &mut self.sink, node: 0, depth }).is_ok()
-            && self.sink.free_values <= free_values(self.sink.out.len() - start)
-            && (!(self.sink.tracer.grew | self.buffered) || self.check_shaped(value, start))
-    }
-
-    #[cold]
-    fn check_shaped(&mut self, value: &T, start: usize) -> bool {
-        if !self.sink.tracer.grew {
-            return self.read_back(value, start).is_ok();
+    #[inline(always)]
+    fn try_push(&mut self, value: &T) -> Result<(), DataError> {
+        self.sink.write(value, &self.limits)?;
+        if self.sink.tracer.grew | self.sink.described | self.buffered {
+            return self.accept(value);
         }
-        let Some(shape) = self.sink.tracer.shape() else { return false };
-        self.check_against(&shape);
-        let before = std::mem::replace(&mut self.shape, shape);
-        self.read_back(value, start).inspect_err(|_| self.shape = before).is_ok()
+        Ok(())
     }
 
-    fn read_back(&mut self, value: &T, start: usize) -> Result<(), DataError> {
-        self.check.read::<T>(&self.shape, &self.sink.out[start..])?;
+    /// Reads back the value that was just written, and adopts the shape that it has led to.
+    #[inline(never)]
+    fn accept(&mut self, value: &T) -> Result<(), DataError> {
+        if !self.sink.tracer.grew {
+            return self.read_back(value);
+        }
+        let shape = self.sink.shape()?;
+        let before = self.replace_shape(shape);
+        let accepted = self.read_back(value).and_then(|()| self.repack_earlier(&before));
+        match accepted {
+            Ok(()) => self.sink.tracer.grew = false,
+            Err(_) => drop(self.replace_shape(before)),
+        }
+        accepted
+    }
+
+    fn replace_shape(&mut self, shape: Shape) -> Shape {
+        let met = self.check.notes.met.take().unwrap_or_default();
+        self.check = Session::new(&shape, &self.limits);
+        self.check.notes.collect_classes(met);
+        std::mem::replace(&mut self.shape, shape)
+    }
+
+    fn read_back(&mut self, value: &T) -> Result<(), DataError> {
+        let payload = &self.sink.out[self.ends.total()..];
+        self.check.read::<T>(&self.shape, payload).map_err(DataError::on_reading_back)?;
         // Each value that shows a new type comes here, so the others need no search.
-        self.has_cells = self.has_cells || holds_a_cell(value);
+        self.has_cells = self.has_cells || holds_a_cell(value, &self.limits);
         if std::mem::take(&mut self.check.buffered) {
             self.buffered = true;
             let classes = classes_in(value, &self.limits)?;
@@ -136,34 +144,50 @@ impl<T: SaveData> Encoder<T> {
         Ok(())
     }
 
-    fn check_against(&mut self, shape: &Shape) {
-        let met = self.check.notes.met.take().unwrap_or_default();
-        self.check = Session::new(shape, &self.limits);
-        self.check.notes.collect_classes(met);
-    }
-
-    #[inline(never)]
-    fn push_tagged(&mut self, value: &T) -> Result<(), DataError> {
-        if !self.shape.is_self_describing() {
-            self.rewrite_as_tagged()?;
+    /// Rewrites the values that have the shape `before`, if a place has become self-describing.
+    fn repack_earlier(&mut self, before: &Shape) -> Result<(), DataError> {
+        if !self.sink.tracer.loosened {
+            return Ok(());
         }
-        let start = self.end();
-        value.serialize(tagged::Writer::new(&mut self.sink.out, Depth::new(&self.limits)))?;
-        // With no shape to say when a value is of a new sort, every one is read back.
-        self.read_back(value, start).map_err(DataError::on_reading_back)
-    }
-
-    fn rewrite_as_tagged(&mut self) -> Result<(), DataError> {
-        self.sink.tracer.conflicted = true;
-        let (mut out, mut ends) = (Vec::new(), Ends::default());
+        let mut out = Vec::new();
+        let mut ends = Ends::default();
         for span in self.ends.spans() {
-            let value = read_value(&self.shape, &self.sink.out[span], &self.limits)?;
-            write_value(&mut out, &value, &self.limits)?;
+            let value = read_value(before, &self.sink.out[span], &self.limits)?;
+            repack(&mut out, &self.shape, &value, &self.limits)?;
             ends.push(out.len() - ends.total());
         }
-        (self.sink.out, self.ends, self.shape) = (out, ends, Shape::self_describing());
-        self.check_against(&Shape::self_describing());
+        out.extend_from_slice(&self.sink.out[self.end()..]);
+        self.sink.out = out;
+        self.ends = ends;
+        self.sink.tracer.loosened = false;
         Ok(())
+    }
+
+    /// Tries a value that has failed with ever more of it self-describing, from where it failed.
+    ///
+    /// Some types have a fixed shape and still read only what JSON would give them: fields by name,
+    /// or under serde's buffer the form that they have for people.
+    #[cold]
+    #[inline(never)]
+    fn push_loosened(&mut self, value: &T, failure: &DataError) -> Result<(), DataError> {
+        let tracer = self.sink.tracer.clone();
+        let was_readable = self.sink.readable;
+        let places = tracer.places_along(failure.steps());
+        let mut refusal = failure.clone();
+        for place in places.into_iter().rev().map(Some).chain([None]) {
+            for readable in [false, true] {
+                self.sink.out.truncate(self.end());
+                self.sink.readable = readable;
+                self.sink.tracer.loosen(place);
+                let Err(error) = self.try_push(value) else { return Ok(()) };
+                self.sink.tracer = tracer.clone();
+                if !readable {
+                    refusal = error;
+                }
+            }
+        }
+        self.sink.readable = was_readable;
+        Err(refusal)
     }
 
     /// The layout, the payloads one after another, and where each ends.

@@ -54,14 +54,15 @@ pub fn count_handles<T: Serialize>(
     limits: &Limits,
 ) -> Result<(usize, Option<HandleType>), DataError> {
     let count = Cell::new((0, None));
-    let listener = |type_id| match types.iter().find(|handle| handle.ids.contains(&type_id)) {
-        Some(handle) => {
-            count.set((count.get().0 + 1, Some(*handle)));
-            // A handle may wrap another sort of handle, and is still one.
-            false
-        }
-        None => true,
-    };
+    let listener =
+        |type_id, _: &str| match types.iter().find(|handle| handle.ids.contains(&type_id)) {
+            Some(handle) => {
+                count.set((count.get().0 + 1, Some(*handle)));
+                // A handle may wrap another sort of handle, and is still one.
+                false
+            }
+            None => true,
+        };
     value.serialize(tagged::Writer::new(&mut Vec::new(), Depth::new(limits)).telling(&listener))?;
     Ok(count.get())
 }

@@ -1,8 +1,8 @@
 //! Turning values into payloads and back.
 //!
 //! There are two writers: `shaped` for postcard's bytes, which traces a shape as it goes, and
-//! `tagged` for the self-describing form. One reader, `read`, handles both, so the rules for
-//! changed types stand in one place.
+//! `tagged` for the places that have no fixed shape. One reader, `read`, handles both, so the
+//! rules for changed types stand in one place.
 
 pub(crate) mod audit;
 mod cells;
@@ -16,14 +16,17 @@ mod encoder;
 mod floats;
 pub(crate) mod handles;
 pub(crate) mod hidden;
+mod liberties;
 pub(crate) mod notes;
 pub(crate) mod number;
 pub(crate) mod probe;
 mod read;
 mod read_compound;
+mod read_converted;
 mod read_newtype;
 mod repack;
 mod shaped;
+mod shelf;
 pub(crate) mod signature;
 mod survey;
 mod tagged;

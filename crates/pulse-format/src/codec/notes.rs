@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use foldhash::{HashMap, HashSet};
 
+use super::liberties::Liberties;
 use super::signature::{classes_inlined_in, hidden_by_wrapper};
 use crate::shape::{Field, Leaf, Node, NodeId};
 use crate::{Class, LinkedClass, Shape};
@@ -34,6 +35,7 @@ pub(crate) struct Notes {
     pub(super) met: Option<BTreeSet<(&'static str, u32)>>,
     /// Each value of a class so far, by the bytes left at its start, when they are counted.
     counted: Option<HashSet<(TypeId, usize)>>,
+    pub(super) liberties: Liberties,
 }
 
 impl Notes {
@@ -53,6 +55,7 @@ impl Notes {
             guarded: Vec::new(),
             met: None,
             counted: None,
+            liberties: Liberties::default(),
         }
     }
 

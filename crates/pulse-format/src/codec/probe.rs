@@ -11,11 +11,12 @@ use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
 use super::notes::Notes;
 use super::read::Source;
-use super::read_newtype::is_derived;
+use super::read_newtype::{restarts, takes_list};
+use super::shelf::Shelf;
 use super::signature::hidden_by_wrapper;
-use super::upgrade::write_described;
+use super::upgrade::{Excerpt, write_described};
 use crate::shape::Leaf;
-use crate::{Class, DataError, Limits, LinkedClass, SaveData, Shape, Value};
+use crate::{Class, DataError, Limits, LinkedClass, SaveData, Value};
 
 type Read<T> = Result<T, DataError>;
 
@@ -84,8 +85,9 @@ impl VisitorId {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Probe<'a> {
+    /// Holds the bytes of what is fed to the type, which may borrow text from them.
+    shelf: &'a Shelf,
     offer: Option<&'a Value>,
     limits: Limits,
     classes: Vec<Class>,
@@ -98,32 +100,66 @@ pub(crate) struct Probe<'a> {
     verdict: Option<Read<()>>,
 }
 
+impl<'a> Probe<'a> {
+    fn new(shelf: &'a Shelf, offer: Option<&'a Value>, limits: Limits) -> Self {
+        Self {
+            shelf,
+            offer,
+            limits,
+            is_unannounced: false,
+            wrapped: None,
+            outermost: None,
+            classes: Vec::new(),
+            sight: None,
+            verdict: None,
+        }
+    }
+
+    fn feed<S: DeserializeSeed<'a>>(&self, seed: S, value: &Value) -> Read<S::Value> {
+        let kept = self.shelf.keep(&Excerpt::DESCRIBED, &write_described(value, &self.limits)?);
+        let shape = kept.excerpt.shape();
+        let mut notes = Notes::new(shape);
+        seed.deserialize(Source::new(shape, &kept.bytes, &mut notes, &self.limits).reader(0))
+    }
+}
+
 pub(crate) fn send<T: SaveData>(route: &[Turn], probe: &mut Probe<'_>) {
-    let guide = Guide { route, probe };
-    // The answer is left in the probe.
-    let _ = match guide.probe.is_unannounced {
-        true => guide.enter_part(PhantomData::<T>),
-        false => guide.enter(PhantomData::<T>),
-    };
+    loop {
+        let restarts_before = restarts();
+        let guide = Guide { route, probe };
+        // The answer is left in the probe.
+        let _ = match guide.probe.is_unannounced {
+            true => guide.enter_part(PhantomData::<T>),
+            false => guide.enter(PhantomData::<T>),
+        };
+        if restarts() == restarts_before {
+            return;
+        }
+        let is_unannounced = probe.is_unannounced;
+        *probe = Probe { is_unannounced, ..Probe::new(probe.shelf, probe.offer, probe.limits) };
+    }
 }
 
 /// What `class` expects at the end of `route`, or `None` if the probe does not get there.
 pub fn look(class: Class, route: &[Turn]) -> Option<Sight> {
-    let mut probe = Probe::default();
+    let shelf = Shelf::default();
+    let mut probe = Probe::new(&shelf, None, Limits::default());
     (class.probe)(route, &mut probe);
     probe.sight
 }
 
 /// What `class` expects, and which classes its own `Deserialize` shows.
 pub(super) fn look_unannounced(class: Class) -> Option<Sight> {
-    let mut probe = Probe { is_unannounced: true, ..Probe::default() };
+    let shelf = Shelf::default();
+    let mut probe = Probe { is_unannounced: true, ..Probe::new(&shelf, None, Limits::default()) };
     (class.probe)(&[], &mut probe);
     probe.sight
 }
 
 /// Whether `class` takes `value` at the end of `route`, or `None` if the probe does not get there.
 pub fn offer(class: Class, route: &[Turn], value: &Value, limits: &Limits) -> Option<Read<()>> {
-    let mut probe = Probe { offer: Some(value), limits: *limits, ..Probe::default() };
+    let shelf = Shelf::default();
+    let mut probe = Probe::new(&shelf, Some(value), *limits);
     (class.probe)(route, &mut probe);
     probe.verdict
 }
@@ -132,19 +168,13 @@ fn stop<T>() -> Read<T> {
     Err(DataError::malformed(""))
 }
 
-fn feed<'de, S: DeserializeSeed<'de>>(seed: S, value: &Value, limits: &Limits) -> Read<S::Value> {
-    let (shape, bytes) = (Shape::self_describing(), write_described(value, limits)?);
-    let mut notes = Notes::new(&shape);
-    seed.deserialize(Source::new(&shape, &bytes, &mut notes, limits).reader(0))
-}
-
 struct Guide<'p, 'a> {
     route: &'p [Turn],
     probe: &'p mut Probe<'a>,
 }
 
 impl<'p, 'a> Guide<'p, 'a> {
-    fn enter<'de, S: DeserializeSeed<'de>>(mut self, seed: S) -> Read<S::Value> {
+    fn enter<S: DeserializeSeed<'a>>(mut self, seed: S) -> Read<S::Value> {
         self.note(typeid::of::<S::Value>());
         if self.route.is_empty() {
             self.probe.outermost.get_or_insert((typeid::of::<S::Value>(), type_name::<S::Value>()));
@@ -156,17 +186,17 @@ impl<'p, 'a> Guide<'p, 'a> {
     }
 
     /// An `Option` counts as its class only inside, as it does for the reader.
-    fn enter_some<'de, V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
+    fn enter_some<V: Visitor<'a>>(mut self, visitor: V) -> Read<V::Value> {
         self.note_class(LinkedClass::find(typeid::of::<V::Value>()));
         self.enter_part(Part::<V, SOME>(visitor, Request::Option))
     }
 
     /// Enters a place that has no type of its own.
-    fn enter_part<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Read<S::Value> {
+    fn enter_part<S: DeserializeSeed<'a>>(self, seed: S) -> Read<S::Value> {
         let (Some(value), []) = (self.probe.offer, self.route) else {
             return seed.deserialize(self);
         };
-        self.probe.verdict = Some(feed(seed, value, &self.probe.limits).map(drop));
+        self.probe.verdict = Some(self.probe.feed(seed, value).map(drop));
         stop()
     }
 
@@ -197,16 +227,18 @@ impl<'p, 'a> Guide<'p, 'a> {
         stop()
     }
 
-    fn compound<'de, V: Visitor<'de>>(self, request: Request, visitor: V) -> Read<V::Value> {
+    fn compound<V: Visitor<'a>>(self, request: Request, visitor: V) -> Read<V::Value> {
         let (turn, guide) = self.turn(request, &visitor)?;
         let inside = Inside { turn, guide, given: 0 };
         match request {
             Request::Option => inside.guide.enter_some(visitor),
             // As for the reader, only a list names the type of the field.
-            Request::Newtype if is_derived::<V>() => {
-                visitor.visit_seq(Inside { turn: &Turn::Item(Vec::new()), ..inside })
-            }
-            Request::Newtype => inside.guide.enter_part(Part::<V, NEWTYPE>(visitor, request)),
+            Request::Newtype => match takes_list(visitor)? {
+                (visitor, true) => {
+                    visitor.visit_seq(Inside { turn: &Turn::Item(Vec::new()), ..inside })
+                }
+                (visitor, false) => inside.guide.enter_part(Part::<V, NEWTYPE>(visitor, request)),
+            },
             Request::List | Request::Tuple(_) => visitor.visit_seq(inside),
             Request::Map | Request::Struct(_) | Request::Any => visitor.visit_map(inside),
             Request::Enum(_) => visitor.visit_enum(inside),
@@ -248,7 +280,7 @@ macro_rules! leaves {
     ($($method:ident $leaf:ident,)*) => { ends! { $($method Request::Leaf(Leaf::$leaf),)* } };
 }
 
-impl<'de> Deserializer<'de> for Guide<'_, '_> {
+impl<'de> Deserializer<'de> for Guide<'_, 'de> {
     type Error = DataError;
 
     leaves! {
@@ -351,21 +383,21 @@ impl<'a> Inside<'_, 'a> {
     }
 }
 
-impl<'de> de::SeqAccess<'de> for Inside<'_, '_> {
+impl<'de> de::SeqAccess<'de> for Inside<'_, 'de> {
     type Error = DataError;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
         let Turn::Item(before) = self.turn else { return stop() };
         self.given += 1;
         match before.get(self.given - 1) {
-            Some(value) => feed(seed, value, &self.guide.probe.limits).map(Some),
+            Some(value) => self.guide.probe.feed(seed, value).map(Some),
             None if self.given == before.len() + 1 => self.guide().enter(seed).map(Some),
             None => Ok(None),
         }
     }
 }
 
-impl<'de> de::MapAccess<'de> for Inside<'_, '_> {
+impl<'de> de::MapAccess<'de> for Inside<'_, 'de> {
     type Error = DataError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
@@ -378,20 +410,20 @@ impl<'de> de::MapAccess<'de> for Inside<'_, '_> {
             Turn::Name(name) | Turn::Tagged(name, ..) => {
                 seed.deserialize(StrDeserializer::new(name)).map(Some)
             }
-            Turn::Entry(key) => feed(seed, key, &self.guide.probe.limits).map(Some),
+            Turn::Entry(key) => self.guide.probe.feed(seed, key).map(Some),
             _ => self.guide().enter(seed).map(Some),
         }
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
         match self.turn {
-            Turn::Tagged(_, tag, _) if self.given == 1 => feed(seed, tag, &self.guide.probe.limits),
+            Turn::Tagged(_, tag, _) if self.given == 1 => self.guide.probe.feed(seed, tag),
             _ => self.guide().enter(seed),
         }
     }
 }
 
-impl<'de> de::EnumAccess<'de> for Inside<'_, '_> {
+impl<'de> de::EnumAccess<'de> for Inside<'_, 'de> {
     type Error = DataError;
     type Variant = Self;
 
@@ -401,7 +433,7 @@ impl<'de> de::EnumAccess<'de> for Inside<'_, '_> {
     }
 }
 
-impl<'de> de::VariantAccess<'de> for Inside<'_, '_> {
+impl<'de> de::VariantAccess<'de> for Inside<'_, 'de> {
     type Error = DataError;
 
     fn unit_variant(self) -> Read<()> {

@@ -3,43 +3,49 @@
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
+use serde::Serialize;
 use serde::de::{self, DeserializeSeed, Visitor};
 
 use super::cursor::{Cursor, Head};
 use super::depth::Depth;
 use super::dynamic::{Splice, read_leaf};
 use super::floats::{self, Floats};
+use super::liberties::Asker;
 use super::notes::Notes;
 use super::number::{Exact, describe};
 use super::read_compound::{Entries, Items, VariantAsEntry, VariantReader};
+use super::read_newtype::restarts;
+use super::shelf::Shelf;
 use super::survey::{skip_node, survey};
 use super::upgrade::Upgrade;
 use crate::shape::{Leaf, Node, NodeId};
 use crate::{Class, DataError, Limits, LinkedClass, Shape, Value};
 
 /// What the readers of one payload share.
-pub(super) struct Source<'a> {
-    pub(super) cursor: Cursor<'a>,
-    pub(super) notes: &'a mut Notes,
+pub(super) struct Source<'s, 'de> {
+    pub(super) cursor: Cursor<'de>,
+    pub(super) notes: &'s mut Notes,
     /// The type read through serde's private buffer, which can drop data without a word.
     pub(super) buffered: bool,
-    /// What converts stale nested classes. With none, they are refused.
-    pub(super) upgrade: Option<&'a mut dyn Upgrade>,
+    /// What converts stale nested classes, and where the results go. With none, they are refused.
+    pub(super) upgrade: Option<(&'s mut dyn Upgrade, &'de Shelf)>,
     pub(super) upgraded: bool,
     /// What they were converted to, if that is asked for.
     pub(super) splices: Option<Vec<Splice>>,
-    /// The length and depth before anything was read.
-    start: (usize, Depth),
-    /// The whole payload, until it has been surveyed for a type that builds a tree of it.
-    unsurveyed: Option<(&'a Shape, NodeId, &'a [u8])>,
+    /// The whole payload, and the depth before anything was read.
+    shape: &'de Shape,
+    bytes: &'de [u8],
+    depth: Depth,
+    /// The node of the whole payload, until that is surveyed for a type that builds a tree of it.
+    unsurveyed: Option<NodeId>,
 }
 
-impl<'a> Source<'a> {
+impl<'s, 'de> Source<'s, 'de> {
     #[inline(always)]
     pub(super) fn new(
-        shape: &'a Shape,
-        bytes: &'a [u8],
-        notes: &'a mut Notes,
+        shape: &'de Shape,
+        bytes: &'de [u8],
+        notes: &'s mut Notes,
         limits: &Limits,
     ) -> Self {
         Self {
@@ -49,41 +55,91 @@ impl<'a> Source<'a> {
             upgrade: None,
             upgraded: false,
             splices: None,
-            unsurveyed: Some((shape, 0, bytes)),
-            start: (bytes.len(), Depth::new(limits)),
+            shape,
+            bytes,
+            depth: Depth::new(limits),
+            unsurveyed: Some(0),
         }
     }
 
+    pub(super) fn depth(&self) -> Depth {
+        self.depth
+    }
+
     #[inline]
-    pub(super) fn reader(&mut self, node: NodeId) -> Reader<'_, 'a> {
-        if let Some((_, root, _)) = &mut self.unsurveyed {
+    pub(super) fn reader(&mut self, node: NodeId) -> Reader<'_, 's, 'de> {
+        if let Some(root) = &mut self.unsurveyed {
             *root = node;
         }
-        Reader { node, depth: self.start.1, source: self }
+        Reader { node, depth: self.depth, source: self }
     }
 
     /// Reads all of the bytes.
     #[inline(always)]
-    pub(super) fn read<T: de::DeserializeOwned>(&mut self, node: NodeId) -> Read<T> {
+    pub(super) fn read<T: Serialize + de::DeserializeOwned>(&mut self, node: NodeId) -> Read<T> {
+        let restarts_before = restarts();
+        let error = match self.read_once(node) {
+            Ok(value) if restarts() == restarts_before => return Ok(value),
+            result => result.err(),
+        };
+        match error.filter(|_| restarts() == restarts_before) {
+            Some(error) => self.read_with_liberties(node, error),
+            None => self.read_anew(node).or_else(|error| self.read_with_liberties(node, error)),
+        }
+    }
+
+    #[inline(always)]
+    fn read_once<T: de::DeserializeOwned>(&mut self, node: NodeId) -> Read<T> {
         let value = T::deserialize(self.reader(node))?;
         self.cursor.input.end()?;
         Ok(value)
     }
+
+    /// Reads from the start, as often as a newtype has to be studied on the way.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn read_anew<T: de::DeserializeOwned>(&mut self, node: NodeId) -> Read<T> {
+        loop {
+            self.rewind();
+            let restarts_before = restarts();
+            let result = self.read_once(node);
+            if restarts() == restarts_before {
+                return result;
+            }
+        }
+    }
+
+    pub(super) fn rewind(&mut self) {
+        self.cursor = Cursor::new(self.shape, self.bytes);
+        self.notes.liberties.forget_taken();
+        if let Some(splices) = &mut self.splices {
+            splices.clear();
+        }
+    }
+
+    /// Must come before any of the payload is built into a tree.
+    pub(super) fn survey(&mut self) -> Read<()> {
+        if let Some(root) = self.unsurveyed {
+            survey(self.shape, root, self.bytes, self.depth)?;
+            self.unsurveyed = None;
+        }
+        Ok(())
+    }
 }
 
 /// Reads the one value at `node`.
-pub(super) struct Reader<'r, 'a> {
-    pub(super) source: &'r mut Source<'a>,
+pub(super) struct Reader<'r, 's, 'de> {
+    pub(super) source: &'r mut Source<'s, 'de>,
     pub(super) node: NodeId,
     pub(super) depth: Depth,
 }
 
 type Read<T> = Result<T, DataError>;
 
-impl<'r, 'a> Reader<'r, 'a> {
+impl<'de> Reader<'_, '_, 'de> {
     /// Reads a field, item or key. A transparent or untagged class shows its type only here.
     #[inline(always)]
-    pub(super) fn feed<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Read<S::Value> {
+    pub(super) fn feed<S: DeserializeSeed<'de>>(self, seed: S) -> Read<S::Value> {
         let len = floats::len_of::<S::Value>();
         if len > 0
             && typeid::of::<S>() == typeid::of::<PhantomData<S::Value>>()
@@ -103,15 +159,20 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     #[cold]
     #[inline(never)]
-    fn feed_watched<'de, S: DeserializeSeed<'de>>(mut self, seed: S) -> Read<S::Value> {
-        let type_id = typeid::of::<S::Value>();
-        // An `Option` is left to `deserialize_option`, since a `None` holds no version.
-        if (!self.source.cursor.is_option(self.node) || LinkedClass::held(type_id).is_some())
-            && let Some(stale) = self.meet(type_id, type_name::<S::Value>())
-        {
-            return self.upgraded(stale, |reader| seed.deserialize(reader));
+    fn feed_watched<S: DeserializeSeed<'de>>(mut self, seed: S) -> Read<S::Value> {
+        match self.stale_field(typeid::of::<S::Value>(), type_name::<S::Value>()) {
+            Some(stale) => self.upgraded(stale, |reader| seed.deserialize(reader)),
+            None => seed.deserialize(self),
         }
-        seed.deserialize(self)
+    }
+
+    /// [`stale`](Self::stale) for the type of a field, item or key.
+    pub(super) fn stale_field(&mut self, type_id: TypeId, path: &str) -> Option<(Class, u32)> {
+        // An `Option` is left to `deserialize_option`, since a `None` holds no version.
+        if self.source.cursor.is_option(self.node) && LinkedClass::held(type_id).is_none() {
+            return None;
+        }
+        self.meet(type_id, path)
     }
 
     /// The class of a `T` and its stored version, if it cannot be read as it is.
@@ -124,25 +185,25 @@ impl<'r, 'a> Reader<'r, 'a> {
     #[cold]
     #[inline(never)]
     fn meet(&mut self, type_id: TypeId, path: &str) -> Option<(Class, u32)> {
-        let Source { notes, cursor, start: (len, depth), .. } = self.source;
-        let at_start = cursor.input.0.len() == *len && self.depth.is_level_with(*depth);
+        let Source { notes, cursor, bytes, depth, .. } = self.source;
+        let at_start = cursor.input.0.len() == bytes.len() && self.depth.is_level_with(*depth);
         let stale = notes.meet(type_id, path, cursor.input.0.len())?;
         (!at_start || notes.root_type != Some(stale.0.type_id())).then_some(stale)
     }
 
     #[inline(always)]
-    fn open(&mut self) -> Read<Head<'a>> {
+    pub(super) fn open(&mut self) -> Read<Head<'de>> {
         self.source.cursor.open(self.node)
     }
 
     /// Where this is what the type expects, the general [`open`](Self::open) is not needed.
     #[inline(always)]
-    fn stored(&self) -> &'a Node {
+    fn stored(&self) -> &'de Node {
         &self.source.cursor.nodes[self.node as usize]
     }
 
     #[inline(always)]
-    fn inside(self, node: NodeId) -> Read<Self> {
+    pub(super) fn inside(self, node: NodeId) -> Read<Self> {
         Ok(Self { node, depth: self.depth.enter()?, source: self.source })
     }
 
@@ -166,24 +227,24 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     /// Reads a leaf that is not a number, and leaves it to the visitor to refuse it.
     #[inline]
-    fn leaf<'de, V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
+    fn leaf<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
         let leaf = match self.stored() {
             Node::Leaf(leaf @ (Leaf::Bool | Leaf::String)) => *leaf,
             _ => match self.open()? {
                 Head::Leaf(leaf) => leaf,
-                head => return Err(misfit(&head, &visitor)),
+                head => return self.converted_to_leaf(head, visitor),
             },
         };
         self.visit_leaf(leaf, visitor)
     }
 
     #[inline]
-    fn visit_leaf<'de, V: Visitor<'de>>(self, leaf: Leaf, visitor: V) -> Read<V::Value> {
+    fn visit_leaf<V: Visitor<'de>>(self, leaf: Leaf, visitor: V) -> Read<V::Value> {
         let input = &mut self.source.cursor.input;
         match leaf {
             Leaf::Bool => visitor.visit_bool(input.take()?),
-            Leaf::String => visitor.visit_str(input.take()?),
-            Leaf::Bytes | Leaf::Id => visitor.visit_bytes(input.take()?),
+            Leaf::String => visitor.visit_borrowed_str(input.take()?),
+            Leaf::Bytes | Leaf::Id => visitor.visit_borrowed_bytes(input.take()?),
             _ => match read_leaf(input, leaf)? {
                 Value::Int(int) => match (u64::try_from(int), i64::try_from(int)) {
                     (Ok(int), _) => visitor.visit_u64(int),
@@ -200,7 +261,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     #[inline]
-    fn visit_some<'de, V: Visitor<'de>>(self, node: NodeId, visitor: V) -> Read<V::Value> {
+    fn visit_some<V: Visitor<'de>>(self, node: NodeId, visitor: V) -> Read<V::Value> {
         let mut inner = Self { node, depth: self.depth.enter_option()?, source: self.source };
         match inner.stale::<V::Value>() {
             Some(stale) => inner.upgraded(stale, |reader| visitor.visit_some(reader)),
@@ -209,32 +270,49 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     #[inline]
-    fn visit_list<'de, V: Visitor<'de>>(self, head: Head<'a>, visitor: V) -> Read<V::Value> {
-        let reader = self.inside(0)?;
+    pub(super) fn visit_list<V: Visitor<'de>>(self, head: Head<'de>, visitor: V) -> Read<V::Value> {
         match head {
-            Head::List(len, node) => Items::visit(reader, len, move |_| (node, None), visitor),
-            Head::Tuple(nodes) => {
-                Items::visit(reader, nodes.len(), |at| (nodes[at], None), visitor)
+            Head::List(len, node) => {
+                Items::visit(self.inside(0)?, len, move |_| (node, None), visitor)
             }
-            head => Err(misfit(&head, &visitor)),
+            Head::Tuple(nodes) => {
+                Items::visit(self.inside(0)?, nodes.len(), |at| (nodes[at], None), visitor)
+            }
+            head => self.converted_to_list(head, visitor),
         }
     }
 
     #[inline]
-    fn variant<'de, V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
-        let (name, node) = match self.stored() {
-            Node::Enum(all) => self.source.cursor.variant(all).map(|it| (&*it.name, it.node))?,
+    fn variant<V: Visitor<'de>>(
+        mut self,
+        known: &'static [&'static str],
+        visitor: V,
+    ) -> Read<V::Value> {
+        let (name, index, node) = match self.stored() {
+            Node::Enum(all) => {
+                let variant = self.source.cursor.variant(all)?;
+                (&*variant.name, Some(variant.index), variant.node)
+            }
             _ => match self.open()? {
-                Head::Variant(name, node) => (name.as_str(), node),
-                head => return Err(misfit(&head, &visitor)),
+                Head::Variant(name, node) => (name.as_str(), None, node),
+                head => return self.converted_to_variant(head, known, visitor),
             },
         };
-        visitor.visit_enum(VariantReader { reader: self.inside(node)?, name })
+        let mut reader = self.inside(node)?;
+        let liberties = &mut reader.source.notes.liberties;
+        let index = match liberties.may_replace_names() {
+            true => liberties.index_for((typeid::of::<V>(), known), name, index),
+            false => None,
+        };
+        let variant = VariantReader { reader: reader.at(node), name, index };
+        visitor.visit_enum(variant).inspect_err(|_| {
+            reader.source.notes.liberties.note_failed_variant((typeid::of::<V>(), known), name);
+        })
     }
 
     /// Reads the fields of a struct or variant, by position if they are stored as they are now.
     #[inline(always)]
-    pub(super) fn fields<'de, V: Visitor<'de>>(
+    pub(super) fn fields<V: Visitor<'de>>(
         self,
         known: &'static [&'static str],
         visitor: V,
@@ -251,22 +329,26 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     #[cold]
     #[inline(never)]
-    fn reshaped_tuple<'de, V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn reshaped_tuple<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
         de::Deserializer::deserialize_seq(self, visitor)
     }
 
     /// Reads a struct by name. `known` lists the type's fields and their aliases.
     #[inline(never)]
-    fn struct_by_name<'de, V: Visitor<'de>>(
+    fn struct_by_name<V: Visitor<'de>>(
         mut self,
         known: &'static [&'static str],
         visitor: V,
     ) -> Read<V::Value> {
+        let asker: Asker = (typeid::of::<V>(), known);
         let head = match self.open()? {
             Head::Leaf(Leaf::Unit) => Head::Struct(&[]),
+            head @ (Head::List(..) | Head::Tuple(_)) if self.may_convert(asker) => {
+                return self.visit_list(head, visitor);
+            }
             head => head,
         };
-        Entries::visit(self.inside(0)?, head, Some(known), visitor)
+        Entries::visit(self.inside(0)?, head, Some(asker), visitor)
     }
 }
 
@@ -299,8 +381,7 @@ macro_rules! leaves {
     )*};
 }
 
-// Nothing is lent to the visitor, so `'de` is free and a value can be fed from a temporary buffer.
-impl<'de> de::Deserializer<'de> for Reader<'_, '_> {
+impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
     type Error = DataError;
 
     numbers! {
@@ -315,9 +396,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_> {
 
     fn deserialize_any<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
         self.source.buffered = true;
-        if let Some((shape, root, bytes)) = self.source.unsurveyed.take() {
-            survey(shape, root, bytes, self.source.start.1)?;
-        }
+        self.source.survey()?;
         match self.open()? {
             Head::Leaf(leaf) => self.visit_leaf(leaf, visitor),
             Head::None => visitor.visit_none(),
@@ -334,7 +413,10 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_> {
     fn deserialize_bytes<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
         match self.open()? {
             Head::Leaf(Leaf::Bytes | Leaf::Id) => {
-                visitor.visit_bytes(self.source.cursor.input.take()?)
+                visitor.visit_borrowed_bytes(self.source.cursor.input.take()?)
+            }
+            Head::Leaf(Leaf::String) if self.may_convert((typeid::of::<V>(), &[])) => {
+                visitor.visit_borrowed_bytes(self.source.cursor.input.take()?)
             }
             head => self.visit_list(head, visitor),
         }
@@ -461,12 +543,12 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_> {
     fn deserialize_enum<V: Visitor<'de>>(
         mut self,
         _: &'static str,
-        _: &'static [&'static str],
+        known: &'static [&'static str],
         visitor: V,
     ) -> Read<V::Value> {
         match self.stale::<V::Value>() {
-            Some(stale) => self.upgraded(stale, |reader| reader.variant(visitor)),
-            None => self.variant(visitor),
+            Some(stale) => self.upgraded(stale, |reader| reader.variant(known, visitor)),
+            None => self.variant(known, visitor),
         }
     }
 
@@ -477,7 +559,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_> {
             Head::Leaf(leaf) => self.visit_leaf(leaf, visitor),
             Head::Variant(name, node) => {
                 <() as de::Deserialize>::deserialize(self.inside(node)?)?;
-                visitor.visit_str(name.as_str())
+                visitor.visit_borrowed_str(name.as_str())
             }
             head => Err(misfit(&head, &visitor)),
         }
@@ -490,6 +572,6 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_> {
     }
 
     fn is_human_readable(&self) -> bool {
-        false
+        matches!(self.stored(), Node::Any) && self.source.notes.liberties.is_readable()
     }
 }

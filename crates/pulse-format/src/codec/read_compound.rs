@@ -1,18 +1,22 @@
 //! The insides of lists, maps, structs and enums, as serde's visitors ask for them.
 
-use serde::de::value::StrDeserializer;
+use serde::de::value::{BorrowedStrDeserializer, U32Deserializer, UsizeDeserializer};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
+use super::audit::digest;
 use super::cursor::Head;
+use super::dynamic::peek_value;
+use super::liberties::{Asker, Liberty};
 use super::read::{Reader, misfit};
+use super::survey::skip_node;
 use crate::DataError;
 use crate::shape::NodeId;
 
 type Read<T> = Result<T, DataError>;
 
-impl<'a> Reader<'_, 'a> {
+impl<'s, 'de> Reader<'_, 's, 'de> {
     #[inline(always)]
-    fn at(&mut self, node: NodeId) -> Reader<'_, 'a> {
+    pub(super) fn at(&mut self, node: NodeId) -> Reader<'_, 's, 'de> {
         Reader { source: self.source, node, depth: self.depth }
     }
 }
@@ -31,17 +35,17 @@ fn left_over(stored: usize, read: usize) -> DataError {
 }
 
 /// Values read by position. `item` gives the node at a position, and its name if it is a field.
-pub(super) struct Items<'r, 'a, F> {
-    reader: Reader<'r, 'a>,
+pub(super) struct Items<'r, 's, 'de, F> {
+    reader: Reader<'r, 's, 'de>,
     item: F,
     next: usize,
     len: usize,
 }
 
-impl<'r, 'a, F: Fn(usize) -> (NodeId, Option<&'a str>)> Items<'r, 'a, F> {
+impl<'r, 's, 'de, F: Fn(usize) -> (NodeId, Option<&'de str>)> Items<'r, 's, 'de, F> {
     #[inline(always)]
-    pub(super) fn visit<'de, V: Visitor<'de>>(
-        reader: Reader<'r, 'a>,
+    pub(super) fn visit<V: Visitor<'de>>(
+        reader: Reader<'r, 's, 'de>,
         len: usize,
         item: F,
         visitor: V,
@@ -55,9 +59,9 @@ impl<'r, 'a, F: Fn(usize) -> (NodeId, Option<&'a str>)> Items<'r, 'a, F> {
 /// serde's own implementation for `&mut` would put a call that is not inlined before every item.
 struct Lent<'i, I>(&'i mut I);
 
-impl<'de, 'a, F> de::SeqAccess<'de> for Lent<'_, Items<'_, 'a, F>>
+impl<'de, F> de::SeqAccess<'de> for Lent<'_, Items<'_, '_, 'de, F>>
 where
-    F: Fn(usize) -> (NodeId, Option<&'a str>),
+    F: Fn(usize) -> (NodeId, Option<&'de str>),
 {
     type Error = DataError;
 
@@ -86,72 +90,137 @@ where
 }
 
 /// The entries of a map, or the fields of a struct read by name.
-pub(super) struct Entries<'r, 'a> {
-    reader: Reader<'r, 'a>,
-    head: Head<'a>,
-    /// The names that the type has a home for, if it is a struct.
-    known: Option<&'static [&'static str]>,
+pub(super) struct Entries<'r, 's, 'de> {
+    reader: Reader<'r, 's, 'de>,
+    head: Head<'de>,
+    /// The type and the names that it has a home for, if it is a struct.
+    asker: Option<Asker>,
     next: usize,
     len: usize,
     /// The node and name of the value that follows the key just read.
-    value: Option<(NodeId, Option<&'a str>)>,
+    value: Option<(NodeId, Option<&'de str>)>,
+    /// The visitor has asked for a key.
+    began: bool,
 }
 
-impl<'r, 'a> Entries<'r, 'a> {
-    pub(super) fn visit<'de, V: Visitor<'de>>(
-        reader: Reader<'r, 'a>,
-        head: Head<'a>,
-        known: Option<&'static [&'static str]>,
+impl<'r, 's, 'de> Entries<'r, 's, 'de> {
+    pub(super) fn visit<V: Visitor<'de>>(
+        reader: Reader<'r, 's, 'de>,
+        head: Head<'de>,
+        asker: Option<Asker>,
         visitor: V,
     ) -> Read<V::Value> {
+        let mut entries = Self::new(reader, head, asker, &visitor)?;
+        let liberties = &entries.reader.source.notes.liberties;
+        if asker.is_some_and(|asker| liberties.is_nameless(asker)) {
+            return entries.visit_as_list(visitor);
+        }
+        let result = visitor.visit_map(&mut entries);
+        if let Some(asker) = asker.filter(|_| result.is_err() && !entries.began) {
+            entries.reader.source.notes.liberties.note_nameless(asker);
+        }
+        entries.end(result?)
+    }
+
+    pub(super) fn new(
+        reader: Reader<'r, 's, 'de>,
+        head: Head<'de>,
+        asker: Option<Asker>,
+        expected: &dyn de::Expected,
+    ) -> Read<Self> {
         let len = match head {
             Head::Map(len, ..) | Head::NamedInline(len, _) => len,
             Head::Struct(fields) => fields.len(),
-            head => return Err(misfit(&head, &visitor)),
+            head => return Err(misfit(&head, expected)),
         };
-        let mut entries = Self { reader, head, known, next: 0, len, value: None };
-        let value = visitor.visit_map(&mut entries)?;
-        if entries.next == len { Ok(value) } else { Err(left_over(len, entries.next)) }
+        Ok(Self { reader, head, asker, next: 0, len, value: None, began: false })
+    }
+
+    /// Gives the fields in their order and without their names, as postcard does.
+    pub(super) fn visit_as_list<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
+        let value = visitor.visit_seq(&mut self)?;
+        self.end(value)
+    }
+
+    fn end<T>(self, value: T) -> Read<T> {
+        if self.next == self.len { Ok(value) } else { Err(left_over(self.len, self.next)) }
     }
 
     /// The next field's name and node, or `None` if the next key is a map's and is still unread.
-    fn next_field(&mut self) -> Read<Option<(&'a str, NodeId)>> {
+    fn next_field(&mut self) -> Read<Option<(&'de str, NodeId)>> {
         let cursor = &mut self.reader.source.cursor;
-        let (name, node) = match self.head {
+        Ok(Some(match self.head {
             Head::Struct(fields) => (&*fields[self.next].name, fields[self.next].node),
             Head::NamedInline(_, node) => (cursor.input.take()?, node),
             // serde would take a number for a field's position, so a struct's keys must be text.
-            Head::Map(_, key, value) if self.known.is_some() => match cursor.open(key)? {
+            Head::Map(_, key, value) if self.asker.is_some() => match cursor.open(key)? {
                 Head::Leaf(crate::shape::Leaf::String) => (cursor.input.take()?, value),
                 head => return Err(misfit(&head, &"the name of a field")),
             },
             _ => return Ok(None),
-        };
-        if self.known.is_some_and(|known| !known.contains(&name)) {
+        }))
+    }
+
+    /// Deals with a field that the type does not list. Gives the position to read it at, or `None`
+    /// if it has been passed over.
+    #[cold]
+    fn stray(&mut self, asker: Asker, name: &str, node: NodeId) -> Read<Option<usize>> {
+        let Reader { source, depth, .. } = &mut self.reader;
+        if source.notes.liberties.tries_positions() && self.len <= asker.1.len() {
+            source.survey()?;
+            let digest = digest(&peek_value(&source.cursor, node, *depth)?);
+            if source.notes.liberties.take(asker, Liberty::FieldAt(name.into(), self.next), digest)
+            {
+                return Ok(Some(self.next));
+            }
+        }
+        if !source.notes.liberties.take(asker, Liberty::Ignore(name.into()), 0) {
             return Err(DataError::homeless(name));
         }
-        Ok(Some((name, node)))
+        skip_node(&mut source.cursor, node, *depth)?;
+        self.next += 1;
+        Ok(None)
     }
 }
 
-impl<'de> de::MapAccess<'de> for Entries<'_, '_> {
+impl<'de> de::SeqAccess<'de> for Entries<'_, '_, 'de> {
     type Error = DataError;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
         if self.next == self.len {
             return Ok(None);
         }
-        match (self.next_field()?, &self.head) {
-            (Some((name, node)), _) => {
-                self.value = Some((node, Some(name)));
-                seed.deserialize(StrDeserializer::new(name)).map(Some)
-            }
-            (None, &Head::Map(_, key, value)) => {
-                self.value = Some((value, None));
-                self.reader.at(key).feed(seed).map(Some).map_err(|error| error.in_item(self.next))
-            }
-            (None, _) => Ok(None),
+        let Some((name, node)) = self.next_field()? else { return Ok(None) };
+        if self.asker.is_some_and(|(_, known)| known.get(self.next) != Some(&name)) {
+            return Err(DataError::homeless(name));
         }
+        self.value = Some((node, Some(name)));
+        de::MapAccess::next_value_seed(self, seed).map(Some)
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Entries<'_, '_, 'de> {
+    type Error = DataError;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
+        self.began = true;
+        while self.next < self.len {
+            let Some((name, node)) = self.next_field()? else {
+                let Head::Map(_, key, value) = self.head else { break };
+                self.value = Some((value, None));
+                let key = self.reader.at(key).feed(seed);
+                return key.map(Some).map_err(|error| error.in_item(self.next));
+            };
+            self.value = Some((node, Some(name)));
+            let Some(asker) = self.asker.filter(|(_, known)| !known.contains(&name)) else {
+                return seed.deserialize(BorrowedStrDeserializer::new(name)).map(Some);
+            };
+            if let Some(position) = self.stray(asker, name, node)? {
+                return seed.deserialize(UsizeDeserializer::new(position)).map(Some);
+            }
+        }
+        self.value = None;
+        Ok(None)
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
@@ -171,22 +240,31 @@ fn value_before_key() -> DataError {
 }
 
 /// A variant, matched by name so that its place in the enum does not matter.
-pub(super) struct VariantReader<'r, 'a> {
-    pub(super) reader: Reader<'r, 'a>,
-    pub(super) name: &'a str,
+pub(super) struct VariantReader<'r, 's, 'de> {
+    pub(super) reader: Reader<'r, 's, 'de>,
+    pub(super) name: &'de str,
+    /// What to offer in place of the name, to a type that would refuse that.
+    pub(super) index: Option<u32>,
 }
 
-impl<'de> de::EnumAccess<'de> for VariantReader<'_, '_> {
+impl<'de> de::EnumAccess<'de> for VariantReader<'_, '_, 'de> {
     type Error = DataError;
     type Variant = Self;
 
     #[inline]
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Read<(S::Value, Self)> {
-        Ok((seed.deserialize(StrDeserializer::<DataError>::new(self.name))?, self))
+        let variant = match self.index {
+            None => seed.deserialize(BorrowedStrDeserializer::<DataError>::new(self.name)),
+            Some(index) => seed.deserialize(U32Deserializer::new(index)),
+        };
+        if variant.is_err() {
+            self.reader.source.notes.liberties.was_name_refused = true;
+        }
+        Ok((variant?, self))
     }
 }
 
-impl<'de> de::VariantAccess<'de> for VariantReader<'_, '_> {
+impl<'de> de::VariantAccess<'de> for VariantReader<'_, '_, 'de> {
     type Error = DataError;
 
     #[inline]
@@ -215,15 +293,15 @@ impl<'de> de::VariantAccess<'de> for VariantReader<'_, '_> {
 }
 
 /// A variant as a map of one entry, the only form in which serde's buffer can hold one.
-pub(super) struct VariantAsEntry<'r, 'a> {
-    name: Option<&'a str>,
-    content: Option<Reader<'r, 'a>>,
+pub(super) struct VariantAsEntry<'r, 's, 'de> {
+    name: Option<&'de str>,
+    content: Option<Reader<'r, 's, 'de>>,
 }
 
-impl<'r, 'a> VariantAsEntry<'r, 'a> {
-    pub(super) fn visit<'de, V: Visitor<'de>>(
-        content: Reader<'r, 'a>,
-        name: &'a str,
+impl<'r, 's, 'de> VariantAsEntry<'r, 's, 'de> {
+    pub(super) fn visit<V: Visitor<'de>>(
+        content: Reader<'r, 's, 'de>,
+        name: &'de str,
         visitor: V,
     ) -> Read<V::Value> {
         let mut entry = Self { name: Some(name), content: Some(content) };
@@ -232,11 +310,14 @@ impl<'r, 'a> VariantAsEntry<'r, 'a> {
     }
 }
 
-impl<'de> de::MapAccess<'de> for VariantAsEntry<'_, '_> {
+impl<'de> de::MapAccess<'de> for VariantAsEntry<'_, '_, 'de> {
     type Error = DataError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
-        self.name.take().map(|name| seed.deserialize(StrDeserializer::new(name))).transpose()
+        self.name
+            .take()
+            .map(|name| seed.deserialize(BorrowedStrDeserializer::new(name)))
+            .transpose()
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {

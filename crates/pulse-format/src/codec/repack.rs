@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::dynamic::write_value;
 use super::wire::{put, put_bytes};
 use crate::shape::{Leaf, Node, NodeId};
-use crate::{DataError, DataErrorKind, Encoded, Layout, Limits, SaveId, Value};
+use crate::{DataError, DataErrorKind, Encoded, Layout, Limits, SaveId, Shape, Value};
 
 impl Encoded {
     /// The reverse of [`Payload::to_value`](crate::Payload::to_value): encodes a value under a
@@ -35,22 +35,29 @@ impl Encoded {
         references: &[SaveId],
         limits: &Limits,
     ) -> Result<Self, DataError> {
-        let mut writer = Repacker { out: Vec::new(), nodes: &layout.shape.0, limits };
+        let mut bytes = Vec::new();
         let named = |error: DataError| error.writing(layout.class.as_str(), layout.version);
-        writer.write(0, value).map_err(named)?;
-        let encoded = Self {
-            layout: layout.clone(),
-            bytes: writer.out.into(),
-            references: references.into(),
-        };
+        repack(&mut bytes, &layout.shape, value, limits).map_err(named)?;
+        let encoded =
+            Self { layout: layout.clone(), bytes: bytes.into(), references: references.into() };
         // The reader counts depth and values without bytes, so it has the last word on both.
         encoded.payload().to_value(limits).map_err(named)?;
         Ok(encoded)
     }
 }
 
+/// Appends a value that has this shape.
+pub(super) fn repack(
+    out: &mut Vec<u8>,
+    shape: &Shape,
+    value: &Value,
+    limits: &Limits,
+) -> Result<(), DataError> {
+    Repacker { out, nodes: &shape.0, limits }.write(0, value)
+}
+
 struct Repacker<'a> {
-    out: Vec<u8>,
+    out: &'a mut Vec<u8>,
     nodes: &'a [Node],
     limits: &'a Limits,
 }
@@ -58,22 +65,22 @@ struct Repacker<'a> {
 impl Repacker<'_> {
     fn write(&mut self, node: NodeId, value: &Value) -> Result<(), DataError> {
         match (&self.nodes[node as usize], value) {
-            (Node::Any, _) => write_value(&mut self.out, value, self.limits),
-            (Node::Leaf(leaf), _) => leaf_bytes(&mut self.out, *leaf, value)
+            (Node::Any, _) => write_value(self.out, value, self.limits),
+            (Node::Leaf(leaf), _) => leaf_bytes(self.out, *leaf, value)
                 .ok_or_else(|| misfit(&format!("the value is not a `{}`", leaf.name()))),
             (Node::Option(inner), Value::Option(content)) => {
-                put(&mut self.out, &content.is_some());
+                put(self.out, &content.is_some());
                 content.iter().try_for_each(|content| self.write(*inner, content))
             }
             (Node::List(item), Value::List(items)) => {
-                put(&mut self.out, &items.len());
+                put(self.out, &items.len());
                 items.iter().enumerate().try_for_each(|(at, value)| self.item(at, *item, value))
             }
             (Node::Tuple(nodes), Value::List(items)) if nodes.len() == items.len() => {
                 items.iter().enumerate().try_for_each(|(at, value)| self.item(at, nodes[at], value))
             }
             (Node::Map(key_node, value_node), Value::Map(entries)) => {
-                put(&mut self.out, &entries.len());
+                put(self.out, &entries.len());
                 entries.iter().enumerate().try_for_each(|(at, (key, value))| {
                     self.item(at, *key_node, key)?;
                     self.item(at, *value_node, value)
@@ -89,7 +96,7 @@ impl Repacker<'_> {
             (Node::Enum(variants), Value::Variant(name, content)) => {
                 let variant = (variants.iter().find(|variant| variant.name == *name))
                     .ok_or_else(|| misfit(&format!("the layout has no variant `{name}`")))?;
-                put(&mut self.out, &variant.index);
+                put(self.out, &variant.index);
                 self.write(variant.node, content).map_err(|error| error.in_field(name))
             }
             _ => Err(misfit("the value does not have the layout's shape")),

@@ -1,34 +1,143 @@
 //! The serializer for the usual form: postcard's bytes, checked against a growing shape.
 
+use std::any::TypeId;
+
 use serde::ser::{self, Serialize};
 
-use super::depth::Depth;
-use super::floats;
-use super::tracer::{Form, Tracer};
+use super::depth::{Depth, free_values};
+use super::tracer::{ANY, Form, Tracer};
 use super::wire::{Count, put, put_bytes, put_varint};
-use crate::DataError;
+use super::{floats, tagged};
 use crate::shape::{Leaf, NodeId};
+use crate::{DataError, DataErrorKind, Limits, Shape};
+
+/// The ways to write a value that stands alone.
+#[derive(Clone, Copy)]
+pub(super) enum Style {
+    Shaped,
+    Described,
+    /// Self-describing, and in the form that its types have for people.
+    Readable,
+}
+
+impl Style {
+    pub(super) fn write<T: Serialize>(
+        self,
+        value: &T,
+        limits: &Limits,
+    ) -> Result<(Shape, Vec<u8>), DataError> {
+        let mut sink = Sink::new(typeid::of::<T>());
+        sink.readable = matches!(self, Self::Readable);
+        if !matches!(self, Self::Shaped) {
+            sink.tracer.loosen(None);
+        }
+        sink.write(value, limits)?;
+        Ok((sink.shape()?, sink.out))
+    }
+}
 
 /// What the writers of one payload share.
 pub(super) struct Sink {
     pub(super) out: Vec<u8>,
     pub(super) tracer: Tracer,
+    /// Self-describing places take the form that their types have for people.
+    pub(super) readable: bool,
+    /// The last value has reached such a place.
+    pub(super) described: bool,
     /// How many values took no bytes of their own.
-    pub(super) free_values: usize,
+    free_values: usize,
     /// The next bytes are a `SaveId`.
-    pub(super) in_id: bool,
+    in_id: bool,
+}
+
+impl Sink {
+    pub(super) fn new(root: TypeId) -> Self {
+        Self {
+            out: Vec::new(),
+            tracer: Tracer::new(root),
+            readable: false,
+            described: false,
+            free_values: 0,
+            in_id: false,
+        }
+    }
+
+    /// Appends a value, and makes each place self-describing at which it departs from the shape.
+    #[inline(always)]
+    pub(super) fn write<T: Serialize>(&mut self, value: &T, limits: &Limits) -> Written {
+        let start = self.out.len();
+        let written = self.write_once(value, limits);
+        if written.is_ok() && !self.must_loosen(start) {
+            return Ok(());
+        }
+        self.write_until_it_fits(value, limits, start, written)
+    }
+
+    #[inline(always)]
+    fn write_once<T: Serialize>(&mut self, value: &T, limits: &Limits) -> Written {
+        self.free_values = 0;
+        self.described = false;
+        // The root is nearly always node 0, and as a constant it spares a small value much work.
+        let writer = Writer { sink: self, node: 0, depth: Depth::new(limits) };
+        if writer.sink.tracer.root == ANY {
+            writer.describe(value)
+        } else {
+            value.serialize(writer)
+        }
+    }
+
+    #[inline(always)]
+    fn must_loosen(&self, start: usize) -> bool {
+        self.tracer.conflicted || self.free_values > free_values(self.out.len() - start)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn write_until_it_fits<T: Serialize>(
+        &mut self,
+        value: &T,
+        limits: &Limits,
+        start: usize,
+        mut written: Written,
+    ) -> Written {
+        // Each round gives up one more place, and the last of them is the whole value.
+        while self.must_loosen(start) {
+            self.tracer.resolve_conflict();
+            self.out.truncate(start);
+            written = self.write_once(value, limits);
+        }
+        written
+    }
+
+    pub(super) fn shape(&self) -> Result<Shape, DataError> {
+        let unfit = || DataError::new(DataErrorKind::Unwritable, "a shape cannot hold its names");
+        self.tracer.shape().ok_or_else(unfit)
+    }
 }
 
 /// Writes one value, which must have the shape at `node`.
-pub(super) struct Writer<'a> {
-    pub(super) sink: &'a mut Sink,
-    pub(super) node: NodeId,
-    pub(super) depth: Depth,
+struct Writer<'a> {
+    sink: &'a mut Sink,
+    node: NodeId,
+    depth: Depth,
 }
 
 type Written = Result<(), DataError>;
 
 impl<'a> Writer<'a> {
+    #[inline(always)]
+    fn value<T: Serialize + ?Sized>(self, value: &T) -> Written {
+        if self.node == ANY { self.describe(value) } else { value.serialize(self) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn describe<T: Serialize + ?Sized>(self, value: &T) -> Written {
+        self.sink.described = true;
+        let writer = tagged::Writer::new(&mut self.sink.out, self.depth);
+        writer.readable(self.sink.readable).value(value)
+    }
+
     #[inline(always)]
     fn leaf<T: Serialize + ?Sized>(self, leaf: Leaf, value: &T) -> Written {
         self.sink.tracer.expect(self.node, Form::Leaf(leaf), 0)?;
@@ -50,12 +159,15 @@ impl<'a> Writer<'a> {
         value: &T,
     ) -> Written {
         let node = self.sink.tracer.child::<T>(self.node, place, name)?;
-        let floats = floats::len_of::<T>();
+        let floats = if node == ANY { 0 } else { floats::len_of::<T>() };
         if floats > 0 && self.sink.tracer.holds_floats(node, floats) {
             self.sink.free_values += 1;
             return self.depth.enter().map(|_| put(&mut self.sink.out, value));
         }
-        value.serialize(Writer { sink: self.sink, node, depth: self.depth })?;
+        if let Err(error) = (Writer { sink: self.sink, node, depth: self.depth }).value(value) {
+            self.sink.tracer.blame((self.node, place), typeid::of::<T>());
+            return Err(error);
+        }
         if floats > 0 {
             self.sink.tracer.note_floats(node, floats);
         }
@@ -64,14 +176,29 @@ impl<'a> Writer<'a> {
 
     #[inline(always)]
     fn variant(
-        self,
+        &mut self,
         index: u32,
         name: &'static str,
-        content: Option<std::any::TypeId>,
-    ) -> Result<Self, DataError> {
+        content: Option<TypeId>,
+    ) -> Result<(NodeId, Depth), DataError> {
         let node = self.sink.tracer.variant(self.node, index, name, content)?;
         put_varint(&mut self.sink.out, index as usize);
-        Ok(Self { node, depth: self.depth.enter()?, sink: self.sink })
+        Ok((node, self.depth.enter()?))
+    }
+
+    /// A variant that is no newtype. serde writes its content through this serializer's own types,
+    /// so that cannot be self-describing unless the whole enum is.
+    #[inline(always)]
+    fn shaped_variant(
+        mut self,
+        index: u32,
+        name: &'static str,
+        content: Option<TypeId>,
+    ) -> Result<Self, DataError> {
+        match self.variant(index, name, content)? {
+            (ANY, _) => Err(self.sink.tracer.conflict()),
+            (node, depth) => Ok(Self { sink: self.sink, node, depth }),
+        }
     }
 
     #[inline(always)]
@@ -167,19 +294,22 @@ impl<'a> ser::Serializer for Writer<'a> {
 
     #[inline]
     fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Written {
-        self.variant(index, name, Some(typeid::of::<()>()))?.serialize_unit()
+        self.shaped_variant(index, name, Some(typeid::of::<()>()))?.serialize_unit()
     }
 
     #[inline]
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
-        self,
+        mut self,
         _: &'static str,
         index: u32,
         name: &'static str,
         value: &T,
     ) -> Written {
-        let content = self.variant(index, name, Some(typeid::of::<T>()))?;
-        value.serialize(content).map_err(|error| error.in_field(name))
+        let (node, depth) = self.variant(index, name, Some(typeid::of::<T>()))?;
+        Writer { sink: self.sink, node, depth }.value(value).map_err(|error| {
+            self.sink.tracer.blame_variant(self.node, index, typeid::of::<T>());
+            error.in_field(name)
+        })
     }
 
     #[inline]
@@ -210,7 +340,7 @@ impl<'a> ser::Serializer for Writer<'a> {
         name: &'static str,
         len: usize,
     ) -> Result<Fixed<'a>, DataError> {
-        self.variant(index, name, None)?.fixed(Form::Tuple, len)
+        self.shaped_variant(index, name, None)?.fixed(Form::Tuple, len)
     }
 
     #[inline(always)]
@@ -226,7 +356,7 @@ impl<'a> ser::Serializer for Writer<'a> {
         name: &'static str,
         len: usize,
     ) -> Result<Fixed<'a>, DataError> {
-        self.variant(index, name, None)?.fixed(Form::Struct, len)
+        self.shaped_variant(index, name, None)?.fixed(Form::Struct, len)
     }
 
     fn is_human_readable(&self) -> bool {
@@ -235,7 +365,7 @@ impl<'a> ser::Serializer for Writer<'a> {
 }
 
 /// The items of a list or the entries of a map.
-pub(super) struct Counted<'a> {
+struct Counted<'a> {
     writer: Writer<'a>,
     count: Count,
 }
@@ -289,7 +419,7 @@ impl ser::SerializeMap for Counted<'_> {
 }
 
 /// The items of a tuple or the fields of a struct.
-pub(super) struct Fixed<'a> {
+struct Fixed<'a> {
     writer: Writer<'a>,
     next: usize,
     len: usize,

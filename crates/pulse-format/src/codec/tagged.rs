@@ -1,6 +1,6 @@
 //! The serializer for the self-describing form, in which each value starts with its code.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 
 use serde::ser::{self, Serialize};
 
@@ -9,8 +9,8 @@ use super::wire::{Count, put, put_bytes};
 use crate::DataError;
 use crate::shape::{Leaf, code};
 
-/// Is told the type of each value, and says whether to be told of those inside it.
-type Listener<'a> = &'a dyn Fn(TypeId) -> bool;
+/// Is told the type of each value and its path, and says whether to be told of those inside it.
+type Listener<'a> = &'a dyn Fn(TypeId, &str) -> bool;
 
 pub(super) struct Writer<'a> {
     out: &'a mut Vec<u8>,
@@ -18,21 +18,28 @@ pub(super) struct Writer<'a> {
     /// The leaf that raw bytes stand for here.
     bytes: Leaf,
     listener: Option<Listener<'a>>,
+    readable: bool,
 }
 
 type Written = Result<(), DataError>;
 
 impl<'a> Writer<'a> {
     pub(super) fn new(out: &'a mut Vec<u8>, depth: Depth) -> Self {
-        Self { out, depth, bytes: Leaf::Bytes, listener: None }
+        Self { out, depth, bytes: Leaf::Bytes, listener: None, readable: false }
     }
 
     pub(super) fn telling(self, listener: Listener<'a>) -> Self {
         Self { listener: Some(listener), ..self }
     }
 
-    fn value<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        let listener = self.listener.filter(|listener| listener(typeid::of::<T>()));
+    /// Sets whether types are asked for the form that they have for people.
+    pub(super) fn readable(self, readable: bool) -> Self {
+        Self { readable, ..self }
+    }
+
+    pub(super) fn value<T: Serialize + ?Sized>(self, value: &T) -> Written {
+        let listener =
+            self.listener.filter(|listener| listener(typeid::of::<T>(), type_name::<T>()));
         value.serialize(Self { listener, ..self })
     }
 
@@ -58,6 +65,7 @@ impl<'a> Writer<'a> {
             depth: self.depth.enter()?,
             out: self.out,
             listener: self.listener,
+            readable: self.readable,
         })
     }
 }
@@ -210,7 +218,7 @@ impl<'a> ser::Serializer for Writer<'a> {
     }
 
     fn is_human_readable(&self) -> bool {
-        false
+        self.readable
     }
 }
 
@@ -220,12 +228,14 @@ pub(super) struct Compound<'a> {
     depth: Depth,
     count: Count,
     listener: Option<Listener<'a>>,
+    readable: bool,
 }
 
 impl Compound<'_> {
     /// The writer for a map's key, which does not count as an item.
     pub(super) fn key(&mut self) -> Writer<'_> {
         Writer { listener: self.listener, ..Writer::new(self.out, self.depth) }
+            .readable(self.readable)
     }
 
     pub(super) fn item(&mut self) -> Writer<'_> {

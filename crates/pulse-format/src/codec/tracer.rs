@@ -1,14 +1,20 @@
 //! Notes the shape of values as they are written, and checks later values against it.
 
+mod loosen;
+
 use std::any::TypeId;
 
 use foldhash::{HashMap, HashSet};
 
+use self::loosen::Culprit;
 use crate::shape::{Field, Leaf, MAX_NAME_LEN, MAX_NODES, Node, NodeId, Variant};
 use crate::{DataError, DataErrorKind, Shape};
 
 /// A place for a child that no value has reached yet.
 const UNSEEN: NodeId = NodeId::MAX;
+
+/// Stands for the node of a place that is self-describing.
+pub(super) const ANY: NodeId = UNSEEN - 1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
@@ -32,6 +38,7 @@ struct Child {
 
 const NO_CHILD: Child = Child { node: UNSEEN, index: 0, name: "" };
 
+#[derive(Clone)]
 struct Traced {
     form: Form,
     /// If it is known to be a tuple of `f32`s, their number.
@@ -48,7 +55,10 @@ impl Traced {
 }
 
 /// A shape that is still growing. It has one node per Rust type, so a recursive type is a cycle.
+#[derive(Clone)]
 pub(super) struct Tracer {
+    /// The node of the whole value: 0 or [`ANY`].
+    pub(super) root: NodeId,
     nodes: Vec<Traced>,
     by_type: HashMap<TypeId, NodeId>,
     /// The types inside newtype structs, which share the node of their wrapper.
@@ -57,6 +67,9 @@ pub(super) struct Tracer {
     pub(super) grew: bool,
     /// A value did not follow the shape of those before it.
     pub(super) conflicted: bool,
+    culprit: Option<Culprit>,
+    /// A place has become self-describing, so the values before that have to be rewritten.
+    pub(super) loosened: bool,
 }
 
 impl Tracer {
@@ -67,6 +80,9 @@ impl Tracer {
             wrapped: HashSet::default(),
             grew: false,
             conflicted: false,
+            root: 0,
+            culprit: None,
+            loosened: false,
         }
     }
 
@@ -109,7 +125,7 @@ impl Tracer {
         self.nodes[node as usize].floats = len as u8;
     }
 
-    /// Returns an error that unwinds the serializer. The encoder sees the flag and discards it.
+    /// Returns an error that unwinds the serializer. The sink sees the flag and discards it.
     #[cold]
     pub(super) fn conflict(&mut self) -> DataError {
         self.conflicted = true;
@@ -216,8 +232,8 @@ impl Tracer {
         if let Some(node) = type_id.and_then(|type_id| self.by_type.get(&type_id)) {
             return Ok(*node);
         }
-        // One node is kept back for the hole that all unseen places share.
-        if self.nodes.len() + 1 >= MAX_NODES {
+        // Two nodes are kept back, which all unseen and all self-describing places share.
+        if self.nodes.len() + 2 >= MAX_NODES {
             return Err(self.conflict());
         }
         let node = self.nodes.len() as NodeId;
@@ -228,14 +244,13 @@ impl Tracer {
 
     /// The shape so far, numbered breadth first so that it does not depend on the order in which
     /// values came. `None` if it has names that a stored shape may not.
-    pub(super) fn shape(&mut self) -> Option<Shape> {
-        self.grew = false;
-        let mut order = vec![0];
-        let mut numbers: HashMap<NodeId, NodeId> = [(0, 0)].into_iter().collect();
+    pub(super) fn shape(&self) -> Option<Shape> {
+        let mut order = vec![self.root];
+        let mut numbers: HashMap<NodeId, NodeId> = [(self.root, 0)].into_iter().collect();
         let mut nodes = Vec::new();
         while let Some(&next) = order.get(nodes.len()) {
             let Some(Traced { form, children, .. }) = self.nodes.get(next as usize) else {
-                nodes.push(Node::Hole);
+                nodes.push(if next == ANY { Node::Any } else { Node::Hole });
                 continue;
             };
             let mut number = |child: &Child| {

@@ -47,7 +47,7 @@ impl Excerpt {
     }
 
     #[inline]
-    fn shape(&self) -> &Shape {
+    pub(super) fn shape(&self) -> &Shape {
         self.layout.as_ref().map_or_else(|| &*SELF_DESCRIBING, |layout| &layout.shape)
     }
 
@@ -180,14 +180,14 @@ pub fn contents_as(class: Class, value: &Value, limits: &Limits) -> Read<Content
     Contents::of(rewrite(class, value, false, limits)?, class, limits)
 }
 
-impl Reader<'_, '_> {
+impl<'de> Reader<'_, '_, 'de> {
     /// Converts the value here, and calls `read` on the result.
     #[cold]
     #[inline(never)]
     pub(super) fn upgraded<R>(
         self,
         stale: (Class, u32),
-        read: impl FnOnce(Reader<'_, '_>) -> Read<R>,
+        read: impl FnOnce(Reader<'_, '_, 'de>) -> Read<R>,
     ) -> Read<R> {
         let (mut read, mut value) = (Some(read), None);
         self.convert(stale, &mut |reader| {
@@ -200,10 +200,10 @@ impl Reader<'_, '_> {
     fn convert(
         self,
         (class, stored): (Class, u32),
-        read: &mut dyn FnMut(Reader<'_, '_>) -> Read<()>,
+        read: &mut dyn FnMut(Reader<'_, '_, 'de>) -> Read<()>,
     ) -> Read<()> {
-        let Source { cursor, upgrade, buffered, upgraded, splices, .. } = self.source;
-        let Some(upgrade) = upgrade else {
+        let Source { cursor, notes: outer, upgrade, buffered, upgraded, splices, .. } = self.source;
+        let Some((upgrade, shelf)) = upgrade else {
             return Err(DataError::version(class.name(), stored, class.version()));
         };
         let before = cursor.input.0;
@@ -212,10 +212,15 @@ impl Reader<'_, '_> {
         *upgraded = true;
         upgrade.upgrade(class, self.node, bytes, &mut |reading, bytes, upgrade| {
             let Reading { excerpt, session: Session { notes, limits, .. } } = reading;
-            let mut inner = Source::new(excerpt.shape(), bytes, notes, limits);
-            inner.upgrade = Some(upgrade);
+            let kept = shelf.keep(excerpt, bytes);
+            let mut inner = Source::new(kept.excerpt.shape(), &kept.bytes, notes, limits);
+            inner.upgrade = Some((upgrade, &kept.rest));
             inner.splices = splices.as_ref().map(|_| Vec::new());
+            // The converted value is part of the outer reading, whose liberties hold for it too.
+            std::mem::swap(&mut outer.liberties, &mut inner.notes.liberties);
             let result = read(inner.reader(excerpt.root));
+            std::mem::swap(&mut outer.liberties, &mut inner.notes.liberties);
+            *shelf = &kept.rest;
             *buffered |= inner.buffered;
             result?;
             if let (Some(outer), Some(inner)) = (splices.as_mut(), inner.splices.take()) {

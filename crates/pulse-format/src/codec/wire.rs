@@ -86,6 +86,7 @@ impl Count {
 }
 
 /// Bytes that have not been read yet.
+#[derive(Clone)]
 pub(crate) struct Input<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Input<'a> {

@@ -1,6 +1,8 @@
 use std::collections::{HashMap, HashSet};
 
-use pulse_format::{ColumnWriter, DataErrorKind, Limits, Role, SaveData, SaveGame, SaveId};
+use pulse_format::{
+    ColumnWriter, DataErrorKind, Limits, Role, SaveData, SaveGame, SaveId, ShapeNode,
+};
 
 use crate::changes::mismatch;
 use crate::{class, plain, reload};
@@ -15,7 +17,7 @@ fn round_trips<T: SaveData + PartialEq + std::fmt::Debug>(values: &[T]) {
         writer.push(0, value, &[]).unwrap();
     }
     let column = writer.finish();
-    assert!(column.layout().shape().is_self_describing());
+    assert!(column.layout().shape().nodes().any(|node| node == ShapeNode::Any));
     let loaded: Vec<T> =
         column.iter().map(|(_, payload)| payload.decode(&limits).unwrap()).collect();
     assert_eq!(loaded, values);
@@ -100,7 +102,6 @@ fn json_values_round_trip() {
 #[test]
 fn what_serde_cannot_read_back_is_refused_when_saving() {
     class! { "game.Wide" 1 #[serde(tag = "type")] enum Wide { Fine { x: u8 }, Huge { x: u128 } } }
-    class! { "game.Peer" 1 #[serde(untagged)] enum Peer { Address(std::net::IpAddr) } }
     class! { "game.Greedy" 1 #[serde(untagged)] enum Greedy { Less { a: u8 }, More { a: u8, b: u8 } } }
     class! { "game.OneWay" 1 struct OneWay { #[serde(skip_serializing)] a: u8 } }
 
@@ -108,7 +109,6 @@ fn what_serde_cannot_read_back_is_refused_when_saving() {
     game.insert("key", &Wide::Fine { x: 1 }).unwrap();
     for error in [
         game.insert("key", &Wide::Huge { x: 1 }),
-        game.insert("key", &Peer::Address([127, 0, 0, 1].into())),
         game.insert("key", &Greedy::More { a: 1, b: 2 }),
         game.insert("key", &OneWay { a: 1 }),
     ] {

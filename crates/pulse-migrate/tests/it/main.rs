@@ -2,6 +2,7 @@
 
 mod advice;
 mod edits;
+mod forms;
 mod golden;
 mod hidden;
 mod lock;
