@@ -103,8 +103,8 @@ impl Shape {
         Self([Node::Any].into())
     }
 
-    /// Whether each value carries its own names and types. That form is for types whose structure
-    /// varies from value to value, such as those with `flatten` or `untagged`.
+    /// Whether each whole value carries its own names and types, as an `untagged` enum may. If only
+    /// some of its fields do, those are [`ShapeNode::Any`](crate::ShapeNode::Any).
     pub fn is_self_describing(&self) -> bool {
         matches!(*self.0, [Node::Any])
     }

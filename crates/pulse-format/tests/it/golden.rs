@@ -268,6 +268,29 @@ fn saves_inside_saves_are_read() {
     }
 }
 
+plain! { #[serde(untagged)] enum Peer { Address(std::net::IpAddr) } }
+class! { "golden.Lobby" 1
+    struct Lobby { id: Uuid, goals: Vec<Mixed>, host: Peer, #[serde(skip_deserializing)] ping: u8 }
+}
+
+#[test]
+fn self_describing_places_inside_a_shape_are_read() {
+    let goals = vec![Mixed::Number(-5), Mixed::Text("five".into())];
+    let host = Peer::Address([192, 0, 2, 7].into());
+    let lobby = Lobby { id: Uuid::max(), goals, host, ping: 0 };
+    let game = open("mixed");
+    assert_eq!(game.get("lobby").unwrap(), Some(lobby));
+    let shape = game.payload("lobby").unwrap().layout().shape();
+    assert_eq!(shape.to_string(), "{id: bytes, goals: [any], host: any, ping: u8}");
+
+    use crate::by_the_page::{self as page, Value};
+    let by_the_page = page::read(&bytes("mixed"), &mut page::Seen::default());
+    let Value::Struct(fields) = &by_the_page.values[0].1.value else { panic!("it is no struct") };
+    assert_eq!(fields[1].1, Value::List(vec![Value::int(-5), Value::Text("five".into())]));
+    assert_eq!(fields[2].1, Value::Text("192.0.2.7".into()));
+    assert_eq!(fields[3].1, Value::int(40));
+}
+
 #[test]
 fn a_save_with_nothing_in_it_is_read() {
     let game = open("empty");
