@@ -12,6 +12,8 @@ use super::dynamic::{read_spliced, write_value};
 use super::hidden;
 use super::notes::Notes;
 use super::read::Source;
+use super::read_newtype::restarts;
+use super::shaped::Style;
 use super::shelf::Shelf;
 use super::upgrade::Upgrade;
 use crate::shape::NodeId;
@@ -106,14 +108,20 @@ impl Session {
         &mut self,
         shape: &Shape,
         bytes: &[u8],
-        upgrade: Option<&mut dyn Upgrade>,
+        upgrade: Option<(&mut dyn Upgrade, &Shelf)>,
     ) -> Result<T, DataError> {
-        let shelf = Shelf::default();
         let mut source = Source::new(shape, bytes, &mut self.notes, &self.limits);
-        source.upgrade = upgrade.map(|upgrade| (upgrade as _, &shelf));
-        let value = source.read(self.root).inspect_err(|_| self.buffered |= source.buffered)?;
-        if source.buffered {
-            self.buffered = true;
+        source.upgrade = upgrade.map(|(upgrade, shelf)| (upgrade as _, shelf));
+        let restarts_before = restarts();
+        let result = source.read_once(self.root);
+        // Nearly every payload ends here. What follows would cost it several moves of its value.
+        if result.is_ok() && !source.buffered && restarts() == restarts_before {
+            return result;
+        }
+        let result = source.recover(self.root, result, restarts_before);
+        self.buffered |= source.buffered;
+        let value = result?;
+        if source.buffered && !writes_back_the_same(&value, shape, bytes, &self.limits) {
             // The audit must see nested classes as they are after their migrations.
             if source.upgraded {
                 source.rewind();
@@ -126,6 +134,20 @@ impl Session {
         }
         Ok(value)
     }
+}
+
+/// Whether a long payload is what its `value` would be saved as, so that serde's buffer has lost
+/// nothing. That spares a world with one irregular field the audit, which builds two trees of it.
+fn writes_back_the_same<T: Serialize>(
+    value: &T,
+    shape: &Shape,
+    bytes: &[u8],
+    limits: &Limits,
+) -> bool {
+    /// A shorter payload is audited faster than its shape is traced.
+    const LONG: usize = 1 << 10;
+    bytes.len() >= LONG
+        && Style::Shaped.write(value, limits).is_ok_and(|it| it.0 == *shape && it.1 == bytes)
 }
 
 pub(crate) fn from_value<T: Serialize + DeserializeOwned>(

@@ -213,19 +213,14 @@ impl Source<'_, '_> {
     ) {
         let limits = Limits::default().with_max_depth(self.depth().levels());
         let liberties = &mut self.notes.liberties;
-        let styles: &[Style] = if liberties.readable {
-            &[Style::Readable]
-        } else {
-            &[Style::Shaped, Style::Described]
-        };
-        for style in styles {
+        for style in [Style::Shaped, Style::Described, Style::Readable] {
             for trial in [Trial::Everything, Trial::AllButPositions] {
                 if taken.is_empty() {
                     return;
                 }
                 let Ok((shape, bytes)) = style.write(value, &limits) else { continue };
                 let mut notes = Notes::new(&shape);
-                notes.liberties.readable = liberties.readable;
+                notes.liberties.readable = matches!(style, Style::Readable);
                 // What it asks for counts, and not whether it gets to the end.
                 let _ = Source::new(&shape, &bytes, &mut notes, &limits).read_under::<T>(trial, 0);
                 for (key, digest) in notes.liberties.taken {

@@ -78,21 +78,28 @@ impl<'s, 'de> Source<'s, 'de> {
     #[inline(always)]
     pub(super) fn read<T: Serialize + de::DeserializeOwned>(&mut self, node: NodeId) -> Read<T> {
         let restarts_before = restarts();
-        let error = match self.read_once(node) {
-            Ok(value) if restarts() == restarts_before => return Ok(value),
-            result => result.err(),
-        };
-        match error.filter(|_| restarts() == restarts_before) {
-            Some(error) => self.read_with_liberties(node, error),
-            None => self.read_anew(node).or_else(|error| self.read_with_liberties(node, error)),
-        }
+        let result = self.read_once(node);
+        self.recover(node, result, restarts_before)
     }
 
+    /// Reads by the plain rules. Unless that went smoothly, [`recover`](Self::recover) must follow.
     #[inline(always)]
-    fn read_once<T: de::DeserializeOwned>(&mut self, node: NodeId) -> Read<T> {
+    pub(super) fn read_once<T: de::DeserializeOwned>(&mut self, node: NodeId) -> Read<T> {
         let value = T::deserialize(self.reader(node))?;
         self.cursor.input.end()?;
         Ok(value)
+    }
+
+    /// Reads again if the `first` reading had to start over, or needs a liberty.
+    #[inline(never)]
+    pub(super) fn recover<T: Serialize + de::DeserializeOwned>(
+        &mut self,
+        node: NodeId,
+        first: Read<T>,
+        restarts_before: usize,
+    ) -> Read<T> {
+        let result = if restarts() == restarts_before { first } else { self.read_anew(node) };
+        result.or_else(|error| self.read_with_liberties(node, error))
     }
 
     /// Reads from the start, as often as a newtype has to be studied on the way.

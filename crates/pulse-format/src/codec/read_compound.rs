@@ -254,14 +254,23 @@ impl<'de> de::EnumAccess<'de> for VariantReader<'_, '_, 'de> {
     #[inline]
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Read<(S::Value, Self)> {
         let variant = match self.index {
-            None => seed.deserialize(BorrowedStrDeserializer::<DataError>::new(self.name)),
-            Some(index) => seed.deserialize(U32Deserializer::new(index)),
+            None => seed.deserialize(BorrowedStrDeserializer::new(self.name)),
+            Some(index) => by_index(seed, index),
         };
-        if variant.is_err() {
-            self.reader.source.notes.liberties.was_name_refused = true;
+        match variant {
+            Ok(variant) => Ok((variant, self)),
+            Err(error) => {
+                self.reader.source.notes.liberties.was_name_refused = true;
+                Err(error)
+            }
         }
-        Ok((variant?, self))
     }
+}
+
+#[cold]
+#[inline(never)]
+fn by_index<'de, S: DeserializeSeed<'de>>(seed: S, index: u32) -> Read<S::Value> {
+    seed.deserialize(U32Deserializer::new(index))
 }
 
 impl<'de> de::VariantAccess<'de> for VariantReader<'_, '_, 'de> {

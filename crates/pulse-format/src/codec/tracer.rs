@@ -164,7 +164,7 @@ impl Tracer {
         name: &'static str,
     ) -> Result<NodeId, DataError> {
         match self.nodes[parent as usize].children.get(place) {
-            Some(child) if child.node != UNSEEN && same(child.name, name) => Ok(child.node),
+            Some(child) if child.node < ANY && same(child.name, name) => Ok(child.node),
             _ => self.add_child(parent, place, name, typeid::of::<T>()),
         }
     }
@@ -177,9 +177,10 @@ impl Tracer {
         name: &'static str,
         type_id: TypeId,
     ) -> Result<NodeId, DataError> {
-        if self.nodes[parent as usize].children.get(place).is_none_or(|child| child.node != UNSEEN)
-        {
-            return Err(self.conflict());
+        match self.nodes[parent as usize].children.get(place) {
+            Some(child) if child.node == UNSEEN => {}
+            Some(child) if child.node == ANY && child.name == name => return Ok(ANY),
+            _ => return Err(self.conflict()),
         }
         let node = self.node_for(Some(type_id))?;
         self.nodes[parent as usize].children[place] = Child { node, index: 0, name };

@@ -14,6 +14,7 @@ use super::dynamic::{read_spliced, write_value};
 use super::hidden::{Contents, contents_of};
 use super::notes::Notes;
 use super::read::{Reader, Source};
+use super::shelf::Shelf;
 use super::survey::skip_node;
 use super::tagged;
 use super::written::Written;
@@ -126,7 +127,7 @@ impl Reading {
     /// Reads one value, and drops nothing.
     #[inline]
     pub fn read<T: SaveData>(&mut self, bytes: &[u8], upgrade: &mut dyn Upgrade) -> Read<T> {
-        self.session.read_upgrading(self.excerpt.shape(), bytes, Some(upgrade))
+        self.session.read_upgrading(self.excerpt.shape(), bytes, Some((upgrade, &Shelf::default())))
     }
 }
 

@@ -151,6 +151,8 @@ fn a_field_dropped_inside_serdes_buffer_is_still_a_mismatch() {
         kind,
         "items[0].rust",
     );
+    let long = Old { items: vec![Was::Sword { edge: 1, rust: 2 }; 1000] };
+    mismatch::<_, New>(&long, kind, "items[0].rust");
     mismatch::<_, NewFlat>(&OldFlat { inner: Two { a: 1, b: "x".into() } }, kind, "b");
 }
 
