@@ -14,6 +14,7 @@ use super::dynamic::{read_spliced, write_value};
 use super::hidden::{Contents, contents_of};
 use super::notes::Notes;
 use super::read::{Reader, Source};
+use super::shelf::Shelf;
 use super::survey::skip_node;
 use super::tagged;
 use super::written::Written;
@@ -47,7 +48,7 @@ impl Excerpt {
     }
 
     #[inline]
-    fn shape(&self) -> &Shape {
+    pub(super) fn shape(&self) -> &Shape {
         self.layout.as_ref().map_or_else(|| &*SELF_DESCRIBING, |layout| &layout.shape)
     }
 
@@ -126,7 +127,7 @@ impl Reading {
     /// Reads one value, and drops nothing.
     #[inline]
     pub fn read<T: SaveData>(&mut self, bytes: &[u8], upgrade: &mut dyn Upgrade) -> Read<T> {
-        self.session.read_upgrading(self.excerpt.shape(), bytes, Some(upgrade))
+        self.session.read_upgrading(self.excerpt.shape(), bytes, Some((upgrade, &Shelf::default())))
     }
 }
 
@@ -180,14 +181,14 @@ pub fn contents_as(class: Class, value: &Value, limits: &Limits) -> Read<Content
     Contents::of(rewrite(class, value, false, limits)?, class, limits)
 }
 
-impl Reader<'_, '_> {
+impl<'de> Reader<'_, '_, 'de> {
     /// Converts the value here, and calls `read` on the result.
     #[cold]
     #[inline(never)]
     pub(super) fn upgraded<R>(
         self,
         stale: (Class, u32),
-        read: impl FnOnce(Reader<'_, '_>) -> Read<R>,
+        read: impl FnOnce(Reader<'_, '_, 'de>) -> Read<R>,
     ) -> Read<R> {
         let (mut read, mut value) = (Some(read), None);
         self.convert(stale, &mut |reader| {
@@ -200,10 +201,10 @@ impl Reader<'_, '_> {
     fn convert(
         self,
         (class, stored): (Class, u32),
-        read: &mut dyn FnMut(Reader<'_, '_>) -> Read<()>,
+        read: &mut dyn FnMut(Reader<'_, '_, 'de>) -> Read<()>,
     ) -> Read<()> {
-        let Source { cursor, upgrade, buffered, upgraded, splices, .. } = self.source;
-        let Some(upgrade) = upgrade else {
+        let Source { cursor, notes: outer, upgrade, buffered, upgraded, splices, .. } = self.source;
+        let Some((upgrade, shelf)) = upgrade else {
             return Err(DataError::version(class.name(), stored, class.version()));
         };
         let before = cursor.input.0;
@@ -212,10 +213,15 @@ impl Reader<'_, '_> {
         *upgraded = true;
         upgrade.upgrade(class, self.node, bytes, &mut |reading, bytes, upgrade| {
             let Reading { excerpt, session: Session { notes, limits, .. } } = reading;
-            let mut inner = Source::new(excerpt.shape(), bytes, notes, limits);
-            inner.upgrade = Some(upgrade);
+            let kept = shelf.keep(excerpt, bytes);
+            let mut inner = Source::new(kept.excerpt.shape(), &kept.bytes, notes, limits);
+            inner.upgrade = Some((upgrade, &kept.rest));
             inner.splices = splices.as_ref().map(|_| Vec::new());
+            // The converted value is part of the outer reading, whose liberties hold for it too.
+            std::mem::swap(&mut outer.liberties, &mut inner.notes.liberties);
             let result = read(inner.reader(excerpt.root));
+            std::mem::swap(&mut outer.liberties, &mut inner.notes.liberties);
+            *shelf = &kept.rest;
             *buffered |= inner.buffered;
             result?;
             if let (Some(outer), Some(inner)) = (splices.as_mut(), inner.splices.take()) {
