@@ -2,7 +2,10 @@
 
 pub use pulse_format::__private::*;
 
-pub use crate::patch::{PATCHES_KEY, PartClass, PatchTarget, Patched, UNTOUCHED};
+pub use crate::patch::{
+    LABEL, PATCHES_KEY, PartClass, PatchTarget, Patched, UNTOUCHED, label_entry, parse_untouched,
+    untouched_entry,
+};
 pub use crate::rule::Rule;
 pub use crate::{__register_migration as register_migration, Migration};
 

@@ -7,7 +7,7 @@ use pulse_format::{Class, ClassName, LinkedClass, SaveData};
 use crate::__private::LinkedMigration;
 use crate::graph::Graph;
 use crate::migrator::Shared;
-use crate::patch::Patches;
+use crate::patch::{Action, History};
 use crate::{Migration, MigrationFallback, Migrator, SavePatch, SavedName};
 
 /// Redirects or migrations that contradict each other. The text names them.
@@ -21,7 +21,7 @@ pub struct MigratorError(pub(crate) String);
 pub struct MigratorBuilder {
     redirects: Vec<(ClassName, ClassName)>,
     migrations: Vec<Migration>,
-    patches: Patches,
+    history: History,
     classes: Vec<Class>,
     fallback: MigrationFallback,
     without_linked: bool,
@@ -30,13 +30,15 @@ pub struct MigratorBuilder {
 impl MigratorBuilder {
     /// Reads what was saved under the name `old` as `new`. A class keeps its version. For any other
     /// [`SavedName`], `new` is a name of the same sort, and references to an object follow it.
+    ///
+    /// All but those of classes run in turn with the discards and patches, once on each earlier save.
     pub fn redirect(mut self, old: impl Into<SavedName>, new: impl Into<SavedName>) -> Self {
         let old = old.into();
         let new = old.sort.named(new.into().as_str());
         if old.is_class() {
             self.redirects.push((old.text.into(), new.text.into()));
         } else {
-            self.patches.redirects.push((old, new));
+            self.history.push(Action::Redirect(old, new), false);
         }
         self
     }
@@ -44,14 +46,31 @@ impl MigratorBuilder {
     /// Drops from earlier saves what they hold under this name: the objects of a kind or a scope, one
     /// object, the parts, models and values of a class, a static model, or a tag.
     pub fn discard(mut self, name: impl Into<SavedName>) -> Self {
-        self.patches.discards.push(name.into());
+        self.history.push(Action::Discard(name.into()), false);
         self
     }
 
-    /// Adds a patch, which runs after those that were added before it.
+    /// Adds the redirects and discards of a settings file. Its lines have no order, so the redirects
+    /// run before all other steps and the discards after them.
+    #[doc(hidden)]
+    pub fn with_settings(
+        mut self,
+        redirects: &[(SavedName, SavedName)],
+        discards: &[SavedName],
+    ) -> Self {
+        for (old, new) in redirects {
+            self.history.push(Action::Redirect(old.clone(), new.clone()), true);
+        }
+        for name in discards {
+            self.history.push(Action::Discard(name.clone()), true);
+        }
+        self
+    }
+
+    /// Adds a patch, which runs after the patches, redirects and discards that were added before it.
     pub fn patch(mut self, patch: SavePatch) -> Self {
         self.classes.extend(patch.takes().map(|taken| taken.class));
-        self.patches.patches.push(patch);
+        self.history.push(Action::Patch(patch), false);
         self
     }
 
@@ -85,9 +104,9 @@ impl MigratorBuilder {
     /// Fails on a loop of redirects, on a migration that leads nowhere, and on two equally short
     /// ways between two versions.
     pub fn build(self) -> Result<Migrator, MigratorError> {
-        let Self { redirects, mut migrations, patches, mut classes, fallback, without_linked } =
+        let Self { redirects, mut migrations, history, mut classes, fallback, without_linked } =
             self;
-        patches.check()?;
+        let history = history.finish()?;
         if !without_linked {
             migrations
                 .extend(inventory::iter::<LinkedMigration>.into_iter().map(|linked| linked.0()));
@@ -99,7 +118,7 @@ impl MigratorBuilder {
         classes.dedup();
         let graph = Graph::new(&redirects, migrations, &classes)?;
         Ok(Migrator {
-            shared: Arc::new(Shared { graph, patches, classes, traces: Default::default() }),
+            shared: Arc::new(Shared { graph, history, classes, traces: Default::default() }),
             fallback,
         })
     }

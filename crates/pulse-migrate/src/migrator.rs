@@ -12,7 +12,7 @@ use pulse_format::{Class, ClassName, DataError, Layout, Limits, SaveData, SaveGa
 
 use crate::change::Log;
 use crate::graph::{Graph, Key};
-use crate::patch::{Patches, Renaming};
+use crate::patch::History;
 use crate::plan::{Context, Flow, Intake, Plan, Read};
 use crate::trace::Trace;
 use crate::{Change, MigrationFallback, MigratorBuilder, SavedName, advice};
@@ -47,7 +47,7 @@ pub struct Migrator {
 
 pub(crate) struct Shared {
     pub(crate) graph: Graph,
-    pub(crate) patches: Patches,
+    pub(crate) history: History,
     /// Sorted by name and version.
     pub(crate) classes: Vec<Class>,
     pub(crate) traces: Mutex<HashMap<TypeId, Arc<Trace>>>,
@@ -118,9 +118,7 @@ impl Migrator {
 
     /// Every kind, scope, tag, key or object that is redirected to this one.
     pub fn former_names(&self, name: &SavedName) -> Vec<SavedName> {
-        // The builder has checked the redirects.
-        let renaming = Renaming::new(&self.shared.patches.redirects).unwrap_or_default();
-        renaming.former(name).cloned().collect()
+        self.shared.history.former_names(name)
     }
 
     pub(crate) fn plan(&self, layout: &Arc<Layout>, class: Class, limits: &Limits) -> Read<Run> {

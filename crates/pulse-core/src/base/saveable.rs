@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashSet;
 use pulse_format::{Kind, Origin, Placement, SaveId, Scope, Tag};
+use pulse_migrate::SavedName;
 
 use super::{Host, SaveError, SaveErrorKind, moves};
 
@@ -232,9 +233,12 @@ impl Saveable {
         Self { id, stamp: new_stamp(), placement, name: None }
     }
 
-    /// The name that its id is made from, if it is made from one alone.
-    pub(crate) fn own_name(&self) -> Option<&str> {
-        self.name.as_deref().map(String::as_str).filter(|name| SaveId::from_name(name) == self.id)
+    /// What a redirect calls it: the names that its id is made from, or else that id as text.
+    pub(crate) fn saved_name(&self) -> SavedName {
+        let name = self.name.as_deref().filter(|name| !name.contains(" > "));
+        let readings = name.map(|name| readings(name, 4)).unwrap_or_default();
+        let found = readings.into_iter().find(|(_, id)| *id == self.id);
+        SavedName::object(found.map_or_else(|| self.id.to_string(), |(text, _)| text))
     }
 
     /// A copy that stands for the same object, unlike a clone.
@@ -300,6 +304,25 @@ impl fmt::Display for Saveable {
             (None, None) => write!(f, "object {}", self.id),
         }
     }
+}
+
+/// Each object that a name for messages may stand for, as a [`SavedName`] has it and with its id. A
+/// slash in it is either a part of a name, or leads to an inner object, up to `depth` times.
+fn readings(name: &str, depth: u32) -> Vec<(String, SaveId)> {
+    let mut found = Vec::new();
+    if name.parse::<SaveId>().is_err() {
+        found.push((name.to_owned(), SaveId::from_name(name)));
+    }
+    if let Some(scope) = name.strip_prefix("root of ") {
+        found.push((format!("pulse.Scope > {scope}"), SaveId::of_scope_root(scope)));
+    }
+    for (place, _) in name.match_indices('/').filter(|_| depth > 0) {
+        let inner = &name[place + 1..];
+        for (outer, id) in readings(&name[..place], depth - 1) {
+            found.push((format!("{outer} > {inner}"), id.child(inner)));
+        }
+    }
+    found
 }
 
 /// Objects that are alike share one placement, which saves memory and makes comparing them cheap.

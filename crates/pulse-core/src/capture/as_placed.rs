@@ -18,7 +18,11 @@ pub(crate) fn note_as_placed<H: Host>(env: &mut Env<H>, world: &H::World) {
     let objects = &env.live.objects;
     let mut keys = Vec::from_iter(ids.into_iter().filter_map(|id| objects.find(id)));
     keys.retain(|key| {
-        objects[*key].standing() == Standing::Fresh && H::contains(world, objects[*key].object())
+        let entry = &objects[*key];
+        let placed = entry.saveable().owner().map_or(Some(*key), |owner| objects.find(owner));
+        entry.standing() == Standing::Fresh
+            && H::contains(world, entry.object())
+            && placed.is_some_and(|placed| objects[placed].saveable().is_at_home())
     });
     keys.sort_by_key(|key| key.index());
     keys.dedup();

@@ -304,8 +304,10 @@ impl<H: Host> Registry<H> {
 
     /// It needs the migrator, which knows the former names of the class.
     pub(crate) fn follow_level(&mut self, class: Class) -> Result<(), SaveError> {
-        let is_part = self.parts.iter().any(|part| part.class() == class);
-        if !is_part && self.model_of(class).is_none_or(|model| !self[model].is_built_in) {
+        let parts = Vec::from_iter(self.parts.iter().map(|part| part.class()));
+        if !parts.contains(&class)
+            && self.model_of(class).is_none_or(|model| !self[model].is_built_in)
+        {
             let message = format!(
                 "`{}` cannot follow the level, since it is neither a part nor the host's actor \
                  model; register it as a part",
@@ -313,9 +315,8 @@ impl<H: Host> Registry<H> {
             );
             return Err(SaveError::new(SaveErrorKind::Setup, message).of_class(class.name()));
         }
-        let former = self.catalog.migrator().names_leading_to(&class.name().into());
         self.followed.retain(|other| other.class() != class.name());
-        self.followed.push(Followed::new(class.name(), former, is_part));
+        self.followed.push(Followed::new(class, &parts, self.catalog.migrator()));
         Ok(())
     }
 

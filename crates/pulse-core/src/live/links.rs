@@ -1,7 +1,7 @@
 //! The handles that stand for objects which are not in the world.
 
 use foldhash::HashMap;
-use pulse_format::SaveId;
+use pulse_format::{SaveId, Scope};
 
 use crate::base::Host;
 
@@ -11,6 +11,8 @@ struct Handles<O> {
     placeholder: Option<O>,
     /// The one that the object had when it last left.
     last: Option<O>,
+    /// The scope whose level had placed it then.
+    last_home: Option<Scope>,
     /// Those of earlier visits, which something may still hold.
     earlier: Vec<O>,
     /// Whether the components that are declared to hold handles have been rid of `last`.
@@ -24,6 +26,7 @@ impl<O: Copy> Handles<O> {
         Self {
             placeholder: None,
             last: None,
+            last_home: None,
             earlier: Vec::new(),
             is_relinked: false,
             is_held_elsewhere: false,
@@ -54,8 +57,9 @@ impl<H: Host> Links<H> {
     }
 
     /// Notes that what still holds this handle refers to an object that is away.
-    pub(crate) fn note_left(&mut self, id: SaveId, object: H::Object) {
+    pub(crate) fn note_left(&mut self, id: SaveId, object: H::Object, home: Option<Scope>) {
         let handles = self.by_id.entry(id).or_insert_with(Handles::new);
+        handles.last_home = home;
         handles.earlier.extend(handles.last.replace(object));
         // A game that streams one cell for hours must not pile up a handle for each visit.
         if std::mem::take(&mut handles.is_relinked) && !handles.is_held_elsewhere {
@@ -66,9 +70,9 @@ impl<H: Host> Links<H> {
         self.by_handle.insert(object, id);
     }
 
-    /// Whether an object with this id has been in this world, and has left it.
-    pub(crate) fn has_left(&self, id: SaveId) -> bool {
-        self.by_id.get(&id).is_some_and(|handles| handles.last.is_some())
+    /// Whether an object with this id and this home has been in this world, and has left it.
+    pub(crate) fn has_left(&self, id: SaveId, home: Option<&Scope>) -> bool {
+        self.by_id.get(&id).is_some_and(|it| it.last.is_some() && it.last_home.as_ref() == home)
     }
 
     #[inline]

@@ -188,7 +188,8 @@ impl<H: Host> ManagerBuilder<H> {
         Self { migrations: self.migrations.discard(name), ..self }
     }
 
-    /// Adds a migration of whole objects or of static models, which runs after those added before it.
+    /// Adds a migration of whole objects or of static models, which runs after the patches, redirects
+    /// and discards that were added before it.
     pub fn patch(self, patch: SavePatch) -> Self {
         Self { migrations: self.migrations.patch(patch), ..self }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashSet;
 use pulse_format::LinkedClass;
 use pulse_migrate::{Migrator, MigratorBuilder, SavedName, SchemaLock};
 
@@ -54,19 +55,22 @@ impl<H: Host> SaveManager<H> {
         statics.fold(lock, |lock, it| lock.static_model(it.key(), registry[it.class()].class()))
     }
 
-    /// The scopes and the placed objects that are in a world, for [`SchemaLock::names`]. An object
-    /// with no name is listed by its id.
+    /// The scopes, the placed objects and their tags and inner objects that are in a world, for
+    /// [`SchemaLock::names`]. An object with no name is listed by its id.
     pub fn names_in(&self, world: &H::World) -> Vec<SavedName> {
+        let mut placed = HashSet::default();
+        H::each_saveable(world, |_, saveable| {
+            placed.extend(saveable.is_at_home().then(|| saveable.id()));
+        });
         let mut names = BTreeSet::new();
         H::each_saveable(world, |_, saveable| {
-            if !saveable.is_at_home() {
+            if !placed.contains(&saveable.owner().unwrap_or(saveable.id())) {
                 return;
             }
             names.extend(saveable.scope().map(|scope| SavedName::scope(scope.as_str())));
+            names.extend(saveable.placement().tags.iter().map(|tag| SavedName::tag(tag.as_str())));
             if !saveable.is_scope_root() {
-                let name =
-                    saveable.own_name().map_or_else(|| saveable.id().to_string(), str::to_owned);
-                names.insert(SavedName::object(name));
+                names.insert(saveable.saved_name());
             }
         });
         names.into_iter().collect()
@@ -86,7 +90,9 @@ pub(super) fn install<H: Host>(
 ) -> Result<(), SaveError> {
     let migrator = startup.add_migrations_to(builder).classes(registry.classes()).build()?;
     let known = registry.classes().chain(LinkedClass::all().map(LinkedClass::class));
-    check_targets(startup, &migrator, &Vec::from_iter(known.map(|class| class.name())))?;
+    let mut ends = migrator.retired_classes();
+    ends.extend(known.map(|class| class.name()));
+    check_targets(startup, &migrator, &ends)?;
     registry.set_migrator(migrator);
     Ok(())
 }

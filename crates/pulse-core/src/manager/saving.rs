@@ -144,11 +144,10 @@ impl<H: Host> SaveManager<H> {
             if tick.is_blocking {
                 // A game that does not tick may have played with what the manager sees only now.
                 let Tables { live, records, .. } = &mut self.tables;
-                for id in live
-                    .newly_placed
-                    .extract_if(.., |id| records.get(*id).is_none())
-                    .collect::<Vec<_>>()
-                {
+                let (known, unseen) =
+                    live.newly_placed.iter().partition(|id| records.get(**id).is_some());
+                live.newly_placed = known;
+                for id in unseen {
                     records.as_placed_mut().remove(id);
                 }
             }

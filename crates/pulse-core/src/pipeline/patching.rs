@@ -17,10 +17,7 @@ pub(super) fn patch(
     report: &mut ReportBuilder,
 ) -> Result<(Absent, bool), SaveError> {
     let patched = migrator.patch(game, target)?;
-    let mut absent = Absent::take_from(game)?;
-    for id in patched.removed {
-        absent.remove(id);
-    }
+    let absent = Absent::take_from(game)?;
     let has_changed = !patched.changes.is_empty();
     for ((class, change), count) in patched.changes {
         report.add_change(class.as_str(), reported(change), count);

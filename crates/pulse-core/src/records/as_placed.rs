@@ -7,8 +7,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use pulse_format::{ClassName, Limits, Payload, Record, Records, RecordsBuilder, Role, SaveId};
-use pulse_migrate::__private::UNTOUCHED;
+use pulse_format::{
+    Class, ClassName, Limits, Payload, Record, Records, RecordsBuilder, Role, SaveId,
+};
+use pulse_migrate::__private::{parse_untouched, untouched_entry};
+use pulse_migrate::Migrator;
 
 use super::in_row_order;
 use crate::base::needs_spawner;
@@ -18,26 +21,52 @@ use crate::base::needs_spawner;
 pub(crate) struct Followed {
     class: ClassName,
     entry: ClassName,
-    /// Every name that an earlier build may have saved it under, its own included, and the entry that
-    /// lists it as untouched.
-    former: Vec<(ClassName, ClassName)>,
+    /// Every other name that an earlier build may have saved it under.
+    former: Vec<ClassName>,
+    /// The parts of today with such a name, which are not this one although they lead to it.
+    others: Vec<Class>,
+    migrator: Migrator,
     /// Whether an object can be without it, which a host's actor model leaves to the level anyway.
     is_part: bool,
 }
 
 impl Followed {
-    pub(crate) fn new(class: &str, former: Vec<ClassName>, is_part: bool) -> Self {
-        let entry = |class: &str| ClassName::from(format!("{UNTOUCHED}{class}"));
-        let former = former.into_iter().map(|name| (name.clone(), entry(name.as_str()))).collect();
-        Self { class: class.into(), entry: entry(class), former, is_part }
+    /// `parts` are all of today's.
+    pub(crate) fn new(class: Class, parts: &[Class], migrator: &Migrator) -> Self {
+        let mut former = migrator.names_leading_to(&class.name().into());
+        former.retain(|name| name != class.name());
+        let others = parts.iter().filter(|part| former.iter().any(|name| name == part.name()));
+        Self {
+            class: class.name().into(),
+            entry: untouched_entry(class.name(), class.version()),
+            others: others.copied().collect(),
+            former,
+            migrator: migrator.clone(),
+            is_part: parts.contains(&class),
+        }
     }
 
     pub(crate) fn class(&self) -> &ClassName {
         &self.class
     }
 
+    /// Whether what was saved as this class and version is loaded as this one. The name alone does
+    /// not tell, since a part that is split may leave its name to one half.
+    fn comes_from(&self, class: &str, version: u32) -> bool {
+        if self.class == *class {
+            return true;
+        }
+        self.former.iter().any(|name| name == class)
+            && !self.others.iter().any(|it| it.name() == class && it.version() == version)
+            && self.migrator.leads_to(&class.into(), version).iter().any(|it| it.0 == self.class)
+    }
+
     fn is_class_of(&self, payload: Payload<'_>) -> bool {
-        self.former.iter().any(|(name, _)| name == payload.layout().class())
+        self.comes_from(payload.layout().class().as_str(), payload.layout().version())
+    }
+
+    fn is_listed_by(&self, entry: &ClassName) -> bool {
+        parse_untouched(entry).is_some_and(|(class, version)| self.comes_from(class, version))
     }
 
     fn find<'a>(&self, record: Record<'a>) -> Option<(Role, Payload<'a>)> {
@@ -45,7 +74,7 @@ impl Followed {
     }
 
     fn is_untouched_in(&self, record: Record<'_>) -> bool {
-        self.former.iter().any(|(_, entry)| record.known_parts().binary_search(entry).is_ok())
+        record.known_parts().iter().any(|entry| self.is_listed_by(entry))
     }
 
     fn is_alike_in(&self, one: Record<'_>, other: Record<'_>, limits: &Limits) -> bool {
@@ -81,8 +110,15 @@ impl AsPlaced {
         }
     }
 
+    pub(crate) fn contains(&self, id: SaveId) -> bool {
+        self.0.contains_key(&id)
+    }
+
+    #[inline]
     pub(crate) fn remove(&mut self, id: SaveId) {
-        self.0.remove(&id);
+        if !self.0.is_empty() {
+            self.0.remove(&id);
+        }
     }
 
     /// That of an object which is still where its level has it.

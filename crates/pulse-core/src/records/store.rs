@@ -168,6 +168,7 @@ impl RecordStore {
         for id in self.inner_of(id).into_iter().chain([id]) {
             count += usize::from(self.get(id).is_some());
             self.absent.remove(id);
+            self.as_placed.remove(id);
             // Most spawned objects are never saved, and must leave nothing behind.
             match self.get_from_layers(id) {
                 Some(_) => self.open.insert(id, Change::Forgotten),

@@ -48,7 +48,7 @@ impl<H: Host> Lookout<H> {
                         env.live.objects[key].set(Mark::CameWithLevel, is_with_level);
                         env.live.unsettled.add_object(key);
                         if by != By::Hooks && !env.setup.registry.followed().is_empty() {
-                            note_if_placed(env, key);
+                            note_if_placed(env, key, by);
                         }
                     }
                     (Err(saveable), _) => twins.push(Newcomer { object, saveable }),
@@ -101,16 +101,11 @@ impl<H: Host> Lookout<H> {
     }
 }
 
-fn note_if_placed<H: Host>(env: &mut Env<H>, key: Key) {
-    let objects = &env.live.objects;
-    let saveable = objects[key].saveable();
-    let owner = saveable.owner().and_then(|owner| objects.find(owner));
-    // An inner object may be admitted before its owner, and so is taken on trust.
-    let is_placed = match owner {
-        Some(owner) => objects[owner].saveable().is_at_home(),
-        None => saveable.is_at_home() || saveable.is_inner(),
-    };
-    if is_placed {
+fn note_if_placed<H: Host>(env: &mut Env<H>, key: Key, by: By) {
+    let saveable = env.live.objects[key].saveable();
+    // What Pulse has made may come from a spawner, which need not make it as its level does.
+    let is_known = by == By::Pulse && env.records.as_placed().contains(saveable.id());
+    if saveable.is_at_home() || saveable.is_inner() && !is_known {
         env.live.newly_placed.push(saveable.id());
     }
 }

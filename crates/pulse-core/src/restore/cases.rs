@@ -290,8 +290,10 @@ fn is_another_object<H: Host>(env: &Env<H>, entry: &Entry<H>, saved: &Placement)
         Origin::Spawned => {
             (saved.origin, &saved.kind, &saved.scope) != (live.origin, &live.kind, &live.scope)
         }
-        // Within one run, no patch can have moved it to another level.
-        Origin::Placed => saved.home != live.home && env.live.links.has_left(entry.id()),
+        // A patch may have moved it to another level, but not if this run has seen it in the old one.
+        Origin::Placed => {
+            saved.home != live.home && env.live.links.has_left(entry.id(), saved.home.as_ref())
+        }
         _ => false,
     }
 }

@@ -56,7 +56,7 @@ pub(super) fn retire<H: Host>(env: &mut Env<H>, key: Key, fate: Fate, exit: Exit
     if !is_expected && !is_rebuilt {
         live.links.forget(id);
     } else if exit.keeps_handle && !entry.is(Mark::Clashes) {
-        live.links.note_left(id, entry.object());
+        live.links.note_left(id, entry.object(), entry.saveable().placement().home.clone());
     }
     live.attachments.remove_orphan(id);
     live.attachments.take_riders(id);

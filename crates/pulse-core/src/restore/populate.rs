@@ -29,8 +29,9 @@ pub(super) struct Targets {
     /// The save that is being loaded, and the object for each of its rows. Later waves have none.
     by_row: Option<(Arc<Records>, Vec<Option<Key>>)>,
     listed: Vec<Key>,
-    /// Those that have to wait for the second wave, since the level has changed their records.
-    postponed: Vec<Key>,
+    /// Those that have to wait for the second wave, since the level has changed their records. They
+    /// go by id, because one whose level is rebuilt meanwhile must not get the save's row either.
+    postponed: BTreeSet<SaveId>,
 }
 
 impl Targets {
@@ -41,12 +42,13 @@ impl Targets {
         objects[key].decide(Standing::Loading, generation);
         objects.mark_dirty(key);
         let followed = env.setup.registry.followed();
-        let has_changed =
-            !followed.is_empty() && env.records.follow_level(objects[key].id(), followed);
+        let id = objects[key].id();
+        let has_changed = !followed.is_empty()
+            && (env.records.follow_level(id, followed) || self.postponed.contains(&id));
         match &mut self.by_row {
-            Some(_) if has_changed => self.postponed.push(key),
+            Some(_) if has_changed => _ = self.postponed.insert(id),
             Some((records, keys)) => {
-                let row = row.or_else(|| Some(records.get(objects[key].id())?.row()));
+                let row = row.or_else(|| Some(records.get(id)?.row()));
                 if let Some(row) = row {
                     keys[row as usize] = Some(key);
                 }
@@ -58,8 +60,9 @@ impl Targets {
     /// Hands those that were postponed to the next wave, and gives their number.
     pub(super) fn unsettle_postponed<H: Host>(&mut self, env: &mut Env<H>) -> u64 {
         let count = self.postponed.len() as u64;
-        for key in self.postponed.drain(..) {
-            if env.live.objects.get(key).is_some_and(|it| it.standing() == Standing::Loading) {
+        for id in std::mem::take(&mut self.postponed) {
+            let Some(key) = env.live.objects.find(id) else { continue };
+            if env.live.objects[key].standing() == Standing::Loading {
                 env.live.objects[key].set_standing(Standing::Fresh);
                 env.live.unsettled.add_object(key);
             }
@@ -126,7 +129,7 @@ impl<H: Host> Populate<H> {
                 generation: None,
                 by_row: None,
                 listed: Vec::new(),
-                postponed: Vec::new(),
+                postponed: BTreeSet::new(),
             },
             collected: None,
         }

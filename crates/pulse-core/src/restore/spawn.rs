@@ -8,7 +8,9 @@ use pulse_report::{ObjectCount, Operation, Report};
 
 use super::lookout::{By, Lookout};
 use super::populate::Targets;
-use crate::base::{Budget, Failures, Host, SaveError, SaveErrorKind, Saveable, contain};
+use crate::base::{
+    Budget, Failures, Host, Label, SaveError, SaveErrorKind, Saveable, contain, needs_spawner,
+};
 use crate::classes::{Births, Decoded, Env, Registry, Spawner};
 use crate::live::{BATCH, Look, Standing};
 
@@ -218,6 +220,13 @@ impl<H: Host> Batch<'_, H> {
         H::note(world, object);
         // If its id is taken after all, the next look finds it to be a twin.
         let Ok(key) = Lookout::admit(env, object, saveable, By::Pulse) else { return Ok(()) };
+        // A placed object is made with the label of its record here, and not with its level's.
+        if !needs_spawner(self.placement)
+            && let Some(record) = env.records.alive(wanted.id)
+            && let Some(first) = Label::listed_in(record.known_parts())
+        {
+            env.live.objects.set_first_label(key, first);
+        }
         if wanted.has_record {
             targets.add(env, key, wanted.row);
         } else {

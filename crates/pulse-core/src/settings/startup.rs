@@ -84,9 +84,7 @@ impl StartupSettings {
     pub fn add_migrations_to(&self, builder: MigratorBuilder) -> MigratorBuilder {
         let redirects = self.class_redirects.iter();
         let builder = redirects.fold(builder, |builder, to| builder.redirect(&to.old, &to.new));
-        let names = self.name_redirects.iter().cloned();
-        let builder = names.fold(builder, |builder, (old, new)| builder.redirect(old, new));
-        let builder = self.discards.iter().cloned().fold(builder, MigratorBuilder::discard);
+        let builder = builder.with_settings(&self.name_redirects, &self.discards);
         self.migrations.iter().cloned().fold(builder, MigratorBuilder::migration)
     }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use hecs::World;
 use pulse_hecs::prelude::*;
+use pulse_hecs::pulse_core::SettingsFile;
 
 use crate::release::{Builder, Release, builder, class, static_class, with_spawner};
 
@@ -79,6 +80,38 @@ fn two_parts_that_have_shipped_together_cannot_lead_to_one() {
     Lock::of(builder().part::<Stats>().part::<Hp>())
         .refuses(migrated(), "one of them would be lost");
     Lock::of(builder().part::<Stats>()).ship(migrated());
+}
+
+#[test]
+fn a_patch_of_a_kind_does_not_stand_in_for_its_spawner() {
+    let lock = Lock::of(with_spawner(builder(), "wolf"));
+    let tamed = SavePatch::named("tame", SavedName::kind("wolf"), |_| Ok(()));
+    lock.refuses(builder().patch(tamed), r#".discard(SavedName::kind("wolf"))"#);
+}
+
+#[test]
+fn a_new_patch_has_to_come_after_those_that_have_shipped() {
+    let patch = |name| SavePatch::objects(name, |_| Ok(()));
+    let lock = Lock::of(builder().patch(patch("first")));
+    let misplaced = || builder().patch(patch("second")).patch(patch("first"));
+    lock.refuses(misplaced(), "Add `second` to the builder after `first`");
+    lock.refuses(misplaced(), "\n    independent second\n");
+
+    let text = std::fs::read_to_string(&lock.path).unwrap();
+    std::fs::write(&lock.path, text + "independent second\n").unwrap();
+    lock.ship(misplaced());
+}
+
+#[test]
+fn a_name_that_the_settings_redirect_cannot_be_redirected_to() {
+    let text = r#"kind_redirects = { wolf = "hound" }"#;
+    let (_, startup) = SettingsFile::parse(text, "pulse.toml").unwrap().into_parts();
+    let hounds = || with_spawner(builder(), "hound");
+    let lock = Lock::of(with_spawner(hounds(), "dog").startup_settings(startup.clone()));
+
+    let reuse = |builder| with_spawner(builder, "wolf").redirect(SavedName::kind("dog"), "wolf");
+    lock.refuses(reuse(hounds()).startup_settings(startup), "Have both on the builder");
+    lock.ship(reuse(hounds().redirect(SavedName::kind("wolf"), "hound")));
 }
 
 #[test]

@@ -181,9 +181,53 @@ fn a_discarded_scope_leaves_no_record() {
 }
 
 #[test]
-fn a_loop_of_redirects_is_refused() {
-    let builder = builder().redirect(SavedName::kind("a"), "b").redirect(SavedName::kind("b"), "a");
-    assert!(builder.build().unwrap_err().to_string().contains("form a loop"));
+fn a_loop_of_redirects_is_refused_in_the_settings_whose_lines_have_no_order() {
+    let text = r#"kind_redirects = { a = "b", b = "a" }"#;
+    let (_, startup) = SettingsFile::parse(text, "pulse.toml").unwrap().into_parts();
+    let error = builder().startup_settings(startup).build().unwrap_err();
+    assert!(error.to_string().contains("form a loop"), "{error}");
+}
+
+#[test]
+fn two_names_can_be_swapped() {
+    let level = |world: &mut World| {
+        world.spawn((Saveable::named("left"), Gold(1)));
+        world.spawn((Saveable::named("right"), Gold(2)));
+    };
+    let save = Release::start(builder().part::<Gold>(), level).save();
+    let swapped = builder()
+        .redirect(SavedName::object("left"), "aside")
+        .redirect(SavedName::object("right"), "left")
+        .redirect(SavedName::object("aside"), "right");
+    let mut game = Release::start(swapped.part::<Gold>(), level);
+    game.load(&save);
+    assert_eq!((game.get("left"), game.get("right")), (Some(Gold(2)), Some(Gold(1))));
+}
+
+class!(Ledger(Vec<u8>, SaveId) = "names.Ledger" v 1);
+
+#[test]
+fn data_that_looks_like_a_small_id_is_left_alone() {
+    let old = SaveId::from_u128(7);
+    let look_alike = Vec::from(old.as_u128().to_be_bytes());
+    let level = |world: &mut World| _ = world.spawn((Saveable::named("clerk"),));
+    let mut first = Release::start(builder().part::<Ledger>(), level);
+    first.set("clerk", Ledger(look_alike.clone(), old));
+
+    let renamed = builder().redirect(SavedName::object(old.to_string()), "chest");
+    let mut game = Release::start(renamed.part::<Ledger>(), level);
+    game.load(&first.save());
+    assert_eq!(game.get("clerk"), Some(Ledger(look_alike, SaveId::from_name("chest"))));
+}
+
+#[test]
+fn one_object_of_an_old_save_loads_by_its_new_name() {
+    let lid = SavedName::object("box > lid");
+    let mut game = NEW.start(all_but_the_lid().redirect(lid, "chest > lid"));
+    let only = Load::game(played()).only(SaveId::from_name("chest"));
+    game.manager.run(&mut game.world, only).into_result().unwrap();
+    assert_eq!(game.get("chest"), Some(Gold(900)));
+    assert!(game.find(SaveId::from_name("coin")).is_some());
 }
 
 #[test]

@@ -3,11 +3,13 @@
 mod archive;
 mod fit;
 mod names;
+mod order;
 mod outline;
 mod sample;
 mod text;
 mod today;
 mod verify;
+mod ways;
 mod witness;
 
 use std::collections::BTreeSet;
@@ -245,7 +247,7 @@ impl SchemaLock {
         let is_new_built_in =
             |name: &Name| is_built_in(name.name.as_str()) && !lock.names.shipped.contains_key(name);
         today.retain(|name| update || !is_new_built_in(name));
-        lock.names.update(&today, &self.migrator.shared.patches)
+        lock.names.update(&today, &self.migrator.shared.history)
     }
 
     /// Says what it added. A class that a later release of Pulse or Mova has brought is added only in

@@ -31,13 +31,13 @@ impl Verifier<'_> {
     }
 
     fn taken_by_patches(&self, stored: &Key) -> Vec<Class> {
-        let taken = self.migrator.shared.patches.patches.iter().filter_map(SavePatch::takes);
+        let taken = self.migrator.shared.history.patches().filter_map(SavePatch::takes);
         let taken = taken.map(|taken| taken.class);
         taken.filter(|class| self.graph().way(stored, &(*class).into()).is_some()).collect()
     }
 
     fn is_discarded(&self, stored: &Key) -> bool {
-        let discards = self.migrator.shared.patches.discards.iter().filter(|name| name.is_class());
+        let discards = self.migrator.shared.history.discards().filter(|name| name.is_class());
         let mut discards = discards.map(|name| self.graph().redirected(name.as_str()));
         discards.any(|class| self.graph().reach(stored).iter().any(|key| key.0 == class))
     }

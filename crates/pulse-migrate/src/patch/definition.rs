@@ -18,8 +18,9 @@ type Outcome = Result<(), PatchError>;
 /// one value.
 ///
 /// It runs once on each save that was made before it was added, and on all of that save's records,
-/// whether their objects are in the world or away. Patches run in the order of their registration.
-/// Saves know a patch by its name, so keep that, and never remove one that has shipped.
+/// whether their objects are in the world or away. Patches, redirects and discards run in the
+/// order in which they are added, so a new one goes after all that have shipped. Saves know a patch
+/// by its name, so keep that, and never remove one that has shipped.
 ///
 /// ```
 /// # use pulse_migrate::{Migrator, SaveData, SavePatch};
@@ -45,7 +46,7 @@ pub struct SavePatch {
     pub(super) body: Body,
 }
 
-/// What a patch runs on. The schema lock takes that to be dealt with.
+/// What a patch runs on. The schema lock takes a part or a static model to be dealt with by it.
 #[derive(Clone, Debug)]
 pub(crate) enum Trigger {
     Everything,
@@ -75,6 +76,9 @@ impl SavePatch {
     }
 
     /// Runs on each object that [`is`](SavedObject::is) of this kind, scope, tag or name.
+    ///
+    /// The schema lock cannot see what it does. So if the game no longer has the name, a redirect or a
+    /// discard has to follow, for the objects that the patch leaves as they are.
     pub fn named(
         name: &str,
         which: SavedName,

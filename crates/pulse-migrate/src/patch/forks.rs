@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use pulse_format::__codec::DataErrorExt;
 use pulse_format::{
-    Class, ClassName, DataError, DataErrorKind, Encoded, Layout, Payload, Records, Role, SaveData,
+    Class, ClassName, DataError, DataErrorKind, Encoded, Payload, Records, Role, SaveData,
 };
 
-use super::SavedObject;
-use super::object::Held;
+use super::draft::{Draft, Held};
 use super::values::Values;
 use crate::graph::{Graph, Key};
 
@@ -32,22 +31,30 @@ impl PartClass {
     }
 }
 
-/// The classes at which the way of a stored part ends: today's parts, and what patches take.
-pub(crate) struct Ends<'a> {
+impl Graph {
+    /// Whether a class goes with one of those that were taken out of a value: it comes before it or
+    /// after it, and is not on another branch.
+    pub(crate) fn is_taken(&self, key: &Key, taken: &[Key]) -> bool {
+        taken.iter().any(|other| self.way(other, key).is_some() || self.way(key, other).is_some())
+    }
+}
+
+/// Today's parts, at which the way of a stored part ends.
+pub(super) struct Ends<'a> {
     graph: &'a Graph,
     classes: BTreeMap<Key, PartClass>,
     known: HashMap<Key, Vec<PartClass>>,
 }
 
 impl<'a> Ends<'a> {
-    pub(super) fn new(graph: &'a Graph, classes: impl IntoIterator<Item = PartClass>) -> Self {
-        let classes = classes.into_iter().map(|it| (graph.current(&it.class.into()), it));
+    pub(super) fn new(graph: &'a Graph, classes: &[PartClass]) -> Self {
+        let classes = classes.iter().map(|it| (graph.current(&it.class.into()), *it));
         Self { graph, classes: classes.collect(), known: HashMap::default() }
     }
 
-    pub(super) fn of(&mut self, layout: &Layout) -> &[PartClass] {
+    fn of(&mut self, stored: Key) -> &[PartClass] {
         let Self { graph, classes, known } = self;
-        known.entry(Key(layout.class().clone(), layout.version())).or_insert_with_key(|stored| {
+        known.entry(stored).or_insert_with_key(|stored| {
             let ends = graph.first_on_each_way(stored, |key| classes.contains_key(key));
             ends.iter().filter_map(|key| classes.get(key).copied()).collect()
         })
@@ -57,7 +64,7 @@ impl<'a> Ends<'a> {
     pub(super) fn has_work(&mut self, records: &Records) -> bool {
         let mut sources = BTreeMap::<&str, BTreeSet<&ClassName>>::new();
         for column in records.columns().iter().filter(|column| column.role() == Role::Part) {
-            let ends = self.of(column.layout());
+            let ends = self.of(Key(column.layout().class().clone(), column.layout().version()));
             if ends.len() > 1 {
                 return true;
             }
@@ -71,34 +78,36 @@ impl<'a> Ends<'a> {
     /// Gives an object each class that a part of it leads to. `note` hears of each.
     pub(super) fn split(
         &mut self,
-        object: &mut SavedObject<'_>,
-        mut note: impl FnMut(&Layout, Class),
+        draft: &mut Draft,
+        values: &mut Values,
+        mut note: impl FnMut(&Key, Class),
     ) -> Result<(), DataError> {
-        for (role, held) in std::mem::take(&mut object.held) {
-            let payload = held.payload();
-            let ends = if role == Role::Part { self.of(payload.layout()) } else { &[] };
-            if ends.len() < 2 {
-                object.held.push((role, held));
+        let graph = self.graph;
+        for held in std::mem::take(&mut draft.held) {
+            let ends = if held.role == Role::Part { self.of(held.key()) } else { &[] };
+            if ends.len() < 2 && held.taken.is_empty() {
+                draft.held.push(held);
                 continue;
             }
-            for end in ends {
-                object.held.push((role, Held::New((end.convert)(object.values, payload)?)));
-                note(payload.layout(), end.class);
+            for end in ends.iter().filter(|end| !graph.is_taken(&end.class.into(), &held.taken)) {
+                let value = (end.convert)(values, held.value.payload())?;
+                draft.held.push(Held::new(Role::Part, value));
+                note(&held.key(), end.class);
             }
         }
         Ok(())
     }
 
     /// Fails if two parts of an object lead to one class, since one of them would be lost.
-    pub(super) fn refuse_merging(&mut self, object: &SavedObject<'_>) -> Result<(), DataError> {
+    pub(super) fn refuse_merging(&mut self, draft: &Draft) -> Result<(), DataError> {
         let mut sources = BTreeMap::new();
-        for (_, held) in object.held.iter().filter(|(role, _)| *role == Role::Part) {
-            let layout = held.payload().layout();
-            let Some(end) = self.of(layout).first().map(|end| end.class) else { continue };
+        for held in draft.held.iter().filter(|held| held.role == Role::Part) {
+            let layout = held.value.payload().layout();
+            let Some(end) = self.of(held.key()).first().map(|end| end.class) else { continue };
             if let Some(other) = sources.insert(end.name(), layout.class()) {
                 let cause = format_args!(
                     "the object {} has the parts {other:?} and {:?}, and both lead to {end}",
-                    object.id,
+                    draft.id,
                     layout.class()
                 );
                 return Err(DataError::of(DataErrorKind::MigrationFailed, cause)

@@ -27,11 +27,12 @@ impl Migrator {
     /// so that the patch of a mod which comes back does not run again.
     #[doc(hidden)]
     pub fn mark_as_patched(&self, game: &mut SaveGame) -> Result<(), DataError> {
-        if self.shared.patches.is_empty() {
+        let steps = self.shared.history.steps();
+        if steps.is_empty() {
             return Ok(());
         }
         let mut marks = marks_of(game)?;
-        marks.extend(self.shared.patches.marks());
+        marks.extend(steps.iter().map(|step| step.mark.clone()));
         game.insert(PATCHES_KEY, &Marks(marks))
     }
 }

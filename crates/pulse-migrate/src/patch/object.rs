@@ -1,119 +1,68 @@
 //! One object's record, as a patch sees it.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use pulse_format::{
-    ClassName, DataError, Encoded, Kind, Origin, Payload, Placement, Record, RecordsBuilder, Role,
-    SaveData, SaveId, Scope, Tag,
-};
+use pulse_format::{Class, DataError, Kind, Origin, Role, SaveData, SaveId, Scope, Tag};
 
+use super::draft::{Draft, Held};
 use super::values::Values;
 use crate::SavedName;
 use crate::name::Sort;
 
-/// A record lists the part classes that its build knew. Under this prefix, it also lists those that
-/// were as the level had made them.
-pub const UNTOUCHED: &str = "pulse.untouched:";
-
 /// The record of an object, for a [`SavePatch`](crate::SavePatch) to change.
 ///
-/// Its kind, scope and tags have had their redirects already. A handle in one of its values means
-/// nothing by itself, but can be moved to another value of the same object.
+/// It has had the redirects, discards and patches that were added before this patch, so the names
+/// that the patch was written with go on working. A handle in one of its values means nothing by
+/// itself, but can be moved to another value of the same object.
 pub struct SavedObject<'a> {
+    pub(super) draft: &'a mut Draft,
     pub(super) values: &'a mut Values,
-    pub(super) id: SaveId,
-    pub(super) placement: Arc<Placement>,
-    pub(super) held: Vec<(Role, Held<'a>)>,
-    known: Arc<[ClassName]>,
-    is_destroyed: bool,
-    pub(super) is_removed: bool,
 }
 
-pub(super) enum Held<'a> {
-    Stored(Payload<'a>),
-    New(Encoded),
-}
-
-impl Held<'_> {
-    pub(super) fn payload(&self) -> Payload<'_> {
-        match self {
-            Self::Stored(payload) => *payload,
-            Self::New(encoded) => encoded.payload(),
-        }
-    }
-}
-
-impl<'a> SavedObject<'a> {
-    /// With its redirects followed, of which `placement` has had its own.
-    pub(super) fn new(
-        record: Record<'a>,
-        placement: Arc<Placement>,
-        values: &'a mut Values,
-    ) -> Self {
-        let renamed =
-            |payload| values.renaming.payload(payload).map_or(Held::Stored(payload), Held::New);
-        Self {
-            id: values.renaming.id(record.id()),
-            placement,
-            held: record.payloads().map(|(role, payload)| (role, renamed(payload))).collect(),
-            known: record.known_parts().clone(),
-            is_destroyed: record.is_destroyed(),
-            is_removed: false,
-            values,
-        }
-    }
-
-    pub(super) fn add_to(&self, records: &mut RecordsBuilder) {
-        if self.is_destroyed {
-            records.add_destroyed(self.id, &self.placement);
-            return;
-        }
-        let row = records.add(self.id, &self.placement, &self.known);
-        for (role, held) in &self.held {
-            records.carry(row, *role, held.payload());
-        }
-    }
-
+impl SavedObject<'_> {
     /// Its id.
     pub fn id(&self) -> SaveId {
-        self.id
+        self.draft.id
     }
 
     /// What it is.
     pub fn kind(&self) -> Option<&Kind> {
-        self.placement.kind.as_ref()
+        self.draft.placement.kind.as_ref()
     }
 
     /// The scope that it is in.
     pub fn scope(&self) -> Option<&Scope> {
-        self.placement.scope.as_ref()
+        self.draft.placement.scope.as_ref()
     }
 
     /// Whether it was made in play.
     pub fn is_spawned(&self) -> bool {
-        self.placement.origin == Origin::Spawned
+        self.draft.placement.origin == Origin::Spawned
     }
 
     /// Whether the level places it and the player has destroyed it. It then holds no values.
     pub fn is_destroyed(&self) -> bool {
-        self.is_destroyed
+        self.draft.is_destroyed
     }
 
     /// Whether it has this kind, scope, tag, name or class. Unlike a comparison with
-    /// [`kind`](Self::kind), this goes on working when a later patch redirects the name.
+    /// [`kind`](Self::kind), this goes on working when the settings redirect the name.
     pub fn is(&self, name: &SavedName) -> bool {
-        let name = self.values.renaming.name(name);
+        let name = self.values.aliases.name(name);
         let text = name.as_str();
         match name.sort {
             Sort::Kind => self.kind().is_some_and(|kind| kind == text),
             Sort::Scope => self.scope().is_some_and(|scope| scope == text),
-            Sort::Tag => self.placement.tags.contains(text),
-            Sort::Object => name.id() == Some(self.id),
+            Sort::Tag => self.draft.placement.tags.contains(text),
+            Sort::Object => name.id() == Some(self.draft.id),
             Sort::Class => {
-                let names = self.values.migrator.names_leading_to(&text.into());
-                self.held.iter().any(|(_, held)| names.contains(held.payload().layout().class()))
+                let graph = &self.values.migrator.shared.graph;
+                self.draft.held.iter().any(|held| {
+                    let mut reached = graph.reach(&held.key());
+                    reached.retain(|key| !graph.is_taken(key, &held.taken));
+                    reached.iter().any(|key| key.0 == graph.redirected(text))
+                })
             }
             Sort::Key => false,
         }
@@ -121,40 +70,47 @@ impl<'a> SavedObject<'a> {
 
     /// Its part or model of this class, which is migrated to `T` if it is older.
     pub fn get<T: SaveData>(&mut self) -> Result<Option<T>, DataError> {
-        let place = self.place_of(T::CLASS, None);
-        place.map(|place| self.values.read(self.held[place].1.payload())).transpose()
+        let place = self.draft.place_of(T::CLASS, self.values);
+        place.map(|place| self.values.read(self.draft.held[place].value.payload())).transpose()
     }
 
     /// The same, and takes it out. A load then removes it from the object, unless it is put back.
     pub fn take<T: SaveData>(&mut self) -> Result<Option<T>, DataError> {
         let value = self.get()?;
-        self.clear(T::CLASS);
+        self.clear(Class::of::<T>());
         Ok(value)
     }
 
     /// Gives it a part, in place of any of that class. A value of its model's class becomes the model.
     pub fn insert<T: SaveData>(&mut self, part: &T) -> Result<(), DataError> {
-        let role = self.place_of(T::CLASS, None).map_or(Role::Part, |place| self.held[place].0);
+        let place = self.draft.place_of(T::CLASS, self.values);
+        let role = place.map_or(Role::Part, |place| self.draft.held[place].role);
         self.put(role, part)
     }
 
     /// Gives it a model, in place of any other.
     pub fn set_model<T: SaveData>(&mut self, model: &T) -> Result<(), DataError> {
-        self.held.retain(|(role, _)| *role != Role::Model);
+        self.draft.held.retain(|held| held.role != Role::Model);
         self.put(Role::Model, model)
     }
 
     /// Changes what it is, and so which spawner makes it.
     pub fn set_kind(&mut self, kind: impl Into<Kind>) {
-        let kind = self.values.renaming.text(Sort::Kind, kind.into().as_str());
-        Arc::make_mut(&mut self.placement).kind = Some(kind.into());
+        let kind = self.values.aliases.text(Sort::Kind, kind.into().as_str());
+        if self.kind().is_none_or(|old| old != kind.as_str()) {
+            self.draft.relabel().kind = Some(kind.into());
+        }
     }
 
     /// Moves it to another scope, or out of all. If it is where its level has placed it, the level of
-    /// the new scope is to place it from now on. An inner object stays with its owner.
+    /// the new scope is to place it from now on. An inner object stays with its owner, and a root
+    /// in its scope.
     pub fn set_scope(&mut self, scope: Option<Scope>) {
-        let scope = scope.map(|it| self.values.renaming.text(Sort::Scope, it.as_str()).into());
-        let placement = Arc::make_mut(&mut self.placement);
+        if self.draft.is_scope_root() {
+            return;
+        }
+        let scope = scope.map(|it| self.values.aliases.text(Sort::Scope, it.as_str()).into());
+        let placement = Arc::make_mut(&mut self.draft.placement);
         match placement.origin {
             Origin::Inner(_) => return,
             Origin::Placed if !placement.has_moved() => placement.home.clone_from(&scope),
@@ -165,52 +121,50 @@ impl<'a> SavedObject<'a> {
 
     /// Adds a tag, or takes it away.
     pub fn set_tag(&mut self, tag: impl Into<Tag>, has_it: bool) {
-        let tag = Tag::from(self.values.renaming.text(Sort::Tag, tag.into().as_str()));
-        if self.placement.tags.contains(&tag) != has_it {
-            let tags = &mut Arc::make_mut(&mut self.placement).tags;
-            if has_it {
-                tags.insert(tag)
-            } else {
-                tags.remove(&tag)
-            };
+        let tag = Tag::from(self.values.aliases.text(Sort::Tag, tag.into().as_str()));
+        if self.draft.placement.tags.contains(&tag) == has_it {
+            return;
+        }
+        let tags = &mut self.draft.relabel().tags;
+        if has_it {
+            tags.insert(tag);
+        } else {
+            tags.remove(&tag);
         }
     }
 
     /// Drops its record, and those of its inner objects. If a level still places it, it starts afresh.
     pub fn remove(&mut self) {
-        self.is_removed = true;
+        self.draft.is_removed = true;
     }
 
-    pub(super) fn place_of(&mut self, class: &str, version: Option<u32>) -> Option<usize> {
-        let mut layouts = self.held.iter().map(|(_, held)| held.payload().layout());
-        layouts.position(|layout| self.values.leads_to(layout, class, version))
+    /// Whether it has a value that a patch of this class is to take.
+    pub(super) fn has(&mut self, class: Class) -> bool {
+        let mut held = self.draft.held.iter();
+        held.any(|held| self.values.is_or_precedes(&held.key(), &held.taken, class))
     }
 
     fn put<T: SaveData>(&mut self, role: Role, value: &T) -> Result<(), DataError> {
         let encoded = self.values.write(value)?;
-        self.clear(T::CLASS);
-        self.held.push((role, Held::New(encoded)));
+        self.clear(Class::of::<T>());
+        self.draft.held.push(Held::new(role, encoded));
         Ok(())
     }
 
     /// Takes out what it holds of a class, and has the record speak for that class from now on.
-    fn clear(&mut self, class: &str) {
-        let mut known = BTreeSet::from_iter(self.known.iter().cloned());
-        known.insert(class.into());
-        known.remove(format!("{UNTOUCHED}{class}").as_str());
-        while let Some(place) = self.place_of(class, None) {
-            let (_, held) = self.held.remove(place);
-            known.remove(format!("{UNTOUCHED}{}", held.payload().layout().class()).as_str());
-        }
-        if !known.iter().eq(self.known.iter()) {
-            self.known = known.into_iter().collect();
-        }
+    fn clear(&mut self, class: Class) {
+        let key = self.values.migrator.shared.graph.current(&class.into());
+        self.draft.take_out(class.name(), Some(class.version()), self.values);
+        self.draft.speak_for(&key, self.values);
     }
 }
 
 impl fmt::Debug for SavedObject<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut object = f.debug_struct("SavedObject");
-        object.field("id", &self.id).field("placement", &self.placement).finish_non_exhaustive()
+        object
+            .field("id", &self.draft.id)
+            .field("placement", &self.draft.placement)
+            .finish_non_exhaustive()
     }
 }

@@ -1,23 +1,24 @@
-//! Bringing a save up to date: first the redirects, then each patch in turn, and last the discards.
+//! Bringing a save up to date, one stage after the other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use pulse_format::__codec::DataErrorExt;
 use pulse_format::{
-    Class, ClassName, DataError, DataErrorKind, Layout, Origin, Record, Records, RecordsBuilder,
-    Role, SaveGame, SaveId,
+    Class, ClassName, DataError, DataErrorKind, Origin, RecordsBuilder, SaveData, SaveGame, SaveId,
 };
+use serde::{Deserialize, Serialize};
 
 use super::definition::{Body, PatchError, Trigger};
+use super::draft::Draft;
 use super::forks::Ends;
 use super::marks::marks_of;
+use super::references::with_new_ids;
+use super::renaming::Renaming;
 use super::values::{HandleBits, Values};
-use super::{
-    PATCHES_KEY, PartClass, Patches, Renaming, SavePatch, SavedObject, SavedStatics, discard_mark,
-    redirect_mark,
-};
+use super::{PATCHES_KEY, PartClass, SavePatch, SavedObject, SavedStatics, Stage, stages};
+use crate::graph::Key;
 use crate::name::Sort;
 use crate::{Change, Migrator, SavedName};
 
@@ -41,223 +42,307 @@ impl Default for PatchTarget {
 pub struct Patched {
     /// Each change with the class that it concerns, and how often it was made.
     pub changes: BTreeMap<(ClassName, Change), u64>,
-    /// The objects of which nothing is to be remembered.
-    pub removed: HashSet<SaveId>,
 }
 
 impl Patched {
-    fn note(&mut self, mark: String) {
-        *self.changes.entry((PATCHES_KEY.into(), Change::Patch(mark))).or_default() += 1;
+    fn note(&mut self, mark: &str) {
+        *self.changes.entry((PATCHES_KEY.into(), Change::Patch(mark.to_owned()))).or_default() += 1;
     }
 
-    fn note_split(&mut self, from: &Layout, to: Class) {
-        let class = from.class().clone();
+    fn note_split(&mut self, from: &Key, to: Class) {
         let to = (to.name().into(), to.version());
-        let change = Change::Migration { from: (class.clone(), from.version()), to };
-        *self.changes.entry((class, change)).or_default() += 1;
+        let change = Change::Migration { from: (from.0.clone(), from.1), to };
+        *self.changes.entry((from.0.clone(), change)).or_default() += 1;
     }
+}
+
+/// A manager's list of the placed objects that were despawned outside any scope.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(transparent)]
+struct Absent(BTreeSet<SaveId>);
+
+impl SaveData for Absent {
+    const CLASS: &'static str = "pulse.Absent";
 }
 
 impl Migrator {
     /// Makes the changes that a save has not had yet. After an error, it is of no further use.
     #[doc(hidden)]
     pub fn patch(&self, game: &mut SaveGame, target: &PatchTarget) -> Result<Patched, DataError> {
-        let due = self.shared.patches.without(&marks_of(game)?);
-        let records = game.objects().clone();
-        // A patch that is still to run takes its class before the migrations that came later do.
-        let ends_from = |first: usize| {
-            let taken = due.patches[first..].iter().filter_map(SavePatch::takes);
-            Ends::new(&self.shared.graph, target.parts.iter().copied().chain(taken))
-        };
-        let mut ends = Vec::from_iter((0..=due.patches.len()).map(ends_from));
-        if due.is_empty() && !ends[0].has_work(&records) {
+        let due = self.shared.history.without(&marks_of(game)?);
+        let mut ends = Ends::new(&self.shared.graph, &target.parts);
+        if due.is_empty() && !ends.has_work(game.objects()) {
             return Ok(Patched::default());
         }
 
-        let mut renaming = Renaming::new(&due.redirects).map_err(failure)?;
-        renaming.spare(|id| records.get(id).is_some());
-        let values = Values::new(self.clone(), renaming, *game.limits(), target.handle_bits);
-        let mut run = Run { due: &due, ends, values, patched: Patched::default() };
-        run.patch_statics(game)?;
-        game.set_objects(run.patch_objects(&records)?);
+        let (stages, aliases) = stages(&due);
+        let absent = game.get::<Absent>(Absent::CLASS)?.unwrap_or_default();
+        game.remove(Absent::CLASS);
+        let mut run = Run {
+            drafts: game.objects().iter().map(Draft::new).collect(),
+            absent: absent.0,
+            values: Values::new(self.clone(), aliases, *game.limits(), target.handle_bits),
+            game,
+            target,
+            renamed: HashMap::default(),
+            patched: Patched::default(),
+        };
+        for stage in &stages {
+            match stage {
+                Stage::Names(renaming) => run.apply_renaming(renaming)?,
+                Stage::Patch(patch) => run.apply_patch(patch)?,
+            }
+        }
+        let patched = run.finish(&mut ends)?;
         self.mark_as_patched(game)?;
-        Ok(run.patched)
+        Ok(patched)
     }
 }
 
 struct Run<'a> {
-    due: &'a Patches,
-    /// Those that hold before each patch, and after the last.
-    ends: Vec<Ends<'a>>,
+    game: &'a mut SaveGame,
+    target: &'a PatchTarget,
+    drafts: Vec<Draft>,
+    absent: BTreeSet<SaveId>,
     values: Values,
+    /// The first and the last name of each object that was redirected, by its id in the save.
+    renamed: HashMap<SaveId, (SavedName, SavedName)>,
     patched: Patched,
 }
 
 impl Run<'_> {
-    fn patch_statics(&mut self, game: &mut SaveGame) -> Result<(), DataError> {
-        for key in Vec::from_iter(game.keys().map(str::to_owned)) {
-            if let Some(value) = game.payload(&key).and_then(|it| self.values.renaming.payload(it))
-            {
-                game.insert_encoded(&key, value);
-            }
-            let new = self.values.renaming.text(Sort::Key, &key);
-            // A value under the new key was played later, and the old one is then carried along.
-            if game.payload(&new).is_none()
-                && let Some(value) = game.remove(&key)
-            {
-                game.insert_encoded(&new, value);
-                self.patched.note(redirect_mark(&SavedName::key(&key)));
-            }
-        }
-
-        for patch in &self.due.patches {
-            let (Body::Statics(edit), Trigger::Static(key, old)) = (&patch.body, &patch.trigger)
-            else {
-                continue;
-            };
-            self.values.begin_object();
-            let mut statics = SavedStatics { game, values: &mut self.values };
-            let (class, version) = (old.class.name(), Some(old.class.version()));
-            let stored = statics.game.payload(&statics.stored_key(key.as_str(), class));
-            if stored.is_some_and(|it| statics.values.leads_to(it.layout(), class, version)) {
-                edit(&mut statics).map_err(|error| refusal(patch, key, error))?;
-                self.patched.note(patch.name.clone());
-            }
-        }
-
-        for name in &self.due.discards {
-            let text = self.values.renaming.name(name).text.clone();
-            for key in Vec::from_iter(game.keys().map(str::to_owned)) {
-                let is_of_class = game
-                    .payload(&key)
-                    .is_some_and(|it| self.values.leads_to(it.layout(), &text, None));
-                if name.sort == Sort::Key && key == text || name.is_class() && is_of_class {
-                    game.remove(&key);
-                    self.patched.note(discard_mark(name));
+    fn apply_patch(&mut self, patch: &SavePatch) -> Result<(), DataError> {
+        match (&patch.body, &patch.trigger) {
+            (Body::Statics(edit), Trigger::Static(key, old)) => {
+                self.values.begin_object();
+                let mut statics = SavedStatics { game: self.game, values: &mut self.values };
+                if statics.has(key.as_str(), old.class) {
+                    edit(&mut statics).map_err(|error| refusal(patch, key, error))?;
+                    self.patched.note(&patch.name);
                 }
+            }
+            (Body::Statics(_), _) => {}
+            (Body::Object(edit), trigger) => {
+                for draft in &mut self.drafts {
+                    let mut object = SavedObject { draft, values: &mut self.values };
+                    let is_wanted = match trigger {
+                        Trigger::Name(name) => object.is(name),
+                        Trigger::Part(old) => object.has(old.class),
+                        _ => true,
+                    };
+                    if is_wanted {
+                        object.values.begin_object();
+                        let id = object.id();
+                        edit(&mut object)
+                            .map_err(|error| refusal(patch, format_args!("object {id}"), error))?;
+                        self.patched.note(&patch.name);
+                    }
+                }
+                self.drop_removed();
             }
         }
         Ok(())
     }
 
-    fn patch_objects(&mut self, records: &Records) -> Result<Records, DataError> {
-        let renaming = &self.values.renaming;
-        let placements = records.placements().iter().map(|it| renaming.placement(it));
-        let placements = Vec::from_iter(placements.map(|(new, names)| (Arc::new(new), names)));
-        // An object that is absent may have no record.
-        let discarded = self.due.discards.iter().filter_map(|name| renaming.name(name).id());
-        self.patched.removed.extend(discarded);
-
-        let mut patched = RecordsBuilder::new();
-        // Owners go first, since their inner objects share their fate.
-        let is_inner = |record: &Record<'_>| matches!(record.placement().origin, Origin::Inner(_));
-        let (inner, outer): (Vec<_>, Vec<_>) = records.iter().partition(is_inner);
-        let mut ids = HashSet::default();
-        for record in outer.into_iter().chain(inner) {
-            self.refuse_orphan(record)?;
-            let (placement, renamed) = &placements[record.placement_index() as usize];
-            let own_name = self.values.renaming.name_of(record.id());
-            for name in renamed.iter().chain(own_name.filter(|name| !renamed.contains(name))) {
-                self.patched.note(redirect_mark(name));
+    /// Inner objects share the fate of their owners.
+    fn drop_removed(&mut self) {
+        let removed = self.drafts.iter().filter(|draft| draft.is_removed);
+        let removed = HashSet::from_iter(removed.map(|draft| draft.id));
+        self.drafts.retain(|draft| {
+            let is_removed =
+                draft.is_removed || draft.owner().is_some_and(|it| removed.contains(&it));
+            if is_removed {
+                self.absent.remove(&draft.id);
             }
-            let mut object = SavedObject::new(record, placement.clone(), &mut self.values);
-            patch_object(&mut object, self.due, &mut self.ends, &mut self.patched)?;
-            if object.is_removed {
-                self.patched.removed.insert(object.id);
-            } else if ids.insert(object.id) {
-                object.add_to(&mut patched);
+            !is_removed
+        });
+    }
+
+    fn apply_renaming(&mut self, renaming: &Renaming) -> Result<(), DataError> {
+        self.rename_placements(renaming);
+        self.drop_removed();
+        // An object that is absent may have no record.
+        self.absent.retain(|id| renaming.fate_of_id(*id).is_none_or(|fate| !fate.is_discarded));
+        self.rename_objects(renaming)?;
+        self.rename_keys(renaming);
+        for (class, mark) in &renaming.classes {
+            self.discard_class(class, mark);
+        }
+        Ok(())
+    }
+
+    fn rename_placements(&mut self, renaming: &Renaming) {
+        let mut known = HashMap::default();
+        for draft in &mut self.drafts {
+            let (placement, marks) = known.entry(draft.placement.clone()).or_insert_with(|| {
+                let (placement, marks) = renaming.placement(&draft.placement);
+                (placement.map(Arc::new), marks)
+            });
+            let own = renaming.fate_of_id(draft.id);
+            let own_marks = own.iter().flat_map(|fate| &fate.marks);
+            for mark in BTreeSet::from_iter(marks.iter().copied().chain(own_marks)) {
+                self.patched.note(mark);
+            }
+            match placement {
+                Some(new) if own.is_none_or(|it| !it.is_discarded) => draft.placement = new.clone(),
+                _ => draft.is_removed = true,
+            }
+        }
+    }
+
+    fn rename_objects(&mut self, renaming: &Renaming) -> Result<(), DataError> {
+        let mut new_ids = renaming.new_ids();
+        if new_ids.is_empty() {
+            return Ok(());
+        }
+        self.resolve_collisions(renaming, &mut new_ids)?;
+        let limits = self.values.limits;
+        let new_id = |id: SaveId| new_ids.get(&id).copied().unwrap_or(id);
+        for draft in &mut self.drafts {
+            if let Some(fate) = renaming.fate_of_id(draft.id) {
+                let first = || (fate.former.clone(), fate.name.clone());
+                self.renamed.entry(draft.stored_ids.0).or_insert_with(first).1 = fate.name.clone();
+            }
+            draft.id = new_id(draft.id);
+            if let Some(owner) = draft.owner().and_then(|owner| new_ids.get(&owner)) {
+                Arc::make_mut(&mut draft.placement).origin = Origin::Inner(*owner);
+            }
+            for held in &mut draft.held {
+                if let Some(value) = with_new_ids(held.value.payload(), &new_ids, &limits) {
+                    held.value = value;
+                }
+            }
+        }
+        self.absent = self.absent.iter().copied().map(new_id).collect();
+        for key in self.keys() {
+            let payload = self.game.payload(&key);
+            if let Some(value) = payload.and_then(|it| with_new_ids(it, &new_ids, &limits)) {
+                self.game.insert_encoded(&key, value);
+            }
+        }
+        Ok(())
+    }
+
+    /// Deals with the objects that would get the id of another.
+    fn resolve_collisions(
+        &mut self,
+        renaming: &Renaming,
+        new_ids: &mut HashMap<SaveId, SaveId>,
+    ) -> Result<(), DataError> {
+        let ids = self.drafts.iter().map(|draft| draft.id);
+        let staying = HashSet::from_iter(ids.filter(|id| !new_ids.contains_key(id)));
+        let mut arrived = HashSet::default();
+        for draft in &mut self.drafts {
+            let Some(&new) = new_ids.get(&draft.id) else { continue };
+            if !staying.contains(&new) && arrived.insert(new) {
+                continue;
+            }
+            if renaming.fate_of_id(draft.id).is_some_and(|fate| fate.name.sort == Sort::Scope) {
+                // Scopes that are merged have one root.
+                draft.is_removed = true;
+            } else if staying.contains(&new) {
+                // The other one was played later, and this one is carried along.
+                new_ids.remove(&draft.id);
             } else {
-                let cause = format_args!("two objects of the save are redirected to {}", object.id);
+                let cause = format_args!("two objects of the save are redirected to {new}");
                 return Err(failure(cause).with_fix("Discard one of them instead"));
             }
         }
-        patched.finish()
+        self.drafts.retain(|draft| !draft.is_removed);
+        Ok(())
+    }
+
+    fn keys(&self) -> Vec<String> {
+        self.game.keys().map(str::to_owned).collect()
+    }
+
+    fn rename_keys(&mut self, renaming: &Renaming) {
+        // All come out before any goes back in, since one may get the former key of another.
+        let mut moving = Vec::new();
+        for key in self.keys() {
+            let Some(fate) = renaming.fate(&SavedName::key(&key)) else { continue };
+            let value = self.game.remove(&key).filter(|_| !fate.is_discarded);
+            moving.extend(value.map(|value| (key, fate.name.as_str(), value)));
+            for mark in &fate.marks {
+                self.patched.note(mark);
+            }
+        }
+        for (old, new, value) in moving {
+            // A value under the new key was played later, and the old one is then carried along.
+            let key = if self.game.payload(new).is_none() { new } else { &old };
+            if self.game.payload(key).is_none() {
+                self.game.insert_encoded(key, value);
+            }
+        }
+    }
+
+    fn discard_class(&mut self, class: &str, mark: &str) {
+        // A record that still knew the class would take it from an object that its level gives it.
+        let mut forgotten = self.values.migrator.names_leading_to(&class.into());
+        let today = self.values.migrator.shared.graph.redirected(class);
+        let is_other_part = |name: &ClassName| {
+            *name != *today && self.target.parts.iter().any(|part| *name == *part.class.name())
+        };
+        forgotten.retain(|name| !is_other_part(name));
+        let mut lists = HashMap::<_, Arc<[ClassName]>>::default();
+        for draft in &mut self.drafts {
+            if draft.take_out(class, None, &mut self.values) {
+                self.patched.note(mark);
+            }
+            let list = lists.entry(draft.known.clone()).or_insert_with_key(|known| {
+                known.iter().filter(|name| !forgotten.contains(name)).cloned().collect()
+            });
+            draft.known = list.clone();
+        }
+
+        for key in self.keys() {
+            let Some(layout) = self.game.payload(&key).map(|it| it.layout()) else { continue };
+            let stored = Key(layout.class().clone(), layout.version());
+            if self.values.reaches(&stored, &[], class).is_some() {
+                self.game.remove(&key);
+                self.patched.note(mark);
+            }
+        }
+    }
+
+    fn finish(mut self, ends: &mut Ends<'_>) -> Result<Patched, DataError> {
+        let mut records = RecordsBuilder::new();
+        for mut draft in std::mem::take(&mut self.drafts) {
+            self.refuse_orphan(&draft)?;
+            ends.split(&mut draft, &mut self.values, |from, to| self.patched.note_split(from, to))?;
+            ends.refuse_merging(&draft)?;
+            draft.add_to(&mut records);
+        }
+        self.game.set_objects(records.finish()?);
+        if !self.absent.is_empty() {
+            self.game.insert(Absent::CLASS, &Absent(self.absent))?;
+        }
+        Ok(self.patched)
     }
 
     /// The id of an inner object comes from its owner's and from a name that the save does not hold.
-    fn refuse_orphan(&self, record: Record<'_>) -> Result<(), DataError> {
-        let Origin::Inner(owner) = record.placement().origin else { return Ok(()) };
-        let renaming = &self.values.renaming;
-        let is_dealt_with = renaming.name_of(record.id()).is_some()
-            || self.patched.removed.contains(&record.id())
-            || self.patched.removed.contains(&renaming.id(owner));
-        let Some(old) = renaming.name_of(owner).filter(|_| !is_dealt_with) else { return Ok(()) };
+    fn refuse_orphan(&self, draft: &Draft) -> Result<(), DataError> {
+        let (id, owner) = draft.stored_ids;
+        let is_left_behind = draft.owner() != owner && draft.id == id;
+        let names = owner.and_then(|owner| self.renamed.get(&owner));
+        let Some((old, new)) = names.filter(|_| is_left_behind) else { return Ok(()) };
         let inside = |owner: &SavedName| match owner.sort {
             Sort::Scope => format!("pulse.Scope > {} > its name", owner.text),
             _ => format!("{} > its name", owner.text),
         };
-        let cause =
-            format_args!("the {old} is redirected, but not its inner object {}", record.id());
+        let cause = format_args!("the {old} is redirected, but not its inner object {id}");
         Err(failure(cause).with_fix(format_args!(
             "Add `.redirect({}, {:?})` for each object inside it",
             SavedName::object(inside(old)).to_rust(),
-            inside(renaming.name(old))
+            inside(new)
         )))
     }
-}
-
-fn patch_object(
-    object: &mut SavedObject<'_>,
-    due: &Patches,
-    ends: &mut [Ends<'_>],
-    patched: &mut Patched,
-) -> Result<(), DataError> {
-    if let Origin::Inner(owner) = object.placement.origin {
-        object.is_removed = patched.removed.contains(&owner);
-    }
-    let Some((last_ends, ends)) = ends.split_last_mut() else { return Ok(()) };
-    for (patch, ends) in due.patches.iter().zip(ends) {
-        let Body::Object(edit) = &patch.body else { continue };
-        ends.split(object, |from, to| patched.note_split(from, to))?;
-        let is_wanted = match &patch.trigger {
-            Trigger::Name(name) => object.is(name),
-            Trigger::Part(old) => {
-                object.place_of(old.class.name(), Some(old.class.version())).is_some()
-            }
-            _ => true,
-        };
-        if is_wanted && !object.is_removed {
-            object.values.begin_object();
-            let subject = format!("object {}", object.id);
-            edit(object).map_err(|error| refusal(patch, &subject, error))?;
-            patched.note(patch.name.clone());
-        }
-    }
-    last_ends.split(object, |from, to| patched.note_split(from, to))?;
-    for name in &due.discards {
-        if discard(object, name, last_ends) {
-            patched.note(discard_mark(name));
-        }
-    }
-    if object.is_removed { Ok(()) } else { last_ends.refuse_merging(object) }
-}
-
-/// Returns whether the name concerns this object.
-fn discard(object: &mut SavedObject<'_>, name: &SavedName, ends: &mut Ends<'_>) -> bool {
-    if !object.is(name) {
-        return false;
-    }
-    match name.sort {
-        Sort::Class => {
-            let values = &mut *object.values;
-            object.held.retain(|(role, held)| {
-                let layout = held.payload().layout();
-                // The other half of a part that was split lives on.
-                let has_other_end = *role == Role::Part
-                    && ends.of(layout).iter().any(|end| end.class.name() != name.text);
-                has_other_end || !values.leads_to(layout, &name.text, None)
-            });
-        }
-        Sort::Tag => object.set_tag(name.as_str(), false),
-        _ => object.remove(),
-    }
-    true
 }
 
 fn failure(cause: impl std::fmt::Display) -> DataError {
     DataError::of(DataErrorKind::MigrationFailed, cause)
 }
 
-fn refusal(patch: &SavePatch, subject: &dyn std::fmt::Display, error: PatchError) -> DataError {
+fn refusal(patch: &SavePatch, subject: impl std::fmt::Display, error: PatchError) -> DataError {
     failure(format_args!("the patch {:?} has refused the {subject}: {error}", patch.name))
 }

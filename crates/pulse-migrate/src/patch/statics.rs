@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use pulse_format::{DataError, SaveData, SaveGame};
+use pulse_format::{Class, DataError, SaveData, SaveGame};
 
 use super::values::Values;
+use crate::graph::Key;
 use crate::name::Sort;
 
 /// The static models of a save by their keys, for a [`SavePatch`](crate::SavePatch) to change.
@@ -34,9 +35,16 @@ impl SavedStatics<'_> {
         Ok(())
     }
 
+    /// Whether a key has a value that a patch of this class is to take.
+    pub(super) fn has(&mut self, key: &str, class: Class) -> bool {
+        let payload = self.game.payload(&self.stored_key(key, class.name()));
+        let Some(layout) = payload.map(|payload| payload.layout()) else { return false };
+        self.values.is_or_precedes(&Key(layout.class().clone(), layout.version()), &[], class)
+    }
+
     /// A key that is the name of its value's class may be stored under a former name of that.
-    pub(super) fn stored_key(&self, key: &str, class: &str) -> String {
-        let renamed = self.values.renaming.text(Sort::Key, key);
+    fn stored_key(&self, key: &str, class: &str) -> String {
+        let renamed = self.values.aliases.text(Sort::Key, key);
         if key != class || self.game.payload(&renamed).is_some() {
             return renamed;
         }

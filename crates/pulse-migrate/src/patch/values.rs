@@ -9,10 +9,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use pulse_format::__codec::DataErrorExt;
 use pulse_format::{
-    ClassName, DataError, DataErrorKind, Encoded, Layout, Limits, Payload, SaveData, SaveId, Value,
+    Class, DataError, DataErrorKind, Encoded, Layout, Limits, Payload, SaveData, SaveId, Value,
 };
 
-use super::Renaming;
+use super::renaming::Renaming;
 use crate::graph::Key;
 use crate::{Migrator, Reader};
 
@@ -21,12 +21,13 @@ pub(super) type HandleBits = fn(u32) -> Option<u64>;
 
 pub(super) struct Values {
     pub(super) migrator: Migrator,
-    pub(super) renaming: Renaming,
+    /// The redirects of the settings, which the names in a patch have to go through.
+    pub(super) aliases: Renaming,
     pub(super) limits: Limits,
     handle_bits: HandleBits,
     readers: HashMap<(Arc<Layout>, TypeId), Box<dyn Any>>,
-    /// All that each layout leads to.
-    reached: HashMap<Arc<Layout>, Vec<Key>>,
+    /// All that each stored class leads to.
+    reached: HashMap<Key, Vec<Key>>,
     /// The table of the object in hand.
     references: Vec<SaveId>,
 }
@@ -34,33 +35,45 @@ pub(super) struct Values {
 impl Values {
     pub(super) fn new(
         migrator: Migrator,
-        renaming: Renaming,
+        aliases: Renaming,
         limits: Limits,
         handle_bits: HandleBits,
     ) -> Self {
         let (readers, reached, references) = Default::default();
-        Self { migrator, renaming, limits, handle_bits, readers, reached, references }
+        Self { migrator, aliases, limits, handle_bits, readers, reached, references }
     }
 
     pub(super) fn begin_object(&mut self) {
         self.references.clear();
     }
 
-    fn reach(&mut self, layout: &Arc<Layout>) -> &[Key] {
+    pub(super) fn reach(&mut self, stored: &Key) -> &[Key] {
         let graph = &self.migrator.shared.graph;
-        let stored = || Key(layout.class().clone(), layout.version());
-        self.reached.entry(layout.clone()).or_insert_with(|| graph.reach(&stored()))
+        self.reached.entry(stored.clone()).or_insert_with(|| graph.reach(stored))
     }
 
-    /// Whether a stored value is of a class, or becomes it. `None` stands for any version.
-    pub(super) fn leads_to(
-        &mut self,
-        layout: &Arc<Layout>,
-        class: &str,
-        version: Option<u32>,
-    ) -> bool {
-        let class = ClassName::from(self.migrator.shared.graph.redirected(class));
-        self.reach(layout).iter().any(|key| key.0 == class && version.is_none_or(|it| it == key.1))
+    /// All that a stored value can still become, once some of its halves have been taken.
+    pub(super) fn left_of(&mut self, stored: &Key, taken: &[Key]) -> Vec<Key> {
+        let mut left = self.reach(stored).to_vec();
+        left.retain(|key| !self.migrator.shared.graph.is_taken(key, taken));
+        left
+    }
+
+    /// The latest version of a class that a stored value is, or can still become.
+    pub(super) fn reaches(&mut self, stored: &Key, taken: &[Key], class: &str) -> Option<Key> {
+        let graph = &self.migrator.shared.graph;
+        let class = graph.redirected(class);
+        let reached = self.reached.entry(stored.clone()).or_insert_with(|| graph.reach(stored));
+        reached.iter().filter(|key| key.0 == class && !graph.is_taken(key, taken)).max().cloned()
+    }
+
+    /// Whether a stored value is for a patch of this class. That includes an earlier version from
+    /// which no migration leads there: the fallback then reads it or the load fails, where passing
+    /// it over would leave it unpatched for good.
+    pub(super) fn is_or_precedes(&mut self, stored: &Key, taken: &[Key], class: Class) -> bool {
+        let Some(latest) = self.reaches(stored, taken, class.name()) else { return false };
+        let wanted = Key(latest.0, class.version());
+        latest.1 < wanted.1 || self.reach(stored).contains(&wanted)
     }
 
     pub(super) fn read<T: SaveData>(&mut self, payload: Payload<'_>) -> Result<T, DataError> {
@@ -88,8 +101,10 @@ impl Values {
             HashMap::from_iter((1..=count).filter_map(|it| bits(it).zip(bits(it + offset))));
         let mut tree = Value::of(value)?;
         let mut moved = 0;
-        each_number(&mut tree, &mut |number| {
-            if let Some(new) = moves.get(number) {
+        each_leaf(&mut tree, &mut |leaf| {
+            if let Value::Int(number) = leaf
+                && let Some(new) = moves.get(number)
+            {
                 *number = *new;
                 moved += 1;
             }
@@ -115,18 +130,17 @@ impl Values {
     }
 }
 
-fn each_number(value: &mut Value, visit: &mut dyn FnMut(&mut i128)) {
+pub(super) fn each_leaf(value: &mut Value, visit: &mut dyn FnMut(&mut Value)) {
     match value {
-        Value::Int(number) => visit(number),
-        Value::Option(Some(inner)) | Value::Variant(_, inner) => each_number(inner, visit),
-        Value::List(items) => items.iter_mut().for_each(|item| each_number(item, visit)),
-        Value::Struct(fields) => fields.iter_mut().for_each(|(_, field)| each_number(field, visit)),
+        Value::Option(Some(inner)) | Value::Variant(_, inner) => each_leaf(inner, visit),
+        Value::List(items) => items.iter_mut().for_each(|item| each_leaf(item, visit)),
+        Value::Struct(fields) => fields.iter_mut().for_each(|(_, field)| each_leaf(field, visit)),
         Value::Map(entries) => {
             for (key, item) in entries {
-                each_number(key, visit);
-                each_number(item, visit);
+                each_leaf(key, visit);
+                each_leaf(item, visit);
             }
         }
-        _ => {}
+        leaf => visit(leaf),
     }
 }

@@ -1,10 +1,9 @@
 //! Giving objects the kind, tags and choice of model that play had given them when they were saved.
 
-use pulse_format::{Placement, Record};
-use pulse_migrate::SavedName;
+use pulse_format::Record;
 
 use super::Wave;
-use crate::base::{Budget, Host, Label, Saveable};
+use crate::base::{Budget, Host, Label, Saveable, needs_spawner};
 use crate::classes::Env;
 use crate::live::Key;
 use crate::rules::Pass;
@@ -41,9 +40,6 @@ impl<H: Host> Wave<H> {
         if self.pass == Pass::Arrival && env.live.objects.changed_label(record.id()).is_some() {
             return;
         }
-        let first = Label::listed_in(record.known_parts()).map(|first| {
-            if had_label(env, key, &first) { env.live.objects.first_label(key) } else { first }
-        });
         if let Some(saveable) = labelled_as_saved(env, key, record) {
             let object = env.live.objects[key].object();
             H::set_saveable(world, object, saveable.snapshot());
@@ -51,7 +47,8 @@ impl<H: Host> Wave<H> {
             env.live.objects.update(key, saveable);
         }
         // A spawner makes an object with the label of its record, which need not be its first.
-        if let Some(first) = first
+        if let Some(first) = Label::listed_in(record.known_parts())
+            && needs_spawner(record.placement())
             && Label::is_shared(record.placement(), env.live.objects[key].saveable().placement())
         {
             env.live.objects.set_first_label(key, first);
@@ -59,7 +56,8 @@ impl<H: Host> Wave<H> {
     }
 }
 
-/// The `Saveable` of an object with the label of its record, if nothing but play sets them apart.
+/// The `Saveable` that an object is to get, if any. That has the label of its record if nothing but
+/// play sets them apart. If a patch has changed what the object is made with, that wins.
 pub(super) fn labelled_as_saved<H: Host>(
     env: &Env<H>,
     key: Key,
@@ -71,40 +69,14 @@ pub(super) fn labelled_as_saved<H: Host>(
         return None;
     }
     let first = Label::listed_in(record.known_parts()).unwrap_or_else(|| Label::of(saved));
-    (first == env.live.objects.first_label(key) || had_label(env, key, &first)).then(|| {
+    let made_with = env.live.objects.first_label(key);
+    let migrator = env.setup.registry.catalog().migrator();
+    let wanted = if first.matches(&made_with, migrator) { saved } else { made_with.placement()? };
+    (!Label::is_shared(wanted, saveable.placement())).then(|| {
         saveable.snapshot().edited(|placement| {
-            placement.kind.clone_from(&saved.kind);
-            placement.tags.clone_from(&saved.tags);
-            placement.model.clone_from(&saved.model);
+            placement.kind.clone_from(&wanted.kind);
+            placement.tags.clone_from(&wanted.tags);
+            placement.model.clone_from(&wanted.model);
         })
     })
-}
-
-/// Whether an object that is as it was made had this label before its kind or tags were redirected.
-fn had_label<H: Host>(env: &Env<H>, key: Key, label: &Label) -> bool {
-    let saveable = env.live.objects[key].saveable();
-    if env.live.objects.changed_label(saveable.id()).is_some() {
-        return false;
-    }
-    let migrator = env.setup.registry.catalog().migrator();
-    let today = Placement::clone(saveable.placement());
-    let mut placements = vec![today.clone()];
-    for former in
-        today.kind.iter().flat_map(|it| migrator.former_names(&SavedName::kind(it.as_str())))
-    {
-        let mut placement = today.clone();
-        placement.kind = Some(former.as_str().into());
-        placements.push(placement);
-    }
-    for tag in &today.tags {
-        let with_this_tag = placements.clone();
-        for former in migrator.former_names(&SavedName::tag(tag.as_str())) {
-            placements.extend(with_this_tag.iter().cloned().map(|mut placement| {
-                placement.tags.remove(tag);
-                placement.tags.insert(former.as_str().into());
-                placement
-            }));
-        }
-    }
-    placements[1..].iter().any(|placement| Label::of(placement) == *label)
 }
