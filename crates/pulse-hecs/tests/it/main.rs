@@ -28,6 +28,7 @@ mod old_saves;
 mod panics;
 mod parents;
 mod parts;
+mod patch_chains;
 mod patches;
 mod pending;
 mod player;
