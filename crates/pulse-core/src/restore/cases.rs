@@ -106,7 +106,8 @@ impl<H: Host> Cases<H> {
         let lost_as = loss.map(|loss| loss.saveable.placement());
         let placement = word.known.map(Known::placement).or(lost_as)?;
         let Some(owner) = owner_of(placement) else {
-            let mut case = self.case(env, word, seen, lost_as.unwrap_or(placement), placement);
+            let saved_as = in_todays_level(placement, lost_as);
+            let mut case = self.case(env, word, seen, lost_as.unwrap_or(placement), &saved_as);
             if word.is_silent() {
                 // With no record it belongs at home, wherever it was when it was lost.
                 case.can_rebuild = env.setup.registry.can_rebuild(placement.home.as_ref());
@@ -262,6 +263,26 @@ impl<H: Host> Cases<H> {
         }
         fit
     }
+}
+
+/// The placement of a record, unless a patch has moved its object to another level, which has lost it
+/// since. It is that level which has to bring it back.
+pub(super) fn in_todays_level(
+    saved: &Arc<Placement>,
+    lost_as: Option<&Arc<Placement>>,
+) -> Arc<Placement> {
+    let is_at_home = saved.origin == Origin::Placed && !saved.has_moved();
+    let mut placement = saved.clone();
+    if let Some(lost) = lost_as
+        && is_at_home
+        && lost.origin == Origin::Placed
+        && lost.home != saved.home
+    {
+        let placement = Arc::make_mut(&mut placement);
+        placement.home.clone_from(&lost.home);
+        placement.scope.clone_from(&lost.home);
+    }
+    placement
 }
 
 /// The object that has to be made for this one to be there: itself, or its owner.

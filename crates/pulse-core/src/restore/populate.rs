@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use pulse_format::{Placement, Record, Records, SaveId, Scope};
 
-use super::cases::{Cases, Word, made_with, problem};
+use super::cases::{Cases, Word, in_todays_level, made_with, problem};
 use super::despawn::despawn_all;
 use super::lookout::{By, Lookout};
 use super::spawn::{Spawns, Wanted};
@@ -382,6 +382,11 @@ impl<H: Host> Populate<H> {
             Action::MoveHome => entry.saveable().placement().home.clone(),
             _ => None,
         };
+        if action == Action::MoveAndApply && is_played && means.cases.pass == Pass::Load {
+            // Back in the scope of its record, it may yet turn out to have outgrown that.
+            relocate(env, world, key, saved_in);
+            return self.settle_object(env, world, means, key, record);
+        }
         if let Some(flaw) = flaw {
             let made = made_with(env, entry.saveable()).placement().clone();
             env.report.add_problem(problem(flaw, id, &made));
@@ -442,7 +447,9 @@ impl<H: Host> Populate<H> {
         let owner = lost.and_then(|lost| env.live.objects.find(lost.owner()?));
         let placement = match (owner, word.known, lost) {
             (Some(owner), ..) => env.live.objects[owner].saveable().placement().clone(),
-            (_, Some(known), _) => known.placement().clone(),
+            (_, Some(known), _) => {
+                in_todays_level(known.placement(), lost.map(|it| it.placement()))
+            }
             (_, _, Some(lost)) => lost.relocated(lost.placement().home.clone()).placement().clone(),
             _ => return Action::Nothing,
         };

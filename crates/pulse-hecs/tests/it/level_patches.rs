@@ -80,6 +80,44 @@ fn a_quickload_puts_back_the_level_and_not_what_was_played_since() {
 }
 
 #[test]
+fn parts_follow_a_level_that_the_load_has_to_rebuild() {
+    let rebuilding = following().rebuild_scopes(|world, _| {
+        vault(2.0, 20)(world);
+        Ok(())
+    });
+    let mut second = Release::start(rebuilding, vault(2.0, 20));
+    let pushed = second.entity("pushed");
+    second.manager.destroy(&mut second.world, pushed).unwrap();
+    second.load(&play(following()).save());
+    assert_eq!(chests(&second), PATCHED);
+}
+
+#[test]
+fn an_object_that_has_moved_to_another_level_gets_its_record_there_also_after_play() {
+    let mut save = play(plain());
+    save.manager.leave_scope(&mut save.world, "vault").unwrap();
+    let save = save.save();
+    let attic = |world: &mut World| {
+        world.spawn((Saveable::scope_root("attic"),));
+        world.spawn((Saveable::named("looted").in_scope("attic"), at(1.0), Gold(10)));
+    };
+    let rebuilding = plain().rebuild_scopes(move |world, _| {
+        attic(world);
+        Ok(())
+    });
+    let mut second = Release::start(rebuilding, attic);
+    let chest = second.entity("looted");
+    second.manager.destroy(&mut second.world, chest).unwrap();
+    second.load(&save);
+    assert_eq!(second.get("looted"), Some(Gold(0)));
+
+    second.manager.leave_scope(&mut second.world, "attic").unwrap();
+    second.load(&save);
+    second.build(attic);
+    assert_eq!(second.get("looted"), Some(Gold(0)));
+}
+
+#[test]
 fn a_part_that_the_level_adds_or_takes_away_follows_too() {
     let mut second = Release::start(following(), |world| {
         world.spawn((Saveable::scope_root("vault"),));
