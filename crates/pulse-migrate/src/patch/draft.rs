@@ -113,8 +113,11 @@ impl Draft {
             let untouched = parse_untouched(entry).map(|(name, version)| Key(name.into(), version));
             match untouched.filter(|key| values.reaches(key, &[], class.0.as_str()).is_some()) {
                 Some(key) => {
-                    let mut halves = values.left_of(&key, std::slice::from_ref(class));
-                    halves.retain(|half| values.reach(&key).contains(class) && *half != key);
+                    // An entry also stands for all that its class leads to, so each branch gets one.
+                    let graph = &values.migrator.shared.graph;
+                    let taken = std::slice::from_ref(class);
+                    let is_left = |half: &Key| half.0 != class.0 && !graph.is_taken(half, taken);
+                    let halves = graph.first_on_each_way(&key, is_left);
                     known.extend(halves.iter().map(|it| untouched_entry(it.0.as_str(), it.1)));
                 }
                 None => _ = known.insert(entry.clone()),
