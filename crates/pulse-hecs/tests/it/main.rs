@@ -29,6 +29,7 @@ mod old_saves;
 mod panics;
 mod parents;
 mod parts;
+mod patch_chains;
 mod patches;
 mod pending;
 mod player;
