@@ -3,7 +3,8 @@
 pub use pulse_format::__private::*;
 
 pub use crate::patch::{
-    Forget, PATCHES_KEY, PartClass, PatchFailure, PatchTarget, Patched, UNTOUCHED,
+    Forget, LABEL, PATCHES_KEY, PartClass, PatchFailure, PatchTarget, Patched, UNTOUCHED,
+    label_entry, parse_untouched, untouched_entry,
 };
 pub use crate::rule::Rule;
 pub use crate::{__register_migration as register_migration, Migration};

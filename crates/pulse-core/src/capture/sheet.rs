@@ -476,7 +476,7 @@ fn add_followers<H: Host>(
 ) {
     let listed = HashSet::from_iter(unplaced.iter().map(|row| row.number));
     for row in with_own_model.into_iter().filter(|row| !listed.contains(&row.number)) {
-        let is_placed = env.records.as_placed().has(env.live.objects[row.key].id());
+        let is_placed = env.records.as_placed().contains(env.live.objects[row.key].id());
         if is_placed && env.built_in_class(world, row.key).is_some() {
             unplaced.push(row);
         }

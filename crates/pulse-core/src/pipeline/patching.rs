@@ -20,10 +20,7 @@ pub(super) fn patch(
         Some(object) => SaveError::from(failure.error).on(object),
         None => SaveError::from(failure.error),
     })?;
-    let mut absent = Absent::take_from(game)?;
-    for id in patched.removed {
-        absent.remove(id);
-    }
+    let absent = Absent::take_from(game)?;
     let has_changed = !patched.changes.is_empty();
     for ((class, change), count) in patched.changes {
         report.add_change(class.as_str(), reported(change), count);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use pulse_format::{Placement, Record, Records, SaveId, Scope};
 
-use super::cases::{Cases, Word, made_with, problem};
+use super::cases::{Cases, Word, in_todays_level, made_with, problem};
 use super::despawn::despawn_all;
 use super::lookout::{By, Lookout};
 use super::spawn::{Spawns, Wanted};
@@ -29,8 +29,9 @@ pub(super) struct Targets {
     /// The save that is being loaded, and the object for each of its rows. Later waves have none.
     by_row: Option<(Arc<Records>, Vec<Option<Key>>)>,
     listed: Vec<Key>,
-    /// Those that have to wait for the second wave, since the level has changed their records.
-    postponed: Vec<Key>,
+    /// Those that have to wait for the second wave, since the level has changed their records. They
+    /// go by id, because one whose level is rebuilt meanwhile must not get the save's row either.
+    postponed: BTreeSet<SaveId>,
 }
 
 impl Targets {
@@ -41,12 +42,13 @@ impl Targets {
         objects[key].decide(Standing::Loading, generation);
         objects.mark_dirty(key);
         let followed = env.setup.registry.followed();
-        let has_changed =
-            !followed.is_empty() && env.records.follow_level(objects[key].id(), followed);
+        let id = objects[key].id();
+        let has_changed = !followed.is_empty()
+            && (env.records.follow_level(id, followed) || self.postponed.contains(&id));
         match &mut self.by_row {
-            Some(_) if has_changed => self.postponed.push(key),
+            Some(_) if has_changed => _ = self.postponed.insert(id),
             Some((records, keys)) => {
-                let row = row.or_else(|| Some(records.get(objects[key].id())?.row()));
+                let row = row.or_else(|| Some(records.get(id)?.row()));
                 if let Some(row) = row {
                     keys[row as usize] = Some(key);
                 }
@@ -58,8 +60,9 @@ impl Targets {
     /// Hands those that were postponed to the next wave, and gives their number.
     pub(super) fn unsettle_postponed<H: Host>(&mut self, env: &mut Env<H>) -> u64 {
         let count = self.postponed.len() as u64;
-        for key in self.postponed.drain(..) {
-            if env.live.objects.get(key).is_some_and(|it| it.standing() == Standing::Loading) {
+        for id in std::mem::take(&mut self.postponed) {
+            let Some(key) = env.live.objects.find(id) else { continue };
+            if env.live.objects[key].standing() == Standing::Loading {
                 env.live.objects[key].set_standing(Standing::Fresh);
                 env.live.unsettled.add_object(key);
             }
@@ -126,7 +129,7 @@ impl<H: Host> Populate<H> {
                 generation: None,
                 by_row: None,
                 listed: Vec::new(),
-                postponed: Vec::new(),
+                postponed: BTreeSet::new(),
             },
             collected: None,
         }
@@ -379,6 +382,11 @@ impl<H: Host> Populate<H> {
             Action::MoveHome => entry.saveable().placement().home.clone(),
             _ => None,
         };
+        if action == Action::MoveAndApply && is_played && means.cases.pass == Pass::Load {
+            // Back in the scope of its record, it may yet turn out to have outgrown that.
+            relocate(env, world, key, saved_in);
+            return self.settle_object(env, world, means, key, record);
+        }
         if let Some(flaw) = flaw {
             let made = made_with(env, entry.saveable()).placement().clone();
             env.report.add_problem(problem(flaw, id, &made));
@@ -439,7 +447,9 @@ impl<H: Host> Populate<H> {
         let owner = lost.and_then(|lost| env.live.objects.find(lost.owner()?));
         let placement = match (owner, word.known, lost) {
             (Some(owner), ..) => env.live.objects[owner].saveable().placement().clone(),
-            (_, Some(known), _) => known.placement().clone(),
+            (_, Some(known), _) => {
+                in_todays_level(known.placement(), lost.map(|it| it.placement()))
+            }
             (_, _, Some(lost)) => lost.relocated(lost.placement().home.clone()).placement().clone(),
             _ => return Action::Nothing,
         };

@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use pulse_format::{
-    DataError, Encoded, Limits, Payload, RecordsBuilder, SaveData, SaveGame, SaveId,
-};
+use pulse_format::{Encoded, Limits, Payload, SaveData, SaveGame, SaveId};
+
+use super::draft::Draft;
 
 /// Drops from a value all that it holds of the objects which have been removed.
 pub type Forget<T> = fn(&mut T, is_removed: &dyn Fn(SaveId) -> bool);
@@ -42,11 +42,12 @@ impl fmt::Debug for Forgetter {
 /// Goes through the static models and the records, whether their objects are in the world or away.
 pub(super) fn forget_removed(
     game: &mut SaveGame,
+    drafts: &mut [Draft],
     forgetters: &[Forgetter],
     removed: &HashSet<SaveId>,
-) -> Result<(), DataError> {
+) {
     if forgetters.is_empty() || removed.is_empty() {
-        return Ok(());
+        return;
     }
     let limits = *game.limits();
     let edited = |payload: Payload<'_>| {
@@ -59,20 +60,9 @@ pub(super) fn forget_removed(
             game.insert_encoded(&key, value);
         }
     }
-    let mut records = RecordsBuilder::new();
-    for record in game.objects().iter() {
-        if record.is_destroyed() {
-            records.add_destroyed(record.id(), record.placement());
-            continue;
-        }
-        let row = records.add(record.id(), record.placement(), record.known_parts());
-        for (role, payload) in record.payloads() {
-            match edited(payload) {
-                Some(value) => records.carry(row, role, value.payload()),
-                None => records.carry(row, role, payload),
-            }
+    for held in drafts.iter_mut().flat_map(|draft| &mut draft.held) {
+        if let Some(value) = edited(held.value.payload()) {
+            held.value = value;
         }
     }
-    game.set_objects(records.finish()?);
-    Ok(())
 }
