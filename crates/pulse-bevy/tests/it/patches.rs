@@ -86,7 +86,10 @@ fn the_lock_notices_a_component_or_a_resource_that_is_no_longer_saved() {
     let error = lock_of(|app| app).check(&file).unwrap_err().to_string();
     assert!(error.contains(r#".discard(SavedName::class("test.Mind"))"#), "{error}");
     assert!(error.contains(r#".discard(SavedName::key("test.Coins"))"#), "{error}");
-    lock_of(|app| app.configure_saves(|it| it.discard("test.Mind").discard("test.Coins")))
-        .update(&file)
-        .unwrap();
+    lock_of(|app| {
+        app.configure_saves(|it| it.discard("test.Mind").discard("test.Coins"))
+            .save_resource::<Pennies>()
+    })
+    .update(&file)
+    .unwrap();
 }

@@ -15,13 +15,18 @@ pub const LABEL: &str = "pulse.label:";
 
 /// It has the version too, since one version of a class may have been split and the next not.
 pub fn untouched_entry(class: &str, version: u32) -> ClassName {
-    format!("{UNTOUCHED}{version}:{class}").into()
+    match version {
+        1 => format!("{UNTOUCHED}{class}").into(),
+        _ => format!("{UNTOUCHED}{class} v{version}").into(),
+    }
 }
 
 /// The class and the version in such an entry.
 pub fn parse_untouched(entry: &ClassName) -> Option<(&str, u32)> {
-    let (version, class) = entry.as_str().strip_prefix(UNTOUCHED)?.split_once(':')?;
-    Some((class, version.parse().ok()?))
+    let note = entry.as_str().strip_prefix(UNTOUCHED)?;
+    let with_version =
+        note.rsplit_once(" v").and_then(|(class, it)| Some((class, it.parse().ok()?)));
+    Some(with_version.unwrap_or((note, 1)))
 }
 
 /// A digest of the label in a placement.
