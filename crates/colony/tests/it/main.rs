@@ -1,0 +1,5 @@
+//! The colony's tests.
+
+mod old_saves;
+mod playing_on;
+mod program;
