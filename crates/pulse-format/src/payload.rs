@@ -65,7 +65,7 @@ pub struct Encoded {
 impl Encoded {
     /// Encodes a value. It fails if the value could not be read back.
     pub fn new<T: SaveData>(value: &T, limits: &Limits) -> Result<Self, DataError> {
-        let mut encoder = Encoder::<T>::new(limits);
+        let mut encoder = Encoder::<T>::new(limits).assuming_cells();
         encoder.push(value)?;
         let (layout, bytes, _) = encoder.finish();
         Ok(Self { layout, bytes: bytes.into(), references: Arc::default() })

@@ -121,7 +121,7 @@ impl Session {
         let result = source.recover(self.root, result, restarts_before);
         self.buffered |= source.buffered;
         let value = result?;
-        if source.buffered && !writes_back_the_same(&value, shape, bytes, &self.limits) {
+        if source.needs_audit && !writes_back_the_same(&value, shape, bytes, &self.limits) {
             // The audit must see nested classes as they are after their migrations.
             if source.upgraded {
                 source.rewind();

@@ -9,7 +9,8 @@ use super::cells::holds_a_cell;
 use super::decoder::Session;
 use super::dynamic::read_value;
 use super::handles::{HandleRisk, HandleType};
-use super::hidden::classes_in;
+use super::hidden::classes_outside;
+use super::plain::PlainNodes;
 use super::repack::repack;
 use super::shaped::Sink;
 use crate::ends::Ends;
@@ -55,6 +56,12 @@ impl<T: SaveData> Encoder<T> {
             has_cells: false,
             _type: PhantomData,
         }
+    }
+
+    /// Spares the search for cells, which writes a value a second time and in its longest form. It is
+    /// for a caller that will not ask [`can_change_unseen`](Self::can_change_unseen).
+    pub(crate) fn assuming_cells(self) -> Self {
+        Self { has_cells: true, ..self }
     }
 
     /// Adds a value. After an error, the values before it are as they were.
@@ -137,7 +144,8 @@ impl<T: SaveData> Encoder<T> {
         self.has_cells = self.has_cells || holds_a_cell(value, &self.limits);
         if std::mem::take(&mut self.check.buffered) {
             self.buffered = true;
-            let classes = classes_in(value, &self.limits)?;
+            let plain = PlainNodes::new(&self.shape, self.check.root, &self.check.notes.hiding);
+            let classes = classes_outside(&plain, value, &self.limits)?;
             let met = self.check.notes.met.get_or_insert_default();
             met.extend(classes.iter().map(|class| (class.name(), class.version())));
         }

@@ -7,6 +7,7 @@
 use super::census::{Census, Sighting};
 use super::dynamic::write_value;
 use super::notes::Notes;
+use super::plain::PlainNodes;
 use super::survey::starts;
 use super::written::Written;
 use crate::{Class, DataError, Limits, SaveData, Shape, Value};
@@ -49,13 +50,26 @@ fn mark_visible(sightings: &mut [Sighting], notes: &Notes) {
 
 /// Every class that is, or may be, inside `value`, with repeats.
 pub fn classes_in<T: SaveData>(value: &T, limits: &Limits) -> Read<Vec<Class>> {
-    let mut waiting = Census::of(&Written::of(value, false)?, Class::of::<T>(), limits);
+    Ok(classes_of(&Written::of(value, false)?, Class::of::<T>(), limits))
+}
+
+/// The same, but for those in `plain` fields, which the reader has met.
+pub(super) fn classes_outside<T: SaveData>(
+    plain: &PlainNodes<'_>,
+    value: &T,
+    limits: &Limits,
+) -> Read<Vec<Class>> {
+    Ok(classes_of(&Written::without(plain, value)?, Class::of::<T>(), limits))
+}
+
+fn classes_of(written: &Written, class: Class, limits: &Limits) -> Vec<Class> {
+    let mut waiting = Census::of(written, class, limits);
     let mut classes = Vec::new();
     while let Some(sighting) = waiting.pop() {
         classes.push(sighting.class);
         waiting.extend(sighting.inside);
     }
-    Ok(classes)
+    classes
 }
 
 /// Where the classes inside `value` are.

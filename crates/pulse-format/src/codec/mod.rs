@@ -19,6 +19,7 @@ pub(crate) mod hidden;
 mod liberties;
 pub(crate) mod notes;
 pub(crate) mod number;
+mod plain;
 pub(crate) mod probe;
 mod read;
 mod read_compound;

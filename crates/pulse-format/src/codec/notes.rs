@@ -36,6 +36,10 @@ pub(crate) struct Notes {
     /// Each value of a class so far, by the bytes left at its start, when they are counted.
     counted: Option<HashSet<(TypeId, usize)>>,
     pub(super) liberties: Liberties,
+    /// The nodes at which serde has hidden types from the reader.
+    pub(super) hiding: Vec<NodeId>,
+    /// It has hidden them only behind trait objects at those nodes, and has used no buffer.
+    pub(super) hides_only_by_tag: bool,
 }
 
 impl Notes {
@@ -56,6 +60,8 @@ impl Notes {
             met: None,
             counted: None,
             liberties: Liberties::default(),
+            hiding: Vec::new(),
+            hides_only_by_tag: true,
         }
     }
 

@@ -25,8 +25,10 @@ use crate::{Class, DataError, Limits, LinkedClass, Shape, Value};
 pub(super) struct Source<'s, 'de> {
     pub(super) cursor: Cursor<'de>,
     pub(super) notes: &'s mut Notes,
-    /// The type read through serde's private buffer, which can drop data without a word.
+    /// The type read through serde's private buffer or a trait object, which hide the types inside.
     pub(super) buffered: bool,
+    /// It did so in a way that can drop data without a word.
+    pub(super) needs_audit: bool,
     /// What converts stale nested classes, and where the results go. With none, they are refused.
     pub(super) upgrade: Option<(&'s mut dyn Upgrade, &'de Shelf)>,
     pub(super) upgraded: bool,
@@ -52,6 +54,7 @@ impl<'s, 'de> Source<'s, 'de> {
             cursor: Cursor::new(shape, bytes),
             notes,
             buffered: false,
+            needs_audit: false,
             upgrade: None,
             upgraded: false,
             splices: None,
@@ -196,6 +199,20 @@ impl<'de> Reader<'_, '_, 'de> {
         let at_start = cursor.input.0.len() == bytes.len() && self.depth.is_level_with(*depth);
         let stale = notes.meet(type_id, path, cursor.input.0.len())?;
         (!at_start || notes.root_type != Some(stale.0.type_id())).then_some(stale)
+    }
+
+    fn note_buffer(&mut self) {
+        self.source.needs_audit = true;
+        self.source.notes.hides_only_by_tag = false;
+        self.note_hiding();
+    }
+
+    fn note_hiding(&mut self) {
+        self.source.buffered = true;
+        let notes = &mut self.source.notes;
+        if !notes.hiding.contains(&self.node) {
+            notes.hiding.push(self.node);
+        }
     }
 
     #[inline(always)]
@@ -402,7 +419,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
     leaves!(deserialize_bool deserialize_char deserialize_str deserialize_string);
 
     fn deserialize_any<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
-        self.source.buffered = true;
+        self.note_buffer();
         self.source.survey()?;
         match self.open()? {
             Head::Leaf(leaf) => self.visit_leaf(leaf, visitor),
@@ -526,7 +543,13 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
     #[inline]
     fn deserialize_map<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
         let head = self.open()?;
-        self.source.buffered |= !matches!(head, Head::Map(..)) || is_trait_object::<V::Value>();
+        match head {
+            // One entry is a tag and its content, which comes back to this reader with no buffer
+            // between, or it is a tag alone. Neither can drop data.
+            Head::Map(1, ..) if is_trait_object::<V::Value>() => self.note_hiding(),
+            Head::Map(..) if !is_trait_object::<V::Value>() => {}
+            _ => self.note_buffer(),
+        }
         Entries::visit(self.inside(0)?, head, None, visitor)
     }
 
@@ -538,7 +561,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
         visitor: V,
     ) -> Read<V::Value> {
         if is_trait_object::<V::Value>() {
-            self.source.buffered = true;
+            self.note_buffer();
         }
         match self.stale::<V::Value>() {
             Some(stale) => self.upgraded(stale, |reader| reader.struct_by_name(known, visitor)),
@@ -561,7 +584,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
 
     fn deserialize_identifier<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
         // It is a key of a struct with `flatten`, which buffers all that it does not know.
-        self.source.buffered = true;
+        self.note_buffer();
         match self.open()? {
             Head::Leaf(leaf) => self.visit_leaf(leaf, visitor),
             Head::Variant(name, node) => {

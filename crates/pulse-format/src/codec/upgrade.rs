@@ -11,8 +11,9 @@ use super::audit::Loss;
 use super::decoder::Session;
 use super::depth::Depth;
 use super::dynamic::{read_spliced, write_value};
-use super::hidden::{Contents, contents_of};
+use super::hidden::{Contents, classes_outside, contents_of};
 use super::notes::Notes;
+use super::plain::PlainNodes;
 use super::read::{Reader, Source};
 use super::shelf::Shelf;
 use super::survey::skip_node;
@@ -116,6 +117,17 @@ impl Reading {
         std::mem::take(&mut self.session.buffered)
     }
 
+    /// The classes that trait objects may hide in a `value` that this has just read. It is `None` if
+    /// serde's buffer has been used, where a stored class can be taken for something else.
+    pub fn classes_behind_tags<T: SaveData>(&self, value: &T) -> Read<Option<Vec<Class>>> {
+        let Session { notes, root, limits, .. } = &self.session;
+        if !notes.hides_only_by_tag {
+            return Ok(None);
+        }
+        let plain = PlainNodes::new(self.excerpt.shape(), *root, &notes.hiding);
+        classes_outside(&plain, value, limits).map(Some)
+    }
+
     pub(crate) fn inspect<T: SaveData>(
         &mut self,
         bytes: &[u8],
@@ -203,7 +215,9 @@ impl<'de> Reader<'_, '_, 'de> {
         (class, stored): (Class, u32),
         read: &mut dyn FnMut(Reader<'_, '_, 'de>) -> Read<()>,
     ) -> Read<()> {
-        let Source { cursor, notes: outer, upgrade, buffered, upgraded, splices, .. } = self.source;
+        let Source {
+            cursor, notes: outer, upgrade, buffered, needs_audit, upgraded, splices, ..
+        } = self.source;
         let Some((upgrade, shelf)) = upgrade else {
             return Err(DataError::version(class.name(), stored, class.version()));
         };
@@ -223,6 +237,9 @@ impl<'de> Reader<'_, '_, 'de> {
             std::mem::swap(&mut outer.liberties, &mut inner.notes.liberties);
             *shelf = &kept.rest;
             *buffered |= inner.buffered;
+            *needs_audit |= inner.needs_audit;
+            // What the converted value hides is at nodes of another shape.
+            outer.hides_only_by_tag &= !inner.buffered;
             result?;
             if let (Some(outer), Some(inner)) = (splices.as_mut(), inner.splices.take()) {
                 let value = read_spliced(excerpt.shape(), excerpt.root, bytes, inner, limits)?;

@@ -5,6 +5,7 @@ use std::any::{TypeId, type_name};
 
 use serde::ser::{self, Serialize};
 
+use super::plain::{OpenStruct, PlainNodes};
 use crate::{DataError, Fields, SaveId, Value};
 
 /// One value, and all that is inside it.
@@ -44,7 +45,12 @@ impl From<Body> for Written {
 impl Written {
     /// The depth is not limited here, so the value must be one that was just written or read.
     pub(crate) fn of<T: Serialize + ?Sized>(value: &T, is_human_readable: bool) -> Result {
-        Recorder { is_human_readable }.record(value)
+        Recorder { is_human_readable, open: None }.record(value)
+    }
+
+    /// The value with a unit in place of each `plain` field.
+    pub(super) fn without<T: Serialize>(plain: &PlainNodes<'_>, value: &T) -> Result {
+        Recorder { is_human_readable: false, open: plain.root() }.record(value)
     }
 
     pub(super) fn to_value(&self) -> Value {
@@ -107,16 +113,30 @@ impl Written {
 }
 
 #[derive(Clone, Copy)]
-struct Recorder {
+struct Recorder<'a> {
     is_human_readable: bool,
+    /// The struct in hand, if its plain fields are to be left out.
+    open: Option<OpenStruct<'a>>,
 }
 
-impl Recorder {
+impl<'a> Recorder<'a> {
     fn record<T: Serialize + ?Sized>(self, value: &T) -> Result {
         Ok(value.serialize(self)?.labelled(Label::Type(typeid::of::<T>(), type_name::<T>())))
     }
 
-    fn open(self, name: Option<&'static str>, variant: Option<&'static str>) -> Result<Compound> {
+    fn record_field<T: Serialize + ?Sized>(self, name: &str, value: &T) -> Result {
+        let Some(open) = self.open else { return self.record(value) };
+        if open.is_plain(name) {
+            return Ok(Body::Leaf(Value::Unit).into());
+        }
+        Self { open: open.enter(name), ..self }.record(value)
+    }
+
+    fn open(
+        self,
+        name: Option<&'static str>,
+        variant: Option<&'static str>,
+    ) -> Result<Compound<'a>> {
         Ok(Compound { recorder: self, name, variant, items: Vec::new(), fields: Vec::new() })
     }
 }
@@ -131,16 +151,16 @@ macro_rules! leaves {
 
 type Name = &'static str;
 
-impl ser::Serializer for Recorder {
+impl<'a> ser::Serializer for Recorder<'a> {
     type Ok = Written;
     type Error = DataError;
-    type SerializeSeq = Compound;
-    type SerializeMap = Compound;
-    type SerializeTuple = Compound;
-    type SerializeTupleStruct = Compound;
-    type SerializeTupleVariant = Compound;
-    type SerializeStruct = Compound;
-    type SerializeStructVariant = Compound;
+    type SerializeSeq = Compound<'a>;
+    type SerializeMap = Compound<'a>;
+    type SerializeTuple = Compound<'a>;
+    type SerializeTupleStruct = Compound<'a>;
+    type SerializeTupleVariant = Compound<'a>;
+    type SerializeStruct = Compound<'a>;
+    type SerializeStructVariant = Compound<'a>;
 
     leaves! {
         serialize_bool bool, serialize_char char, serialize_str &str, serialize_f32 f32,
@@ -194,31 +214,43 @@ impl ser::Serializer for Recorder {
         Ok(self.record(value)?.in_variant(variant).labelled(Label::Name(name)))
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Result<Compound> {
+    fn serialize_seq(self, _: Option<usize>) -> Result<Compound<'a>> {
         self.open(None, None)
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Compound> {
+    fn serialize_map(self, _: Option<usize>) -> Result<Compound<'a>> {
         self.open(None, None)
     }
 
-    fn serialize_tuple(self, _: usize) -> Result<Compound> {
+    fn serialize_tuple(self, _: usize) -> Result<Compound<'a>> {
         self.open(None, None)
     }
 
-    fn serialize_tuple_struct(self, name: Name, _: usize) -> Result<Compound> {
+    fn serialize_tuple_struct(self, name: Name, _: usize) -> Result<Compound<'a>> {
         self.open(Some(name), None)
     }
 
-    fn serialize_struct(self, name: Name, _: usize) -> Result<Compound> {
+    fn serialize_struct(self, name: Name, _: usize) -> Result<Compound<'a>> {
         self.open(Some(name), None)
     }
 
-    fn serialize_tuple_variant(self, name: Name, _: u32, of: Name, _: usize) -> Result<Compound> {
+    fn serialize_tuple_variant(
+        self,
+        name: Name,
+        _: u32,
+        of: Name,
+        _: usize,
+    ) -> Result<Compound<'a>> {
         self.open(Some(name), Some(of))
     }
 
-    fn serialize_struct_variant(self, name: Name, _: u32, of: Name, _: usize) -> Result<Compound> {
+    fn serialize_struct_variant(
+        self,
+        name: Name,
+        _: u32,
+        of: Name,
+        _: usize,
+    ) -> Result<Compound<'a>> {
         self.open(Some(name), Some(of))
     }
 
@@ -228,8 +260,8 @@ impl ser::Serializer for Recorder {
 }
 
 /// The inside of a list, map or struct.
-struct Compound {
-    recorder: Recorder,
+struct Compound<'a> {
+    recorder: Recorder<'a>,
     name: Option<Name>,
     variant: Option<Name>,
     /// The items of a list, or the keys and values of a map in turn.
@@ -237,7 +269,7 @@ struct Compound {
     fields: Vec<(Name, Written)>,
 }
 
-impl Compound {
+impl Compound<'_> {
     fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
         self.items.push(self.recorder.record(value)?);
         Ok(())
@@ -255,7 +287,7 @@ impl Compound {
 
 macro_rules! lists {
     ($($trait:ident $method:ident,)*) => {$(
-        impl ser::$trait for Compound {
+        impl ser::$trait for Compound<'_> {
             type Ok = Written;
             type Error = DataError;
 
@@ -280,7 +312,7 @@ lists! {
 
 macro_rules! structs {
     ($($trait:ident),*) => {$(
-        impl ser::$trait for Compound {
+        impl ser::$trait for Compound<'_> {
             type Ok = Written;
             type Error = DataError;
 
@@ -288,7 +320,7 @@ macro_rules! structs {
             where
                 T: Serialize + ?Sized,
             {
-                self.fields.push((name, self.recorder.record(value)?));
+                self.fields.push((name, self.recorder.record_field(name, value)?));
                 Ok(())
             }
 
@@ -302,7 +334,7 @@ macro_rules! structs {
 
 structs!(SerializeStruct, SerializeStructVariant);
 
-impl ser::SerializeMap for Compound {
+impl ser::SerializeMap for Compound<'_> {
     type Ok = Written;
     type Error = DataError;
 

@@ -98,6 +98,7 @@ impl Intake {
         cx: &mut Context<'_>,
     ) -> Read<T> {
         let contents = match &read {
+            Ok(value) if self.hides_no_candidate(value)? => return read,
             Ok(value) if !self.may_hold_candidate(value, cx)? => return read,
             Ok(value) => __codec::contents_of(value, cx.limits),
             Err(error) => Err(error.clone()),
@@ -154,6 +155,16 @@ impl Intake {
             }
         }
         Ok(())
+    }
+
+    /// Whether only trait objects hide anything in a value that was just read, and they hold no
+    /// candidate. That spares a large world with a few of them the trees of all that it holds.
+    fn hides_no_candidate<T: SaveData>(&self, value: &T) -> Read<bool> {
+        if self.hidden.has_wrapper {
+            return Ok(false);
+        }
+        let Some(classes) = self.reading.classes_behind_tags(value)? else { return Ok(false) };
+        Ok(classes.into_iter().all(|class| self.hidden.candidate(class).is_none()))
     }
 
     /// A listed class may be there even if the value shows none: under `untagged`, an old value

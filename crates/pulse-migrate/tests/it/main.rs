@@ -11,6 +11,7 @@ mod nested;
 mod reinterpret;
 mod released;
 mod rules;
+mod trait_objects;
 mod ways;
 
 use pulse_format::Limits;
