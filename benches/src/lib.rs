@@ -16,6 +16,7 @@ mod meter;
 mod mova;
 mod on_bevy;
 mod on_hecs;
+mod one_struct;
 #[cfg(feature = "peers")]
 mod peers;
 mod plan;

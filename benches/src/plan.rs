@@ -21,6 +21,8 @@ pub enum Workload {
     Listing,
     /// A hundred swinging doors among many that stand still
     Mova,
+    /// A game whose world is one struct, at 1 MB and at 100 MB
+    OneStruct,
 }
 
 /// What to measure.

@@ -8,6 +8,7 @@ use crate::game::PerSetup;
 use crate::growth::{self, Growth};
 use crate::on_bevy::BevyGame;
 use crate::on_hecs::{HecsWithJournal, PlainHecs};
+use crate::one_struct::{self, OneStruct};
 use crate::quickload::{self, Quickload};
 use crate::race::Race;
 use crate::stalls::{self, Ticks};
@@ -27,6 +28,8 @@ pub struct Results {
     pub(crate) streaming: Option<PerSetup<Streaming>>,
     pub(crate) quickload: Option<PerSetup<Quickload>>,
     pub(crate) growth: Option<PerSetup<Vec<Growth>>>,
+    /// The small world, and the large one.
+    pub(crate) one_struct: Option<[OneStruct; 2]>,
     /// Each with the large case first.
     pub(crate) listing: Option<[f64; 2]>,
     pub(crate) mova: Option<[f64; 2]>,
@@ -69,6 +72,11 @@ impl Results {
             }
             Workload::Mova => {
                 self.mova = Some(mova::measure([objects, objects / 100], rounds * 5)?);
+            }
+            Workload::OneStruct => {
+                let small = one_struct::measure(objects * 10, folder, rounds * 5)?;
+                let large = one_struct::measure(objects * 1000, folder, rounds)?;
+                self.one_struct = Some([small, large]);
             }
         }
         Ok(())

@@ -7,6 +7,7 @@ use crate::contestant::{MOONSHINE, PULSE, SAVEFILE};
 use crate::frames::{Frame, Frames};
 use crate::game::PerSetup;
 use crate::growth::Growth;
+use crate::one_struct::OneStruct;
 use crate::quickload::Quickload;
 use crate::race::Race;
 use crate::stalls::Ticks;
@@ -23,6 +24,7 @@ impl fmt::Display for Results {
         tables.extend(self.streaming.as_ref().map(|it| streaming(it, self.sizes)));
         tables.extend(self.quickload.as_ref().map(quickload));
         tables.extend(self.growth.iter().flat_map(PerSetup::named).map(growth));
+        tables.extend(self.one_struct.map(one_struct));
         for table in tables {
             writeln!(f, "{table}")?;
         }
@@ -108,6 +110,16 @@ fn growth((name, tasks): (&str, &Vec<Growth>)) -> Table {
     let mut table = Table::new(format!("On {name}, µs"), ["as stated", "ten times that", "ratio"]);
     for Growth { task, small, large } in tasks {
         table.add(task, [small * MICRO, large * MICRO, large / small]);
+    }
+    table
+}
+
+fn one_struct(sizes: [OneStruct; 2]) -> Table {
+    let columns = ["floor's save", "floor's load", "save", "load", "clone", "longest frame"];
+    let mut table = Table::new("One struct, ms", columns);
+    for OneStruct { bytes, floor_save, floor_load, save, load, clone, longest_frame } in sizes {
+        let times = [floor_save, floor_load, save, load, clone, longest_frame];
+        table.add(format!("{:.1} MB", bytes as f64 / 1e6), times.map(|it| it * MILLI));
     }
     table
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::Results;
 use crate::contestant::{FLOOR, MIGRATING, MOONSHINE, PULSE};
 use crate::game::PerSetup;
+use crate::one_struct::OneStruct;
 use crate::race::Standing;
 use crate::stalls::BUDGET;
 
@@ -72,6 +73,9 @@ pub fn targets(results: &Results) -> Vec<Target> {
     let quickload = results.quickload.as_ref().map(|quickload| {
         worse_with_events(quickload.map(|it| it.tick)).max(quickload.plain_hecs.tick) / BUDGET
     });
+    let one_struct = |figure: fn(&OneStruct) -> f64| {
+        results.one_struct.map(|[small, large]| figure(&small).max(figure(&large)))
+    };
     [
         ("churn_1m_vs_10k", churn, AtMost(3.0)),
         ("churn_vs_query", churn_vs_query, AtMost(5.0)),
@@ -90,6 +94,8 @@ pub fn targets(results: &Results) -> Vec<Target> {
         ("migrated_load_vs_plain", ratio(MIGRATING, PULSE[0], load), AtMost(1.5)),
         ("list_big_vs_small", results.listing.map(|[big, small]| big / small), AtMost(1.5)),
         ("mova_idle_100k_vs_1k", results.mova.map(|[big, small]| big / small), AtMost(2.0)),
+        ("struct_stall_vs_clone", one_struct(OneStruct::stall_vs_clone), AtMost(1.2)),
+        ("struct_vs_floor", one_struct(OneStruct::vs_floor), AtMost(2.0)),
     ]
     .map(|(key, measured, bound)| Target { key, measured, bound })
     .into()
