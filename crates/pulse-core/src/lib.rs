@@ -49,6 +49,7 @@ mod manager;
 
 #[doc(hidden)]
 pub mod __private;
+pub mod arenas;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 pub mod prelude;

@@ -23,7 +23,7 @@ const LAYERS: [(&str, &[&str]); 10] = [
 ];
 
 /// These come after all layers, and use the crate as a game does.
-const OUTSIDE: [&str; 4] = ["__private", "conformance", "lib", "prelude"];
+const OUTSIDE: [&str; 5] = ["__private", "arenas", "conformance", "lib", "prelude"];
 
 /// What the code of a file refers to. Comments and strings do not count.
 #[derive(Default)]

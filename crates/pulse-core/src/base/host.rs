@@ -15,8 +15,8 @@ pub type VisitHandles<H, T> = fn(&mut T, &mut dyn FnMut(&mut <H as Host>::Object
 
 /// An engine's world, as Pulse sees it. `pulse-hecs` and `pulse-bevy` have one each.
 ///
-/// For a world of your own, implement the methods that have no default, and [`Access`] for each
-/// component that is saved. The `vec_host` example of this crate does so for plain `Vec`s.
+/// For a world of `Vec`s or `SlotMap`s, [`arena_host!`](crate::arena_host) writes one. For any other,
+/// implement the methods that have no default, and [`Access`] for each component that is saved.
 pub trait Host: Sized + 'static {
     /// The world.
     type World: 'static;

@@ -1,8 +1,10 @@
 //! `pulse-core` through its public API.
 
+mod arena_hierarchy;
 mod golden;
 mod importing;
 mod saver;
 mod settings;
+mod slot_map_host;
 mod typed_keys;
 mod vec_host;

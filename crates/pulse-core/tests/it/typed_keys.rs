@@ -1,161 +1,87 @@
-//! A host whose game holds typed keys, as `slotmap` makes them, and not the host's own handle.
+//! A game whose `SlotMap`s hold each other's keys, and whose items are saved as they are.
 
-use std::ops::Deref;
-
+use pulse_core::Saveable;
+use pulse_core::arenas::{ArenaWorld, Saveables};
 use pulse_core::prelude::*;
-use pulse_core::{Access, HandleType, Host, Saveable};
 use serde::{Deserialize, Serialize};
+use slotmap::{Key, SlotMap};
 
-/// What every key is made of. A version of 0 is never alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-struct KeyData {
-    index: u32,
-    version: u32,
+slotmap::new_key_type! {
+    struct CreatureKey;
+    struct ItemKey;
 }
 
-// Like those of `slotmap`, these keys show serde nothing but the data inside them.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(transparent)]
-struct CreatureKey(KeyData);
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(transparent)]
-struct ItemKey(KeyData);
-
 #[derive(Clone, Default, Serialize, Deserialize, SaveData)]
-#[save(class = "keys.Ties")]
-struct Ties {
+#[save(class = "keys.Creature")]
+struct Creature {
     friend: Option<CreatureKey>,
     belongings: Vec<ItemKey>,
 }
 
-struct Slot {
-    saveable: Saveable,
-    ties: Option<Ties>,
+#[derive(Clone, Default, Serialize, Deserialize, SaveData)]
+#[save(class = "keys.Item")]
+struct Item {
+    maker: CreatureKey,
 }
 
-struct Arena(Vec<Option<Slot>>);
-
-fn key(index: usize) -> KeyData {
-    KeyData { index: index as u32, version: 1 }
+#[derive(Default)]
+struct World {
+    creatures: SlotMap<CreatureKey, Creature>,
+    items: SlotMap<ItemKey, Item>,
+    saveables: Saveables,
 }
 
-impl Arena {
-    fn of(names: &[&str]) -> Self {
-        let slots = names.iter().map(|name| Slot { saveable: Saveable::named(name), ties: None });
-        Self(slots.map(Some).collect())
-    }
+pulse_core::arena_host!(World {
+    saveables: saveables,
+    arenas: { creatures[CreatureKey]: Creature, items[ItemKey]: Item },
+});
 
-    fn slot(&self, key: KeyData) -> Option<&Slot> {
-        self.0.get(key.index as usize).filter(|_| key.version == 1)?.as_ref()
-    }
-
-    fn slot_mut(&mut self, key: KeyData) -> Option<&mut Slot> {
-        self.0.get_mut(key.index as usize).filter(|_| key.version == 1)?.as_mut()
-    }
-
-    fn slots(&self) -> impl Iterator<Item = (KeyData, &Slot)> {
-        self.0.iter().enumerate().filter_map(|(index, slot)| Some((key(index), slot.as_ref()?)))
-    }
+fn manager() -> SaveManager<World> {
+    let builder = SaveManager::builder()
+        .without_linked()
+        .part::<Creature>()
+        .part::<Item>()
+        .references::<Creature>(|creature, visit| {
+            World::visit_keys(&mut creature.friend, visit);
+            World::visit_keys(&mut creature.belongings, visit);
+        })
+        .references::<Item>(|item, visit| World::visit_keys([&mut item.maker], visit))
+        .spawner("item", World::spawn_default::<Item>);
+    builder.build().unwrap()
 }
 
-impl Host for Arena {
-    type World = Self;
-    type Object = KeyData;
-
-    fn handle_types() -> Vec<HandleType> {
-        vec![HandleType::of::<CreatureKey>(), HandleType::of::<ItemKey>()]
-    }
-
-    fn index(key: KeyData) -> u32 {
-        key.index
-    }
-
-    fn placeholder(index: u32) -> KeyData {
-        KeyData { index, version: 0 }
-    }
-
-    fn contains(arena: &Self, key: KeyData) -> bool {
-        arena.slot(key).is_some()
-    }
-
-    fn each_saveable(arena: &Self, mut visit: impl FnMut(KeyData, &Saveable)) {
-        for (key, slot) in arena.slots() {
-            visit(key, &slot.saveable);
-        }
-    }
-
-    fn saveable(arena: &Self, key: KeyData) -> Option<impl Deref<Target = Saveable>> {
-        arena.slot(key).map(|slot| &slot.saveable)
-    }
-
-    fn set_saveable(arena: &mut Self, key: KeyData, saveable: Saveable) {
-        arena.slot_mut(key).unwrap().saveable = saveable;
-    }
-
-    fn despawn(arena: &mut Self, key: KeyData) {
-        if Self::contains(arena, key) {
-            arena.0[key.index as usize] = None;
-        }
-    }
+fn add_creature(world: &mut World, name: &str) -> CreatureKey {
+    world.add(Creature::default(), Saveable::named(name))
 }
 
-impl Access<Ties> for Arena {
-    type Ref<'w> = &'w Ties;
-
-    fn get(arena: &Self, key: KeyData) -> Option<&Ties> {
-        arena.slot(key)?.ties.as_ref()
-    }
-
-    fn each(arena: &Self, mut visit: impl FnMut(KeyData, &Ties)) {
-        for (key, slot) in arena.slots() {
-            if let Some(ties) = &slot.ties {
-                visit(key, ties);
-            }
-        }
-    }
-
-    fn insert(arena: &mut Self, key: KeyData, ties: Ties) {
-        arena.slot_mut(key).unwrap().ties = Some(ties);
-    }
-
-    fn remove(arena: &mut Self, key: KeyData) {
-        if let Some(slot) = arena.slot_mut(key) {
-            slot.ties = None;
-        }
-    }
-
-    fn modify(arena: &mut Self, key: KeyData, change: impl FnOnce(&mut Ties)) -> bool {
-        arena.slot_mut(key).and_then(|slot| slot.ties.as_mut()).map(change).is_some()
-    }
+/// Builds a scope with a creature in it, and gives the key of that one.
+fn build_farm(world: &mut World) -> CreatureKey {
+    world.add(Item::default(), Saveable::scope_root("farm"));
+    world.add(Creature::default(), Saveable::named("farmer").in_scope("farm"))
 }
 
-/// The hero has the dog for a friend, and owns the sword.
-fn village() -> Arena {
-    let mut arena = Arena::of(&["hero", "dog", "sword"]);
-    let ties = Ties { friend: Some(CreatureKey(key(1))), belongings: vec![ItemKey(key(2))] };
-    Arena::insert(&mut arena, key(0), ties);
-    arena
-}
-
-fn builder() -> ManagerBuilder<Arena> {
-    SaveManager::builder().without_linked().part::<Ties>()
-}
-
-fn visit_friend(ties: &mut Ties, visit: &mut dyn FnMut(&mut KeyData)) {
-    if let Some(friend) = &mut ties.friend {
-        visit(&mut friend.0);
-    }
+/// The hero has the dog for a friend, and owns a sword that he has made.
+fn village() -> (World, CreatureKey) {
+    let mut world = World::default();
+    let hero = add_creature(&mut world, "hero");
+    let dog = add_creature(&mut world, "dog");
+    let sword = Saveable::spawned(SaveId::from_name("sword"), "item");
+    let sword = world.add(Item { maker: hero }, sword);
+    world.creatures[hero] = Creature { friend: Some(dog), belongings: vec![sword] };
+    (world, hero)
 }
 
 #[test]
-fn an_undeclared_key_of_any_type_that_the_host_names_fails_the_save() {
-    let only_a_friend = Ties { friend: Some(CreatureKey(key(1))), ..Ties::default() };
-    let only_a_sword = Ties { belongings: vec![ItemKey(key(2))], ..Ties::default() };
-    for (ties, name) in [(only_a_friend, "CreatureKey"), (only_a_sword, "ItemKey")] {
-        let mut arena = village();
-        Arena::insert(&mut arena, key(0), ties);
-        let error = builder().build().unwrap().save_game(&mut arena).unwrap_err();
+fn an_undeclared_key_of_any_arena_fails_the_save() {
+    let (mut world, hero) = village();
+    let whole = world.creatures[hero].clone();
+    let only_a_friend = Creature { friend: whole.friend, ..Creature::default() };
+    let only_a_sword = Creature { friend: None, ..whole };
+    for (creature, name) in [(only_a_friend, "CreatureKey"), (only_a_sword, "ItemKey")] {
+        world.creatures[hero] = creature;
+        let builder = SaveManager::<World>::builder().without_linked().part::<Creature>();
+        let builder = builder.spawner("item", World::spawn_default::<Item>);
+        let error = builder.build().unwrap().save_game(&mut world).unwrap_err();
         assert_eq!(error.kind(), SaveErrorKind::Unwritable);
         assert!(error.to_string().contains(name), "{error}");
     }
@@ -163,25 +89,76 @@ fn an_undeclared_key_of_any_type_that_the_host_names_fails_the_save() {
 
 #[test]
 fn declaring_the_keys_of_one_type_does_not_hide_those_of_another() {
-    let mut manager = builder().references::<Ties>(visit_friend).build().unwrap();
-    assert_eq!(manager.save_game(&mut village()).unwrap_err().kind(), SaveErrorKind::Unwritable);
+    let builder = SaveManager::<World>::builder()
+        .without_linked()
+        .part::<Creature>()
+        .references::<Creature>(|creature, visit| World::visit_keys(&mut creature.friend, visit))
+        .spawner("item", World::spawn_default::<Item>);
+    let error = builder.build().unwrap().save_game(&mut village().0).unwrap_err();
+    assert_eq!(error.kind(), SaveErrorKind::Unwritable);
 }
 
 #[test]
-fn declared_keys_lead_to_the_same_objects_in_another_arena() {
-    let manager = || {
-        let builder = builder().references::<Ties>(|ties, visit| {
-            visit_friend(ties, visit);
-            for item in &mut ties.belongings {
-                visit(&mut item.0);
-            }
-        });
-        builder.build().unwrap()
-    };
-    let save = manager().save_game(&mut village()).unwrap();
+fn declared_keys_lead_to_the_same_objects_in_another_world() {
+    let save = manager().save_game(&mut village().0).unwrap();
 
-    let mut arena = Arena::of(&["sword", "stranger", "hero", "dog"]);
-    manager().load_game(&mut arena, &save).unwrap();
-    let ties = Arena::get(&arena, key(2)).unwrap();
-    assert_eq!((ties.friend.unwrap().0, ties.belongings[0].0), (key(3), key(0)));
+    let mut world = World::default();
+    world.items.insert(Item::default());
+    let [_, dog, hero] = ["stranger", "dog", "hero"].map(|name| add_creature(&mut world, name));
+    assert_eq!(manager().load_game(&mut world, &save).unwrap().problems(), []);
+    assert_eq!(world.creatures[hero].friend, Some(dog));
+    let sword = world.creatures[hero].belongings[0];
+    assert_eq!(world.items[sword].maker, hero);
+}
+
+#[test]
+fn a_stale_key_does_not_lead_to_the_next_item_in_its_slot() {
+    let (mut world, hero) = village();
+    let dog = world.creatures[hero].friend.unwrap();
+    world.creatures.remove(dog);
+    add_creature(&mut world, "wolf");
+    let save = manager().save_game(&mut world).unwrap();
+
+    let mut world = World::default();
+    let [hero, _] = ["hero", "wolf"].map(|name| add_creature(&mut world, name));
+    manager().load_game(&mut world, &save).unwrap();
+    assert_eq!(world.creatures[hero].friend, Some(CreatureKey::null()));
+}
+
+#[test]
+fn a_key_does_not_follow_its_id_into_another_arena() {
+    let save = manager().save_game(&mut village().0).unwrap();
+
+    // The dog is now an item, in the place that the hero has among the creatures.
+    let mut world = World::default();
+    let hero = add_creature(&mut world, "hero");
+    world.add(Item::default(), Saveable::named("dog"));
+    manager().load_game(&mut world, &save).unwrap();
+    assert_eq!(world.creatures[hero].friend, Some(CreatureKey::null()));
+}
+
+#[test]
+fn the_key_of_an_object_that_is_away_lasts_through_saves_and_is_relinked() {
+    let mut world = World::default();
+    let mut playing = manager();
+    let mut hero = add_creature(&mut world, "hero");
+    world.creatures[hero].friend = Some(build_farm(&mut world));
+    playing.leave_scope(&mut world, "farm").unwrap();
+
+    for _ in 0..2 {
+        let save = playing.save_game(&mut world).unwrap();
+        world = World::default();
+        playing = manager();
+        hero = add_creature(&mut world, "hero");
+        assert_eq!(playing.load_game(&mut world, &save).unwrap().problems(), []);
+        assert!(!world.creatures.contains_key(world.creatures[hero].friend.unwrap()));
+    }
+
+    // The first visit replaces a placeholder, and the second a stale key.
+    for _ in 0..2 {
+        let farmer = build_farm(&mut world);
+        playing.tick(&mut world);
+        assert_eq!(world.creatures[hero].friend, Some(farmer));
+        playing.leave_scope(&mut world, "farm").unwrap();
+    }
 }

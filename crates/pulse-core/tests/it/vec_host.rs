@@ -4,6 +4,7 @@
 mod world;
 
 use pulse_core::Saveable;
+use pulse_core::arenas::{ArenaWorld, Handle};
 use pulse_core::conformance::Rig;
 use world::{Follows, Gold, Health, Thing, World};
 
@@ -19,9 +20,9 @@ impl Rig for World {
         Self::default()
     }
 
-    fn spawn(world: &mut Self, saveable: Option<Saveable>) -> Thing {
-        world.spawn(saveable)
+    fn spawn(world: &mut Self, saveable: Option<Saveable>) -> Handle {
+        world.add(Thing::default(), saveable)
     }
 }
 
-pulse_core::conformance_tests!(World, Health, Gold, Follows: Thing, without actors);
+pulse_core::conformance_tests!(World, Health, Gold, Follows: Handle, without actors);
