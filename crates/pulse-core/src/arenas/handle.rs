@@ -1,5 +1,7 @@
 //! The name of an item in any arena of a world.
 
+use std::fmt::{self, Debug};
+
 use serde::{Deserialize, Serialize};
 
 /// Where an item is in its arena.
@@ -13,11 +15,11 @@ pub struct Place {
 
 /// An item in any arena of a world: the [`Object`](crate::Host::Object) of an
 /// [`arena_host!`](crate::arena_host). The default is the handle of no object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Handle(Target);
 
 // Saves hold only placeholders, so a patch of the game is free to reorder its arenas.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Target {
     Placeholder(u32),
     Item { arena: u32, place: Place },
@@ -71,5 +73,17 @@ impl Handle {
 impl Default for Handle {
     fn default() -> Self {
         Self::placeholder(0)
+    }
+}
+
+// Errors name objects in this form, so it is kept short.
+impl Debug for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Target::Placeholder(number) => write!(f, "Handle(placeholder {number})"),
+            Target::Item { arena, place } => {
+                write!(f, "Handle(arena {arena}, {}v{})", place.slot, place.generation)
+            }
+        }
     }
 }
