@@ -25,6 +25,8 @@ pub(crate) struct Notes {
     /// The hashes of newtypes that neither are nor directly hold such a type. A newtype's slot is
     /// known at compile time too. One that loses its slot to another is only looked into again.
     newtypes: [u64; NEWTYPE_SLOTS],
+    /// In the same way, the types that a reading which only collects classes has met already.
+    collected: [u64; NEWTYPE_SLOTS],
     /// Types whose class was stored as something else, and the version that was stored.
     stale: HashMap<TypeId, (Class, u32)>,
     /// The stale classes that are refused where serde hides them, and their stored versions.
@@ -54,6 +56,7 @@ impl Notes {
             equal_fields: vec![0; shape.0.len()],
             filter: [0; FILTER_WORDS],
             newtypes: [0; NEWTYPE_SLOTS],
+            collected: [0; NEWTYPE_SLOTS],
             stale: HashMap::default(),
             root_type: None,
             guarded: Vec::new(),
@@ -98,6 +101,7 @@ impl Notes {
 
     pub(super) fn collect_classes(&mut self, so_far: BTreeSet<(&'static str, u32)>) {
         self.met = Some(so_far);
+        self.collected = [0; NEWTYPE_SLOTS];
         self.filter = [u64::MAX; FILTER_WORDS];
     }
 
@@ -109,7 +113,8 @@ impl Notes {
     #[inline(always)]
     pub(super) fn watches(&self, type_id: TypeId) -> bool {
         let (word, bit) = filter_bit(type_id);
-        self.filter[word] & bit != 0
+        let bits = bits_of(type_id);
+        self.filter[word] & bit != 0 && self.collected[bits as usize % NEWTYPE_SLOTS] != bits
     }
 
     #[inline(always)]
@@ -140,6 +145,10 @@ impl Notes {
             && let Some(class) = LinkedClass::find(type_id).or_else(|| hidden_by_wrapper(path))
         {
             self.collect(class);
+        }
+        if self.met.is_some() && self.counted.is_none() && self.stale.is_empty() {
+            let bits = bits_of(type_id);
+            self.collected[bits as usize % NEWTYPE_SLOTS] = bits;
         }
         self.stale.get(&type_id).copied()
     }
