@@ -2,7 +2,7 @@
 //!
 //! If the game's state is one struct, a [`Saver`] is all there is to it:
 //!
-//! ```
+//! ```standalone_crate
 //! use pulse_core::prelude::*;
 //! use serde::{Deserialize, Serialize};
 //!

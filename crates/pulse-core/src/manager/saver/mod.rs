@@ -25,7 +25,7 @@ use crate::settings::Settings;
 
 /// Saves and loads a game whose whole state is one `T`.
 ///
-/// ```
+/// ```standalone_crate
 /// use pulse_core::prelude::*;
 /// # use serde::{Deserialize, Serialize};
 ///
