@@ -59,6 +59,12 @@ pub(crate) fn needs_spawner(placement: &Placement) -> bool {
     placement.origin == Origin::Spawned || placement.has_moved()
 }
 
+/// Whether a level places the object, and it is in that level.
+#[inline]
+pub(crate) fn is_at_home(placement: &Placement) -> bool {
+    placement.origin == Origin::Placed && !placement.has_moved()
+}
+
 /// The object that an inner one is made with.
 #[inline]
 pub(crate) fn owner_of(placement: &Placement) -> Option<SaveId> {
@@ -267,7 +273,7 @@ impl Saveable {
     /// Whether its level places it, and it is where the level has put it.
     #[inline]
     pub(crate) fn is_at_home(&self) -> bool {
-        self.placement.origin == Origin::Placed && !self.placement.has_moved()
+        is_at_home(&self.placement)
     }
 
     #[inline]

@@ -3,10 +3,10 @@
 use std::any::TypeId;
 
 use foldhash::{HashMap, HashSet};
-use pulse_format::{Class, Origin, Records, Role, SaveId, Subsystem, SubsystemUse};
+use pulse_format::{Class, Records, Role, SaveId, Subsystem, SubsystemUse};
 use pulse_report::{Problem, ProblemKind, ReportBuilder};
 
-use crate::base::Host;
+use crate::base::{Host, is_at_home};
 use crate::classes::Env;
 use crate::live::{Key, Presence};
 
@@ -108,8 +108,7 @@ pub(crate) fn is_unplaced<H: Host>(env: &Env<H>, id: SaveId) -> bool {
         return false;
     };
     let scope = placement.scope.as_ref();
-    placement.origin == Origin::Placed
-        && !placement.has_moved()
+    is_at_home(placement)
         && scope.is_some_and(|scope| env.live.scopes.presence(scope) == Some(Presence::Rooted))
         && !env.live.scopes.has_teardown(scope)
         && env.live.objects.find(id).is_none()

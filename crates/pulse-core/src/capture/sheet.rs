@@ -81,6 +81,7 @@ impl<H: Host> Sheet<H> {
 
         let mut waits = Vec::new();
         let mut unplaced = Vec::new();
+        let follows_actor_model = registry.followed().iter().any(Followed::is_actor_model);
         let mut with_own_model = Vec::new();
         for &class in registry.by_priority() {
             for &index in &selection.statics {
@@ -117,7 +118,7 @@ impl<H: Host> Sheet<H> {
             unplaced.extend(outcome.unplaced);
             if class == ClassId::STOCK {
                 unplaced.append(&mut own);
-            } else if !registry[class].is_built_in() && !registry.followed().is_empty() {
+            } else if follows_actor_model && !registry[class].is_built_in() {
                 with_own_model.append(&mut own);
             }
             for (row, hook) in pending.into_iter().chain(outcome.pending) {
@@ -130,7 +131,7 @@ impl<H: Host> Sheet<H> {
                 waits.push(Wait { owner: Owner::Object(row), id, class, hook });
             }
         }
-        if registry.followed().iter().any(Followed::is_actor_model) {
+        if follows_actor_model {
             add_followers(env, world, with_own_model, &mut unplaced);
         }
         self.capture_beside(env, world, &unplaced, &rows)?;

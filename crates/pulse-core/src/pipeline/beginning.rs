@@ -65,6 +65,6 @@ impl Beginning {
     }
 }
 
-fn has_world(game: &SaveGame) -> bool {
+pub(super) fn has_world(game: &SaveGame) -> bool {
     !game.objects().is_empty() || game.payload(Absent::KEY).is_some()
 }

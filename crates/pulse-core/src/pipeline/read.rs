@@ -7,6 +7,7 @@ use pulse_migrate::__private::{PATCHES_KEY, PatchTarget};
 use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
 use pulse_store::{SlotRead, Slots};
 
+use super::beginning::has_world;
 use super::patching::patch;
 use super::{Decoding, IncomingValue, Notices, WantedValue, add_sizes};
 use crate::base::{Failures, SaveError, SaveErrorKind, Steps, Stopwatch, contain};
@@ -159,9 +160,7 @@ impl Reading {
                 && !game.keys().any(is_of_a_saver);
         }
         let is_blank = game.keys().len() == 0 && game.nested_keys().len() == 0;
-        let is_of_a_manager =
-            [Absent::KEY, PATCHES_KEY].iter().any(|key| game.payload(key).is_some());
-        if is_blank || !game.objects().is_empty() || is_of_a_manager {
+        if is_blank || has_world(game) || game.payload(PATCHES_KEY).is_some() {
             return false;
         }
         let mut game = game.clone();

@@ -6,7 +6,9 @@ use foldhash::{HashMap, HashSet};
 use pulse_format::{ClassName, Origin, Placement, Record, SaveId, Scope};
 use pulse_report::{Problem, ProblemKind};
 
-use crate::base::{Host, SaveError, SaveErrorKind, Saveable, needs_spawner, owner_of, root_id};
+use crate::base::{
+    Host, SaveError, SaveErrorKind, Saveable, is_at_home, needs_spawner, owner_of, root_id,
+};
 use crate::classes::{Env, Row, Rows};
 use crate::live::{Entry, Generation, Key, Look, Mark, Presence, Standing};
 use crate::records::Known;
@@ -271,10 +273,9 @@ pub(super) fn in_todays_level(
     saved: &Arc<Placement>,
     lost_as: Option<&Arc<Placement>>,
 ) -> Arc<Placement> {
-    let is_at_home = saved.origin == Origin::Placed && !saved.has_moved();
     let mut placement = saved.clone();
     if let Some(lost) = lost_as
-        && is_at_home
+        && is_at_home(saved)
         && lost.origin == Origin::Placed
         && lost.home != saved.home
     {

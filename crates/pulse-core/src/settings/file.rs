@@ -226,7 +226,7 @@ fn data_rule(node: &Node) -> Result<DataRule> {
 /// A kind, tag or scope. With a space that nobody sees, its rule would never match.
 fn condition<'a>(node: &Node<'a>) -> Result<&'a str> {
     let text = node.string()?;
-    if text.is_empty() || text != text.trim() || text.contains('\u{a0}') {
+    if names::never_matches(text) {
         return Err(node.expected("a name with no spaces around it and no non-breaking ones in it"));
     }
     Ok(text)

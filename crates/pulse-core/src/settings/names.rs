@@ -40,9 +40,14 @@ pub(super) fn discards(table: Option<Node>) -> Result<Vec<SavedName>> {
     Ok(names)
 }
 
+/// Whether a name is empty or has a space that nobody sees.
+pub(super) fn never_matches(name: &str) -> bool {
+    name.is_empty() || name != name.trim() || name.contains('\u{a0}')
+}
+
 /// With a space that nobody sees, or an accent in two characters, a name would never match.
 fn checked(node: &Node, name: &str) -> Result<String> {
-    if name.is_empty() || name != name.trim() || name.contains('\u{a0}') {
+    if never_matches(name) {
         let rule = "a name has no spaces around it and no non-breaking ones in it";
         return Err(node.error(format!("{name:?} would never match: {rule}")));
     }
