@@ -6,7 +6,7 @@ use crate::codec::{self, Encoder};
 use crate::{DataError, Decoder, Layout, Limits, SaveData, SaveId, Value};
 
 /// One stored value: its bytes, and the [`Layout`] that explains them.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Payload<'a> {
     pub(crate) layout: &'a Arc<Layout>,
     pub(crate) bytes: &'a [u8],
@@ -44,13 +44,13 @@ impl<'a> Payload<'a> {
     /// A value of the same layout with other bytes and references.
     #[doc(hidden)]
     pub fn with_content(&self, bytes: &[u8], references: &[SaveId]) -> Encoded {
-        Encoded { layout: self.layout.clone(), bytes: bytes.into(), references: references.into() }
+        let bytes = Arc::new(bytes.to_vec());
+        Encoded { layout: self.layout.clone(), bytes, references: references.into() }
     }
 
     /// A copy that owns its bytes.
     pub fn to_encoded(&self) -> Encoded {
-        let (bytes, references) = (self.bytes.into(), self.references.into());
-        Encoded { layout: self.layout.clone(), bytes, references }
+        self.with_content(self.bytes, self.references)
     }
 }
 
@@ -58,7 +58,8 @@ impl<'a> Payload<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Encoded {
     pub(crate) layout: Arc<Layout>,
-    pub(crate) bytes: Arc<[u8]>,
+    /// A `Vec`, since making an `Arc<[u8]>` of one would copy a whole world.
+    pub(crate) bytes: Arc<Vec<u8>>,
     pub(crate) references: Arc<[SaveId]>,
 }
 
@@ -67,7 +68,8 @@ impl Encoded {
     pub fn new<T: SaveData>(value: &T, limits: &Limits) -> Result<Self, DataError> {
         let mut encoder = Encoder::<T>::new(limits).assuming_cells();
         encoder.push(value)?;
-        let (layout, bytes, _) = encoder.finish();
+        let (layout, mut bytes, _) = encoder.finish();
+        bytes.shrink_to_fit();
         Ok(Self { layout, bytes: bytes.into(), references: Arc::default() })
     }
 

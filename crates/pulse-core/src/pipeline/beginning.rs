@@ -1,6 +1,6 @@
 //! Telling a game from the empty world behind a title screen, whose saves must replace nothing.
 
-use pulse_format::SaveGame;
+use pulse_format::{Encoded, SaveGame};
 use pulse_migrate::__private::PATCHES_KEY;
 use pulse_store::{Playthrough, Slots};
 
@@ -58,7 +58,7 @@ impl Beginning {
         let is_default = |key: &str| {
             let found = self.statics.iter().find(|(known, _)| known == key);
             let default = found.and_then(|(_, encode_default)| encode_default(game.limits()));
-            default == game.payload(key).map(|value| value.to_encoded())
+            default.as_ref().map(Encoded::payload) == game.payload(key)
         };
         game.nested_keys().len() > 0
             || !game.keys().all(|key| key == PATCHES_KEY || is_default(key))

@@ -124,23 +124,12 @@ impl<'a> Cursor<'a> {
             Node::Tuple(items) => self.spend_free_value().map(|()| Head::Tuple(items))?,
             Node::Struct(fields) => self.spend_free_value().map(|()| Head::Struct(fields))?,
             Node::Enum(variants) => {
-                let variant = self.variant(variants)?;
+                let variant = self.input.variant(variants)?;
                 Head::Variant(Name::Shared(&variant.name), variant.node)
             }
             Node::Hole => return Err(DataError::malformed("a value is not in the shape")),
             Node::Any => self.open_tagged(node)?,
         })
-    }
-
-    /// Reads which of an enum's variants follows.
-    #[inline(always)]
-    pub(super) fn variant(&mut self, variants: &'a [Variant]) -> Result<&'a Variant, DataError> {
-        let index: u32 = self.input.varint()?;
-        let in_its_place = variants.get(index as usize).filter(|variant| variant.index == index);
-        let found = in_its_place.or_else(|| {
-            variants.get(variants.binary_search_by_key(&index, |variant| variant.index).ok()?)
-        });
-        found.ok_or_else(unknown_variant)
     }
 
     fn open_tagged(&mut self, any: NodeId) -> Result<Head<'a>, DataError> {
@@ -171,9 +160,25 @@ impl<'a> Cursor<'a> {
     }
 }
 
-#[cold]
-fn unknown_variant() -> DataError {
-    DataError::malformed("a variant is not in the shape")
+impl<'a> Input<'a> {
+    /// Reads which of an enum's variants follows.
+    #[inline(always)]
+    pub(super) fn variant(&mut self, variants: &'a [Variant]) -> Result<&'a Variant, DataError> {
+        let index: u32 = self.varint()?;
+        match variants.get(index as usize) {
+            Some(variant) if variant.index == index => Ok(variant),
+            _ => search_variant(variants, index),
+        }
+    }
+}
+
+/// A shape has only the variants that were written, so one may be at a place before its index.
+#[inline(never)]
+fn search_variant(variants: &[Variant], index: u32) -> Result<&Variant, DataError> {
+    match variants.binary_search_by_key(&index, |variant| variant.index) {
+        Ok(place) => Ok(&variants[place]),
+        Err(_) => Err(DataError::malformed("a variant is not in the shape")),
+    }
 }
 
 #[cold]

@@ -11,10 +11,12 @@ use super::audit::Audit;
 use super::dynamic::{read_spliced, write_value};
 use super::hidden;
 use super::notes::Notes;
+use super::plain::PlainNodes;
 use super::read::Source;
 use super::read_newtype::restarts;
 use super::shaped::Style;
 use super::shelf::Shelf;
+use super::signature::can_be_hidden_by_a_wrapper;
 use super::upgrade::Upgrade;
 use crate::shape::NodeId;
 use crate::{Class, DataError, DataErrorKind, Layout, Limits, SaveData, Shape, Value};
@@ -56,10 +58,27 @@ impl<T: SaveData> Decoder<T> {
     pub fn decode(&mut self, bytes: &[u8]) -> Result<T, DataError> {
         let mut result = self.session.read(&self.layout.shape, bytes);
         if !self.session.notes.guarded.is_empty() {
-            let Session { notes, limits, .. } = &self.session;
-            result = result.and_then(|it| hidden::refuse_stale(&it, notes, limits).map(|()| it));
+            result = result.and_then(|value| self.refuse_stale(&value).map(|()| value));
         }
         result.map_err(|error| error.reading(&self.layout.class, self.layout.version))
+    }
+
+    /// Fails if a value that was just read hides a guarded class. The search builds trees of the
+    /// whole value, so it is made only where such a class can be.
+    fn refuse_stale(&mut self, value: &T) -> Result<(), DataError> {
+        let was_buffered = std::mem::take(&mut self.session.buffered);
+        let Session { notes, limits, .. } = &self.session;
+        let is_guarded = |class: &Class| notes.guarded.iter().any(|(it, _)| it == class);
+        if !notes.guarded.iter().any(|(class, _)| can_be_hidden_by_a_wrapper(*class)) {
+            if !was_buffered {
+                return Ok(());
+            }
+            let behind_tags = self.session.classes_behind_tags(&self.layout.shape, value)?;
+            if behind_tags.is_some_and(|classes| !classes.iter().any(is_guarded)) {
+                return Ok(());
+            }
+        }
+        hidden::refuse_stale(value, notes, limits)
     }
 
     /// Reads a payload that has just been written, and fails with the reason for not saving it.
@@ -92,6 +111,20 @@ impl Session {
     pub(super) fn new(shape: &Shape, limits: &Limits) -> Self {
         let (notes, audit) = (Notes::new(shape), Audit::default());
         Self { limits: *limits, root: 0, notes, audit, buffered: false }
+    }
+
+    /// The classes that trait objects may hide in a `value` that this has just read. It is `None` if
+    /// serde's buffer has been used, where a stored class can be taken for something else.
+    pub(super) fn classes_behind_tags<T: SaveData>(
+        &self,
+        shape: &Shape,
+        value: &T,
+    ) -> Result<Option<Vec<Class>>, DataError> {
+        if !self.notes.hides_only_by_tag {
+            return Ok(None);
+        }
+        let plain = PlainNodes::new(shape, self.root, &self.notes.hiding);
+        hidden::classes_outside(&plain, value, &self.limits).map(Some)
     }
 
     #[inline]

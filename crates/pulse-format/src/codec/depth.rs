@@ -1,11 +1,11 @@
 //! The bounds on one payload that the writers and the reader must count alike.
 
+use crate::shape::NodeId;
 use crate::{DataError, DataErrorKind, Limits};
 
 /// How many more levels a value may nest.
 ///
-/// The lowest bit says that it is directly inside an option. As one number, it lets a reader or a
-/// writer be passed in registers.
+/// The lowest bit says that it is directly inside an option.
 #[derive(Clone, Copy)]
 pub(crate) struct Depth(u32);
 
@@ -36,6 +36,30 @@ impl Depth {
     pub(crate) fn enter_option(self) -> Result<Self, DataError> {
         let depth = if self.0 & IN_OPTION != 0 { self.enter()? } else { self };
         Ok(Self(depth.0 | IN_OPTION))
+    }
+}
+
+/// The node of a value, and the depth that is left there.
+///
+/// They are one number, since Rust passes a struct in registers only if it has at most two fields.
+/// A reader or a writer with three is copied through memory for each value, at twice the cost.
+#[derive(Clone, Copy)]
+pub(super) struct Spot(u64);
+
+impl Spot {
+    #[inline(always)]
+    pub(super) fn new(node: NodeId, depth: Depth) -> Self {
+        Self(u64::from(depth.0) << 32 | u64::from(node))
+    }
+
+    #[inline(always)]
+    pub(super) fn node(self) -> NodeId {
+        self.0 as NodeId
+    }
+
+    #[inline(always)]
+    pub(super) fn depth(self) -> Depth {
+        Depth((self.0 >> 32) as u32)
     }
 }
 

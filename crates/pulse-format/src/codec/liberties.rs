@@ -62,8 +62,6 @@ pub(super) struct Liberties {
     readable: bool,
     /// A reading would have gone differently with a liberty, or with readable values.
     was_denied: bool,
-    /// The error that is on its way out began with the name of a variant.
-    pub(super) was_name_refused: bool,
     /// serde asks through a shared reference, and an encoder has to be `Sync`.
     was_asked_if_readable: AtomicBool,
 }
@@ -127,13 +125,11 @@ impl Liberties {
     }
 
     #[cold]
-    pub(super) fn note_failed_variant(&mut self, asker: Asker, name: &str) {
-        if std::mem::take(&mut self.was_name_refused) {
-            self.was_denied = true;
-            // A type that refuses a name which it lists itself takes no names at all.
-            if asker.1.contains(&name) {
-                self.note_nameless(asker);
-            }
+    pub(super) fn note_refused_variant(&mut self, asker: Asker, name: &str) {
+        self.was_denied = true;
+        // A type that refuses a name which it lists itself takes no names at all.
+        if asker.1.contains(&name) {
+            self.note_nameless(asker);
         }
     }
 

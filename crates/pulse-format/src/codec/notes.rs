@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::liberties::Liberties;
 use super::signature::{classes_inlined_in, hidden_by_wrapper};
-use crate::shape::{Field, Leaf, Node, NodeId};
+use crate::shape::{Field, Leaf, Node, NodeId, Variant};
 use crate::{Class, LinkedClass, Shape};
 
 const FILTER_WORDS: usize = 32;
@@ -19,6 +19,8 @@ pub(crate) struct Notes {
     equal_fields: Vec<usize>,
     /// For each node that is a tuple of `f32`s, their number.
     floats: Vec<usize>,
+    /// For each node, whether it is an enum whose variants have no content.
+    is_unit_enum: Vec<bool>,
     /// A bit for each type that `meet` may care about. A type's bit is known at compile time, so
     /// every other field costs one test.
     filter: [u64; FILTER_WORDS],
@@ -51,8 +53,11 @@ impl Notes {
             Node::Tuple(items) if items.iter().all(is_float) => items.len(),
             _ => 0,
         });
+        let is_unit = |it: &Variant| matches!(shape.0[it.node as usize], Node::Leaf(Leaf::Unit));
+        let is_unit_enum = |node: &Node| matches!(node, Node::Enum(all) if all.iter().all(is_unit));
         Self {
             floats: floats.collect(),
+            is_unit_enum: shape.0.iter().map(is_unit_enum).collect(),
             equal_fields: vec![0; shape.0.len()],
             filter: [0; FILTER_WORDS],
             newtypes: [0; NEWTYPE_SLOTS],
@@ -110,8 +115,14 @@ impl Notes {
         self.floats[node as usize] == len
     }
 
+    /// Whether a `T` may be a class that has to be noted or converted.
     #[inline(always)]
-    pub(super) fn watches(&self, type_id: TypeId) -> bool {
+    pub(super) fn watches_type<T>(&self) -> bool {
+        !is_primitive::<T>() && self.watches(typeid::of::<T>())
+    }
+
+    #[inline(always)]
+    fn watches(&self, type_id: TypeId) -> bool {
         let (word, bit) = filter_bit(type_id);
         let bits = bits_of(type_id);
         self.filter[word] & bit != 0 && self.collected[bits as usize % NEWTYPE_SLOTS] != bits
@@ -173,6 +184,15 @@ impl Notes {
                 || self.compare_fields(node, stored, known))
     }
 
+    /// The address of the type's field list that was last found equal to a struct's, or 0.
+    pub(super) fn fields_equal_to(&self, node: NodeId) -> usize {
+        self.equal_fields[node as usize]
+    }
+
+    pub(super) fn has_only_unit_variants(&self, node: NodeId) -> bool {
+        self.is_unit_enum[node as usize]
+    }
+
     fn compare_fields(
         &mut self,
         node: NodeId,
@@ -185,6 +205,15 @@ impl Notes {
         }
         equal
     }
+}
+
+/// Whether it is one of the types that most fields have. That is known at compile time.
+#[inline(always)]
+fn is_primitive<T>() -> bool {
+    macro_rules! is_any_of {
+        ($($type:ty)*) => { $(typeid::of::<T>() == typeid::of::<$type>())||* };
+    }
+    is_any_of!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 f32 f64 String)
 }
 
 #[inline(always)]

@@ -7,17 +7,20 @@ use serde::Serialize;
 use serde::de::{self, DeserializeSeed, Visitor};
 
 use super::cursor::{Cursor, Head};
-use super::depth::Depth;
+use super::depth::{Depth, Spot};
 use super::dynamic::{Splice, read_leaf};
 use super::floats::{self, Floats};
 use super::liberties::Asker;
 use super::notes::Notes;
 use super::number::{Exact, describe};
-use super::read_compound::{Entries, Items, VariantAsEntry, VariantReader};
+use super::read_compound::{Entries, Items};
+use super::read_list::List;
 use super::read_newtype::restarts;
+use super::read_variant::VariantAsEntry;
 use super::shelf::Shelf;
 use super::survey::{skip_node, survey};
 use super::upgrade::Upgrade;
+use super::wire::Input;
 use crate::shape::{Leaf, Node, NodeId};
 use crate::{Class, DataError, Limits, LinkedClass, Shape, Value};
 
@@ -74,7 +77,7 @@ impl<'s, 'de> Source<'s, 'de> {
         if let Some(root) = &mut self.unsurveyed {
             *root = node;
         }
-        Reader { node, depth: self.depth, source: self }
+        Reader { spot: Spot::new(node, self.depth), source: self }
     }
 
     /// Reads all of the bytes.
@@ -137,11 +140,10 @@ impl<'s, 'de> Source<'s, 'de> {
     }
 }
 
-/// Reads the one value at `node`.
+/// Reads one value.
 pub(super) struct Reader<'r, 's, 'de> {
     pub(super) source: &'r mut Source<'s, 'de>,
-    pub(super) node: NodeId,
-    pub(super) depth: Depth,
+    pub(super) spot: Spot,
 }
 
 type Read<T> = Result<T, DataError>;
@@ -153,15 +155,15 @@ impl<'de> Reader<'_, '_, 'de> {
         let len = floats::len_of::<S::Value>();
         if len > 0
             && typeid::of::<S>() == typeid::of::<PhantomData<S::Value>>()
-            && self.source.notes.holds_floats(self.node, len)
+            && self.source.notes.holds_floats(self.spot.node(), len)
             && let Some((floats, rest)) = self.source.cursor.input.0.split_at_checked(len * 4)
         {
             self.source.cursor.spend_free_value()?;
-            self.depth.enter()?;
+            self.spot.depth().enter()?;
             self.source.cursor.input.0 = rest;
             return seed.deserialize(Floats(floats.as_chunks().0));
         }
-        if len > 0 || self.source.notes.watches(typeid::of::<S::Value>()) {
+        if len > 0 || self.source.notes.watches_type::<S::Value>() {
             return self.feed_watched(seed);
         }
         seed.deserialize(self)
@@ -179,7 +181,7 @@ impl<'de> Reader<'_, '_, 'de> {
     /// [`stale`](Self::stale) for the type of a field, item or key.
     pub(super) fn stale_field(&mut self, type_id: TypeId, path: &str) -> Option<(Class, u32)> {
         // An `Option` is left to `deserialize_option`, since a `None` holds no version.
-        if self.source.cursor.is_option(self.node) && LinkedClass::held(type_id).is_none() {
+        if self.source.cursor.is_option(self.spot.node()) && LinkedClass::held(type_id).is_none() {
             return None;
         }
         self.meet(type_id, path)
@@ -188,15 +190,45 @@ impl<'de> Reader<'_, '_, 'de> {
     /// The class of a `T` and its stored version, if it cannot be read as it is.
     #[inline(always)]
     pub(super) fn stale<T>(&mut self) -> Option<(Class, u32)> {
-        let type_id = typeid::of::<T>();
-        if self.source.notes.watches(type_id) { self.meet(type_id, type_name::<T>()) } else { None }
+        if self.source.notes.watches_type::<T>() {
+            self.meet(typeid::of::<T>(), type_name::<T>())
+        } else {
+            None
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn watched_struct<V: Visitor<'de>>(
+        mut self,
+        known: &'static [&'static str],
+        visitor: V,
+    ) -> Read<V::Value> {
+        match self.stale::<V::Value>() {
+            Some(stale) => self.upgraded(stale, |reader| reader.struct_by_name(known, visitor)),
+            None => self.fields(known, visitor),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn watched_variant<V: Visitor<'de>>(
+        mut self,
+        known: &'static [&'static str],
+        visitor: V,
+    ) -> Read<V::Value> {
+        match self.stale::<V::Value>() {
+            Some(stale) => self.upgraded(stale, |reader| reader.unusual_variant(known, visitor)),
+            None => self.unusual_variant(known, visitor),
+        }
     }
 
     #[cold]
     #[inline(never)]
     fn meet(&mut self, type_id: TypeId, path: &str) -> Option<(Class, u32)> {
         let Source { notes, cursor, bytes, depth, .. } = self.source;
-        let at_start = cursor.input.0.len() == bytes.len() && self.depth.is_level_with(*depth);
+        let at_start =
+            cursor.input.0.len() == bytes.len() && self.spot.depth().is_level_with(*depth);
         let stale = notes.meet(type_id, path, cursor.input.0.len())?;
         (!at_start || notes.root_type != Some(stale.0.type_id())).then_some(stale)
     }
@@ -210,31 +242,35 @@ impl<'de> Reader<'_, '_, 'de> {
     fn note_hiding(&mut self) {
         self.source.buffered = true;
         let notes = &mut self.source.notes;
-        if !notes.hiding.contains(&self.node) {
-            notes.hiding.push(self.node);
+        if !notes.hiding.contains(&self.spot.node()) {
+            notes.hiding.push(self.spot.node());
         }
     }
 
     #[inline(always)]
     pub(super) fn open(&mut self) -> Read<Head<'de>> {
-        self.source.cursor.open(self.node)
+        self.source.cursor.open(self.spot.node())
     }
 
     /// Where this is what the type expects, the general [`open`](Self::open) is not needed.
     #[inline(always)]
-    fn stored(&self) -> &'de Node {
-        &self.source.cursor.nodes[self.node as usize]
+    pub(super) fn stored(&self) -> &'de Node {
+        &self.source.cursor.nodes[self.spot.node() as usize]
     }
 
     #[inline(always)]
     pub(super) fn inside(self, node: NodeId) -> Read<Self> {
-        Ok(Self { node, depth: self.depth.enter()?, source: self.source })
+        Ok(Self { spot: Spot::new(node, self.spot.depth().enter()?), ..self })
     }
 
     #[inline(always)]
-    fn number<N: Exact + de::DeserializeOwned>(self, leaf: Leaf) -> Read<N> {
-        if self.source.cursor.is_leaf(self.node, leaf) {
-            return self.source.cursor.input.take();
+    fn number<N: Exact>(
+        self,
+        leaf: Leaf,
+        take: impl FnOnce(&mut Input<'de>) -> Read<N>,
+    ) -> Read<N> {
+        if self.source.cursor.is_leaf(self.spot.node(), leaf) {
+            return take(&mut self.source.cursor.input);
         }
         self.converted_number(leaf)
     }
@@ -247,6 +283,19 @@ impl<'de> Reader<'_, '_, 'de> {
             head => return Err(DataError::misfit(head.describe(), wanted.name())),
         };
         N::exactly(&stored).ok_or_else(|| DataError::misfit(describe(&stored), wanted.name()))
+    }
+
+    /// Reads anything that has nothing in it, for a type that wants a unit.
+    #[cold]
+    #[inline(never)]
+    fn pass_empty_value(mut self, expected: &dyn de::Expected) -> Read<()> {
+        match self.open()? {
+            Head::Leaf(Leaf::Unit)
+            | Head::Struct([])
+            | Head::Tuple([])
+            | Head::NamedInline(0, _) => Ok(()),
+            head => Err(misfit(&head, expected)),
+        }
     }
 
     /// Reads a leaf that is not a number, and leaves it to the visitor to refuse it.
@@ -286,7 +335,7 @@ impl<'de> Reader<'_, '_, 'de> {
 
     #[inline]
     fn visit_some<V: Visitor<'de>>(self, node: NodeId, visitor: V) -> Read<V::Value> {
-        let mut inner = Self { node, depth: self.depth.enter_option()?, source: self.source };
+        let mut inner = Self { spot: Spot::new(node, self.spot.depth().enter_option()?), ..self };
         match inner.stale::<V::Value>() {
             Some(stale) => inner.upgraded(stale, |reader| visitor.visit_some(reader)),
             None => visitor.visit_some(inner),
@@ -296,42 +345,12 @@ impl<'de> Reader<'_, '_, 'de> {
     #[inline]
     pub(super) fn visit_list<V: Visitor<'de>>(self, head: Head<'de>, visitor: V) -> Read<V::Value> {
         match head {
-            Head::List(len, node) => {
-                Items::visit(self.inside(0)?, len, move |_| (node, None), visitor)
-            }
+            Head::List(len, node) => List::visit(self.inside(node)?, len, visitor),
             Head::Tuple(nodes) => {
                 Items::visit(self.inside(0)?, nodes.len(), |at| (nodes[at], None), visitor)
             }
             head => self.converted_to_list(head, visitor),
         }
-    }
-
-    #[inline]
-    fn variant<V: Visitor<'de>>(
-        mut self,
-        known: &'static [&'static str],
-        visitor: V,
-    ) -> Read<V::Value> {
-        let (name, index, node) = match self.stored() {
-            Node::Enum(all) => {
-                let variant = self.source.cursor.variant(all)?;
-                (&*variant.name, Some(variant.index), variant.node)
-            }
-            _ => match self.open()? {
-                Head::Variant(name, node) => (name.as_str(), None, node),
-                head => return self.converted_to_variant(head, known, visitor),
-            },
-        };
-        let mut reader = self.inside(node)?;
-        let liberties = &mut reader.source.notes.liberties;
-        let index = match liberties.may_replace_names() {
-            true => liberties.index_for((typeid::of::<V>(), known), name, index),
-            false => None,
-        };
-        let variant = VariantReader { reader: reader.at(node), name, index };
-        visitor.visit_enum(variant).inspect_err(|_| {
-            reader.source.notes.liberties.note_failed_variant((typeid::of::<V>(), known), name);
-        })
     }
 
     /// Reads the fields of a struct or variant, by position if they are stored as they are now.
@@ -342,7 +361,9 @@ impl<'de> Reader<'_, '_, 'de> {
         visitor: V,
     ) -> Read<V::Value> {
         match self.stored() {
-            Node::Struct(stored) if self.source.notes.same_fields(self.node, stored, known) => {
+            Node::Struct(stored)
+                if self.source.notes.same_fields(self.spot.node(), stored, known) =>
+            {
                 self.source.cursor.spend_free_value()?;
                 let field = |at: usize| (stored[at].node, Some(&*stored[at].name));
                 Items::visit(self.inside(0)?, known.len(), field, visitor)
@@ -388,10 +409,10 @@ pub(super) fn misfit(head: &Head<'_>, expected: &dyn de::Expected) -> DataError 
 }
 
 macro_rules! numbers {
-    ($($method:ident $visit:ident $leaf:ident,)*) => {$(
+    ($($method:ident $visit:ident $leaf:ident $take:ident,)*) => {$(
         #[inline(always)]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-            visitor.$visit(self.number(Leaf::$leaf)?)
+            visitor.$visit(self.number(Leaf::$leaf, Input::$take)?)
         }
     )*};
 }
@@ -409,11 +430,18 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
     type Error = DataError;
 
     numbers! {
-        deserialize_u8 visit_u8 U8, deserialize_u16 visit_u16 U16, deserialize_u32 visit_u32 U32,
-        deserialize_u64 visit_u64 U64, deserialize_u128 visit_u128 U128,
-        deserialize_i8 visit_i8 I8, deserialize_i16 visit_i16 I16, deserialize_i32 visit_i32 I32,
-        deserialize_i64 visit_i64 I64, deserialize_i128 visit_i128 I128,
-        deserialize_f32 visit_f32 F32, deserialize_f64 visit_f64 F64,
+        deserialize_u8 visit_u8 U8 take,
+        deserialize_u16 visit_u16 U16 varint,
+        deserialize_u32 visit_u32 U32 varint,
+        deserialize_u64 visit_u64 U64 varint,
+        deserialize_u128 visit_u128 U128 take,
+        deserialize_i8 visit_i8 I8 take,
+        deserialize_i16 visit_i16 I16 take,
+        deserialize_i32 visit_i32 I32 take,
+        deserialize_i64 visit_i64 I64 take,
+        deserialize_i128 visit_i128 I128 take,
+        deserialize_f32 visit_f32 F32 take,
+        deserialize_f64 visit_f64 F64 take,
     }
 
     leaves!(deserialize_bool deserialize_char deserialize_str deserialize_string);
@@ -454,7 +482,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
     #[inline]
     fn deserialize_option<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
         // A field that has become optional keeps its value.
-        let mut node = self.node;
+        let mut node = self.spot.node();
         if let Node::Option(inner) = self.stored() {
             if !self.source.cursor.input.take()? {
                 return visitor.visit_none();
@@ -467,19 +495,14 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
         self.visit_some(node, visitor)
     }
 
-    #[inline]
-    fn deserialize_unit<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
-        if let Node::Leaf(Leaf::Unit) = self.stored() {
+    #[inline(always)]
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+        if self.source.cursor.is_leaf(self.spot.node(), Leaf::Unit) {
             self.source.cursor.spend_free_value()?;
-            return visitor.visit_unit();
+        } else {
+            self.pass_empty_value(&visitor)?;
         }
-        match self.open()? {
-            Head::Leaf(Leaf::Unit)
-            | Head::Struct([])
-            | Head::Tuple([])
-            | Head::NamedInline(0, _) => visitor.visit_unit(),
-            head => Err(misfit(&head, &visitor)),
-        }
+        visitor.visit_unit()
     }
 
     #[inline]
@@ -563,23 +586,23 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
         if is_trait_object::<V::Value>() {
             self.note_buffer();
         }
-        match self.stale::<V::Value>() {
-            Some(stale) => self.upgraded(stale, |reader| reader.struct_by_name(known, visitor)),
-            None => self.fields(known, visitor),
+        if self.source.notes.watches_type::<V::Value>() {
+            return self.watched_struct(known, visitor);
         }
+        self.fields(known, visitor)
     }
 
     #[inline]
     fn deserialize_enum<V: Visitor<'de>>(
-        mut self,
+        self,
         _: &'static str,
         known: &'static [&'static str],
         visitor: V,
     ) -> Read<V::Value> {
-        match self.stale::<V::Value>() {
-            Some(stale) => self.upgraded(stale, |reader| reader.variant(known, visitor)),
-            None => self.variant(known, visitor),
+        if self.source.notes.watches_type::<V::Value>() {
+            return self.watched_variant(known, visitor);
         }
+        self.variant(known, visitor)
     }
 
     fn deserialize_identifier<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
@@ -597,7 +620,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
 
     // A field that the type does not list is refused before this, so here the type asked to skip.
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        skip_node(&mut self.source.cursor, self.node, self.depth)?;
+        skip_node(&mut self.source.cursor, self.spot.node(), self.spot.depth())?;
         visitor.visit_unit()
     }
 

@@ -1,10 +1,11 @@
-//! The insides of lists, maps, structs and enums, as serde's visitors ask for them.
+//! The insides of lists, maps and structs, as serde's visitors ask for them.
 
-use serde::de::value::{BorrowedStrDeserializer, U32Deserializer, UsizeDeserializer};
-use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
+use serde::de::value::{BorrowedStrDeserializer, UsizeDeserializer};
+use serde::de::{self, Deserialize, DeserializeSeed, Visitor};
 
 use super::audit::digest;
 use super::cursor::Head;
+use super::depth::Spot;
 use super::dynamic::peek_value;
 use super::liberties::{Asker, Liberty};
 use super::read::{Reader, misfit};
@@ -17,7 +18,7 @@ type Read<T> = Result<T, DataError>;
 impl<'s, 'de> Reader<'_, 's, 'de> {
     #[inline(always)]
     pub(super) fn at(&mut self, node: NodeId) -> Reader<'_, 's, 'de> {
-        Reader { source: self.source, node, depth: self.depth }
+        Reader { source: self.source, spot: Spot::new(node, self.spot.depth()) }
     }
 }
 
@@ -30,7 +31,7 @@ fn located(error: DataError, index: usize, name: Option<&str>) -> DataError {
 }
 
 #[cold]
-fn left_over(stored: usize, read: usize) -> DataError {
+pub(super) fn left_over(stored: usize, read: usize) -> DataError {
     DataError::misfit(format_args!("{stored} item(s)"), read)
 }
 
@@ -165,10 +166,10 @@ impl<'r, 's, 'de> Entries<'r, 's, 'de> {
     /// if it has been passed over.
     #[cold]
     fn stray(&mut self, asker: Asker, name: &str, node: NodeId) -> Read<Option<usize>> {
-        let Reader { source, depth, .. } = &mut self.reader;
+        let Reader { source, spot } = &mut self.reader;
         if source.notes.liberties.tries_positions() && self.len <= asker.1.len() {
             source.survey()?;
-            let digest = digest(&peek_value(&source.cursor, node, *depth)?);
+            let digest = digest(&peek_value(&source.cursor, node, spot.depth())?);
             if source.notes.liberties.take(asker, Liberty::FieldAt(name.into(), self.next), digest)
             {
                 return Ok(Some(self.next));
@@ -177,7 +178,7 @@ impl<'r, 's, 'de> Entries<'r, 's, 'de> {
         if !source.notes.liberties.take(asker, Liberty::Ignore(name.into()), 0) {
             return Err(DataError::homeless(name));
         }
-        skip_node(&mut source.cursor, node, *depth)?;
+        skip_node(&mut source.cursor, node, spot.depth())?;
         self.next += 1;
         Ok(None)
     }
@@ -235,101 +236,6 @@ impl<'de> de::MapAccess<'de> for Entries<'_, '_, 'de> {
 }
 
 #[cold]
-fn value_before_key() -> DataError {
+pub(super) fn value_before_key() -> DataError {
     de::Error::custom("the type's `Deserialize` asked for a value before its key")
-}
-
-/// A variant, matched by name so that its place in the enum does not matter.
-pub(super) struct VariantReader<'r, 's, 'de> {
-    pub(super) reader: Reader<'r, 's, 'de>,
-    pub(super) name: &'de str,
-    /// What to offer in place of the name, to a type that would refuse that.
-    pub(super) index: Option<u32>,
-}
-
-impl<'de> de::EnumAccess<'de> for VariantReader<'_, '_, 'de> {
-    type Error = DataError;
-    type Variant = Self;
-
-    #[inline]
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Read<(S::Value, Self)> {
-        let variant = match self.index {
-            None => seed.deserialize(BorrowedStrDeserializer::new(self.name)),
-            Some(index) => by_index(seed, index),
-        };
-        match variant {
-            Ok(variant) => Ok((variant, self)),
-            Err(error) => {
-                self.reader.source.notes.liberties.was_name_refused = true;
-                Err(error)
-            }
-        }
-    }
-}
-
-#[cold]
-#[inline(never)]
-fn by_index<'de, S: DeserializeSeed<'de>>(seed: S, index: u32) -> Read<S::Value> {
-    seed.deserialize(U32Deserializer::new(index))
-}
-
-impl<'de> de::VariantAccess<'de> for VariantReader<'_, '_, 'de> {
-    type Error = DataError;
-
-    #[inline]
-    fn unit_variant(self) -> Read<()> {
-        <()>::deserialize(self.reader).map_err(|error| error.in_field(self.name))
-    }
-
-    #[inline]
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Read<S::Value> {
-        self.reader.feed(seed).map_err(|error| error.in_field(self.name))
-    }
-
-    #[inline]
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Read<V::Value> {
-        self.reader.deserialize_tuple(len, visitor).map_err(|error| error.in_field(self.name))
-    }
-
-    #[inline]
-    fn struct_variant<V: Visitor<'de>>(
-        self,
-        known: &'static [&'static str],
-        visitor: V,
-    ) -> Read<V::Value> {
-        self.reader.fields(known, visitor).map_err(|error| error.in_field(self.name))
-    }
-}
-
-/// A variant as a map of one entry, the only form in which serde's buffer can hold one.
-pub(super) struct VariantAsEntry<'r, 's, 'de> {
-    name: Option<&'de str>,
-    content: Option<Reader<'r, 's, 'de>>,
-}
-
-impl<'r, 's, 'de> VariantAsEntry<'r, 's, 'de> {
-    pub(super) fn visit<V: Visitor<'de>>(
-        content: Reader<'r, 's, 'de>,
-        name: &'de str,
-        visitor: V,
-    ) -> Read<V::Value> {
-        let mut entry = Self { name: Some(name), content: Some(content) };
-        let value = visitor.visit_map(&mut entry).map_err(|error| error.in_field(name))?;
-        if entry.content.is_none() { Ok(value) } else { Err(left_over(1, 0)) }
-    }
-}
-
-impl<'de> de::MapAccess<'de> for VariantAsEntry<'_, '_, 'de> {
-    type Error = DataError;
-
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
-        self.name
-            .take()
-            .map(|name| seed.deserialize(BorrowedStrDeserializer::new(name)))
-            .transpose()
-    }
-
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
-        self.content.take().ok_or_else(value_before_key)?.feed(seed)
-    }
 }

@@ -105,7 +105,7 @@ impl<'de> Reader<'_, '_, 'de> {
             .notes
             .pass_unless_watched(typeid::of::<V>(), &[outer, field.map_or(outer, |(id, _)| id)]);
         let is_collection = matches!(habit_of::<V>(), Some(Habit::Accepts(_)))
-            && self.source.cursor.is_list(self.node);
+            && self.source.cursor.is_list(self.spot.node());
         match field.filter(|_| !is_collection).and_then(|(id, path)| self.stale_field(id, path)) {
             Some(stale) => self.upgraded(stale, |reader| visitor.visit_newtype_struct(reader)),
             None => visitor.visit_newtype_struct(self),
@@ -116,7 +116,7 @@ impl<'de> Reader<'_, '_, 'de> {
     /// without a restart.
     fn field_as_list<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
         let restarts_before = restarts();
-        let mut list = OneItem { reader: Some(self.at(self.node)), first: None, asked: 0 };
+        let mut list = OneItem { reader: Some(self.at(self.spot.node())), first: None, asked: 0 };
         let result = visitor.visit_seq(&mut list);
         let OneItem { first, asked, .. } = list;
         if restarts() != restarts_before {
@@ -136,7 +136,7 @@ impl<'de> Reader<'_, '_, 'de> {
                 self.source.notes.pass_unless_watched(typeid::of::<V>(), &types);
             }
             // serde writes the field of a newtype even if it is marked `skip`.
-            None => skip_node(&mut self.source.cursor, self.node, self.depth)?,
+            None => skip_node(&mut self.source.cursor, self.spot.node(), self.spot.depth())?,
         }
         Ok(value)
     }

@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use serde::ser::{self, Serialize};
 
-use super::depth::{Depth, free_values};
+use super::depth::{Depth, Spot, free_values};
 use super::tracer::{ANY, Form, Tracer};
 use super::wire::{Count, put, put_bytes, put_varint};
 use super::{floats, tagged};
@@ -78,7 +78,7 @@ impl Sink {
         self.free_values = 0;
         self.described = false;
         // The root is nearly always node 0, and as a constant it spares a small value much work.
-        let writer = Writer { sink: self, node: 0, depth: Depth::new(limits) };
+        let writer = Writer { sink: self, spot: Spot::new(0, Depth::new(limits)) };
         if writer.sink.tracer.root == ANY {
             writer.describe(value)
         } else {
@@ -115,11 +115,10 @@ impl Sink {
     }
 }
 
-/// Writes one value, which must have the shape at `node`.
+/// Writes one value, which must have the shape at its spot.
 struct Writer<'a> {
     sink: &'a mut Sink,
-    node: NodeId,
-    depth: Depth,
+    spot: Spot,
 }
 
 type Written = Result<(), DataError>;
@@ -127,28 +126,28 @@ type Written = Result<(), DataError>;
 impl<'a> Writer<'a> {
     #[inline(always)]
     fn value<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        if self.node == ANY { self.describe(value) } else { value.serialize(self) }
+        if self.spot.node() == ANY { self.describe(value) } else { value.serialize(self) }
     }
 
     #[cold]
     #[inline(never)]
     fn describe<T: Serialize + ?Sized>(self, value: &T) -> Written {
         self.sink.described = true;
-        let writer = tagged::Writer::new(&mut self.sink.out, self.depth);
+        let writer = tagged::Writer::new(&mut self.sink.out, self.spot.depth());
         writer.readable(self.sink.readable).value(value)
     }
 
     #[inline(always)]
     fn leaf<T: Serialize + ?Sized>(self, leaf: Leaf, value: &T) -> Written {
-        self.sink.tracer.expect(self.node, Form::Leaf(leaf), 0)?;
+        self.sink.tracer.expect(self.spot.node(), Form::Leaf(leaf), 0)?;
         put(&mut self.sink.out, value);
         Ok(())
     }
 
     #[inline(always)]
     fn enter(self, form: Form, len: usize) -> Result<Self, DataError> {
-        self.sink.tracer.expect(self.node, form, len)?;
-        Ok(Self { depth: self.depth.enter()?, ..self })
+        self.sink.tracer.expect(self.spot.node(), form, len)?;
+        Ok(Self { spot: Spot::new(self.spot.node(), self.spot.depth().enter()?), ..self })
     }
 
     #[inline(always)]
@@ -158,14 +157,31 @@ impl<'a> Writer<'a> {
         name: &'static str,
         value: &T,
     ) -> Written {
-        let node = self.sink.tracer.child::<T>(self.node, place, name)?;
-        let floats = if node == ANY { 0 } else { floats::len_of::<T>() };
+        match self.sink.tracer.known_child(self.spot.node(), place, name) {
+            Some(node) => self.child_at(node, place, value),
+            None => self.at(self.spot.node()).new_child(place, name, value),
+        }
+    }
+
+    #[inline(always)]
+    fn at(&mut self, node: NodeId) -> Writer<'_> {
+        Writer { sink: self.sink, spot: Spot::new(node, self.spot.depth()) }
+    }
+
+    #[inline(always)]
+    fn child_at<T: Serialize + ?Sized>(
+        &mut self,
+        node: NodeId,
+        place: usize,
+        value: &T,
+    ) -> Written {
+        let floats = floats::len_of::<T>();
         if floats > 0 && self.sink.tracer.holds_floats(node, floats) {
             self.sink.free_values += 1;
-            return self.depth.enter().map(|_| put(&mut self.sink.out, value));
+            return self.spot.depth().enter().map(|_| put(&mut self.sink.out, value));
         }
-        if let Err(error) = (Writer { sink: self.sink, node, depth: self.depth }).value(value) {
-            self.sink.tracer.blame((self.node, place), typeid::of::<T>());
+        if let Err(error) = value.serialize(self.at(node)) {
+            self.sink.tracer.blame((self.spot.node(), place), typeid::of::<T>());
             return Err(error);
         }
         if floats > 0 {
@@ -174,16 +190,54 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// Writes a child at a place that has no node yet, or is self-describing.
+    #[cold]
+    #[inline(never)]
+    fn new_child<T: Serialize + ?Sized>(
+        self,
+        place: usize,
+        name: &'static str,
+        value: &T,
+    ) -> Written {
+        self.write_until_settled(place, name, typeid::of::<T>(), &|parent, node| match node {
+            ANY => parent.at(node).describe(value),
+            _ => parent.child_at(node, place, value),
+        })
+    }
+
+    /// A conflict among the nodes that a child has added concerns nothing before it, so only that
+    /// child is written again. A list of trait objects then costs no second pass over a tile map.
+    fn write_until_settled(
+        mut self,
+        place: usize,
+        name: &'static str,
+        type_id: TypeId,
+        write: &dyn Fn(&mut Writer<'_>, NodeId) -> Written,
+    ) -> Written {
+        let first_new_node = self.sink.tracer.next_node();
+        let (start, free_values) = (self.sink.out.len(), self.sink.free_values);
+        loop {
+            let node = self.sink.tracer.add_child(self.spot.node(), place, name, type_id)?;
+            let written = write(&mut self, node);
+            if !self.sink.tracer.has_conflict_from(first_new_node) {
+                return written;
+            }
+            self.sink.tracer.resolve_conflict();
+            self.sink.out.truncate(start);
+            self.sink.free_values = free_values;
+        }
+    }
+
     #[inline(always)]
     fn variant(
         &mut self,
         index: u32,
         name: &'static str,
-        content: Option<TypeId>,
-    ) -> Result<(NodeId, Depth), DataError> {
-        let node = self.sink.tracer.variant(self.node, index, name, content)?;
+        content: fn() -> Option<TypeId>,
+    ) -> Result<Spot, DataError> {
+        let node = self.sink.tracer.variant(self.spot.node(), index, name, content)?;
         put_varint(&mut self.sink.out, index as usize);
-        Ok((node, self.depth.enter()?))
+        Ok(Spot::new(node, self.spot.depth().enter()?))
     }
 
     /// A variant that is no newtype. serde writes its content through this serializer's own types,
@@ -193,11 +247,13 @@ impl<'a> Writer<'a> {
         mut self,
         index: u32,
         name: &'static str,
-        content: Option<TypeId>,
+        content: fn() -> Option<TypeId>,
     ) -> Result<Self, DataError> {
-        match self.variant(index, name, content)? {
-            (ANY, _) => Err(self.sink.tracer.conflict()),
-            (node, depth) => Ok(Self { sink: self.sink, node, depth }),
+        let spot = self.variant(index, name, content)?;
+        if spot.node() == ANY {
+            Err(self.sink.tracer.conflict())
+        } else {
+            Ok(Self { spot, ..self })
         }
     }
 
@@ -251,23 +307,24 @@ impl<'a> ser::Serializer for Writer<'a> {
     #[inline]
     fn serialize_bytes(self, bytes: &[u8]) -> Written {
         let leaf = if std::mem::take(&mut self.sink.in_id) { Leaf::Id } else { Leaf::Bytes };
-        self.sink.tracer.expect(self.node, Form::Leaf(leaf), 0)?;
+        self.sink.tracer.expect(self.spot.node(), Form::Leaf(leaf), 0)?;
         put_bytes(&mut self.sink.out, bytes);
         Ok(())
     }
 
     #[inline]
     fn serialize_none(self) -> Written {
-        self.sink.tracer.expect(self.node, Form::Option, 1)?;
+        self.sink.tracer.expect(self.spot.node(), Form::Option, 1)?;
         self.sink.out.push(0);
         Ok(())
     }
 
     #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        self.sink.tracer.expect(self.node, Form::Option, 1)?;
+        self.sink.tracer.expect(self.spot.node(), Form::Option, 1)?;
         self.sink.out.push(1);
-        Self { depth: self.depth.enter_option()?, ..self }.child(0, "", value)
+        Self { spot: Spot::new(self.spot.node(), self.spot.depth().enter_option()?), ..self }
+            .child(0, "", value)
     }
 
     #[inline(always)]
@@ -288,13 +345,13 @@ impl<'a> ser::Serializer for Writer<'a> {
         value: &T,
     ) -> Written {
         self.sink.in_id = name == crate::id::SERDE_NAME;
-        self.sink.tracer.unwrap::<T>(self.node);
+        self.sink.tracer.unwrap::<T>(self.spot.node());
         value.serialize(self)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Written {
-        self.shaped_variant(index, name, Some(typeid::of::<()>()))?.serialize_unit()
+        self.shaped_variant(index, name, || Some(typeid::of::<()>()))?.serialize_unit()
     }
 
     #[inline]
@@ -305,9 +362,9 @@ impl<'a> ser::Serializer for Writer<'a> {
         name: &'static str,
         value: &T,
     ) -> Written {
-        let (node, depth) = self.variant(index, name, Some(typeid::of::<T>()))?;
-        Writer { sink: self.sink, node, depth }.value(value).map_err(|error| {
-            self.sink.tracer.blame_variant(self.node, index, typeid::of::<T>());
+        let spot = self.variant(index, name, || Some(typeid::of::<T>()))?;
+        Writer { sink: self.sink, spot }.value(value).map_err(|error| {
+            self.sink.tracer.blame_variant(self.spot.node(), index, typeid::of::<T>());
             error.in_field(name)
         })
     }
@@ -340,7 +397,7 @@ impl<'a> ser::Serializer for Writer<'a> {
         name: &'static str,
         len: usize,
     ) -> Result<Fixed<'a>, DataError> {
-        self.shaped_variant(index, name, None)?.fixed(Form::Tuple, len)
+        self.shaped_variant(index, name, || None)?.fixed(Form::Tuple, len)
     }
 
     #[inline(always)]
@@ -356,7 +413,7 @@ impl<'a> ser::Serializer for Writer<'a> {
         name: &'static str,
         len: usize,
     ) -> Result<Fixed<'a>, DataError> {
-        self.shaped_variant(index, name, None)?.fixed(Form::Struct, len)
+        self.shaped_variant(index, name, || None)?.fixed(Form::Struct, len)
     }
 
     fn is_human_readable(&self) -> bool {

@@ -155,22 +155,20 @@ impl Tracer {
         Ok(())
     }
 
-    /// The node for a value of type `T` at one place in `parent`. `name` is empty but in a struct.
+    /// The node at one place in `parent`, if it has one. `name` is empty but in a struct.
     #[inline(always)]
-    pub(super) fn child<T: ?Sized>(
-        &mut self,
-        parent: NodeId,
-        place: usize,
-        name: &'static str,
-    ) -> Result<NodeId, DataError> {
-        match self.nodes[parent as usize].children.get(place) {
-            Some(child) if child.node < ANY && same(child.name, name) => Ok(child.node),
-            _ => self.add_child(parent, place, name, typeid::of::<T>()),
-        }
+    pub(super) fn known_child(&self, parent: NodeId, place: usize, name: &str) -> Option<NodeId> {
+        let child = self.nodes[parent as usize].children.get(place)?;
+        (child.node < ANY && same(child.name, name)).then_some(child.node)
     }
 
-    #[cold]
-    fn add_child(
+    /// The node that will be added next.
+    pub(super) fn next_node(&self) -> NodeId {
+        self.nodes.len() as NodeId
+    }
+
+    /// The node for a value of this type at one place in `parent`, which is added if need be.
+    pub(super) fn add_child(
         &mut self,
         parent: NodeId,
         place: usize,
@@ -179,7 +177,7 @@ impl Tracer {
     ) -> Result<NodeId, DataError> {
         match self.nodes[parent as usize].children.get(place) {
             Some(child) if child.node == UNSEEN => {}
-            Some(child) if child.node == ANY && child.name == name => return Ok(ANY),
+            Some(child) if child.name == name => return Ok(child.node),
             _ => return Err(self.conflict()),
         }
         let node = self.node_for(Some(type_id))?;
@@ -194,7 +192,7 @@ impl Tracer {
         node: NodeId,
         index: u32,
         name: &'static str,
-        content: Option<TypeId>,
+        content: fn() -> Option<TypeId>,
     ) -> Result<NodeId, DataError> {
         let Traced { form, children, .. } = &self.nodes[node as usize];
         // With every earlier variant met, it is at its index. With few met, it is often the last.
@@ -206,13 +204,14 @@ impl Tracer {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn find_variant(
         &mut self,
         node: NodeId,
         index: u32,
         name: &'static str,
-        content: Option<TypeId>,
+        content: fn() -> Option<TypeId>,
     ) -> Result<NodeId, DataError> {
         self.expect(node, Form::Enum, 0)?;
         let variants = &self.nodes[node as usize].children;
@@ -220,7 +219,7 @@ impl Tracer {
             Ok(place) if same(variants[place].name, name) => Ok(variants[place].node),
             Ok(_) => Err(self.conflict()),
             Err(place) => {
-                let child = Child { node: self.node_for(content)?, index, name };
+                let child = Child { node: self.node_for(content())?, index, name };
                 self.nodes[node as usize].children.insert(place, child);
                 Ok(child.node)
             }

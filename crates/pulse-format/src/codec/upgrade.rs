@@ -11,9 +11,8 @@ use super::audit::Loss;
 use super::decoder::Session;
 use super::depth::Depth;
 use super::dynamic::{read_spliced, write_value};
-use super::hidden::{Contents, classes_outside, contents_of};
+use super::hidden::{Contents, contents_of};
 use super::notes::Notes;
-use super::plain::PlainNodes;
 use super::read::{Reader, Source};
 use super::shelf::Shelf;
 use super::survey::skip_node;
@@ -117,15 +116,10 @@ impl Reading {
         std::mem::take(&mut self.session.buffered)
     }
 
-    /// The classes that trait objects may hide in a `value` that this has just read. It is `None` if
-    /// serde's buffer has been used, where a stored class can be taken for something else.
+    /// The classes that trait objects may hide in a `value` that this has just read, or `None` if
+    /// more than trait objects hides anything.
     pub fn classes_behind_tags<T: SaveData>(&self, value: &T) -> Read<Option<Vec<Class>>> {
-        let Session { notes, root, limits, .. } = &self.session;
-        if !notes.hides_only_by_tag {
-            return Ok(None);
-        }
-        let plain = PlainNodes::new(self.excerpt.shape(), *root, &notes.hiding);
-        classes_outside(&plain, value, limits).map(Some)
+        self.session.classes_behind_tags(self.excerpt.shape(), value)
     }
 
     pub(crate) fn inspect<T: SaveData>(
@@ -222,10 +216,10 @@ impl<'de> Reader<'_, '_, 'de> {
             return Err(DataError::version(class.name(), stored, class.version()));
         };
         let before = cursor.input.0;
-        skip_node(cursor, self.node, self.depth)?;
+        skip_node(cursor, self.spot.node(), self.spot.depth())?;
         let bytes = &before[..before.len() - cursor.input.0.len()];
         *upgraded = true;
-        upgrade.upgrade(class, self.node, bytes, &mut |reading, bytes, upgrade| {
+        upgrade.upgrade(class, self.spot.node(), bytes, &mut |reading, bytes, upgrade| {
             let Reading { excerpt, session: Session { notes, limits, .. } } = reading;
             let kept = shelf.keep(excerpt, bytes);
             let mut inner = Source::new(kept.excerpt.shape(), &kept.bytes, notes, limits);
@@ -243,7 +237,7 @@ impl<'de> Reader<'_, '_, 'de> {
             result?;
             if let (Some(outer), Some(inner)) = (splices.as_mut(), inner.splices.take()) {
                 let value = read_spliced(excerpt.shape(), excerpt.root, bytes, inner, limits)?;
-                outer.push((before.len(), self.node, value));
+                outer.push((before.len(), self.spot.node(), value));
             }
             Ok(())
         })

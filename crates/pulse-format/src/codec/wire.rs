@@ -12,9 +12,10 @@ impl Flavor for Append<'_> {
 
     #[inline(always)]
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        // Most varints are one byte, and a push is much cheaper than a call to `memcpy`.
-        match bytes {
-            [byte] => self.0.push(*byte),
+        // Most varints are short, and a copy of a known length needs no call to `memcpy`.
+        match *bytes {
+            [byte] => self.0.push(byte),
+            [low, high] => self.0.extend_from_slice(&[low, high]),
             _ => self.0.extend_from_slice(bytes),
         }
         Ok(())
@@ -102,21 +103,24 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// [`take`](Self::take) for an unsigned number, which is usually one byte.
+    /// [`take`](Self::take) for an unsigned number, which is usually one or two bytes.
     #[inline(always)]
-    pub(crate) fn varint<T: From<u8> + Deserialize<'a>>(&mut self) -> Result<T, DataError> {
+    pub(crate) fn varint<T: From<u16> + Deserialize<'a>>(&mut self) -> Result<T, DataError> {
         match self.0 {
             [small @ ..0x80, rest @ ..] => {
                 self.0 = rest;
-                Ok(T::from(*small))
+                Ok(T::from(u16::from(*small)))
             }
-            _ => self.long_varint(),
+            [low, high @ ..0x80, rest @ ..] => {
+                self.0 = rest;
+                Ok(T::from(u16::from(low & 0x7f) | u16::from(*high) << 7))
+            }
+            _ => {
+                let (number, rest) = long_varint(self.0)?;
+                self.0 = rest;
+                Ok(number)
+            }
         }
-    }
-
-    #[inline(never)]
-    fn long_varint<T: Deserialize<'a>>(&mut self) -> Result<T, DataError> {
-        self.take()
     }
 
     pub(crate) fn raw(&mut self, len: usize) -> Result<&'a [u8], DataError> {
@@ -163,6 +167,11 @@ impl<'a> Input<'a> {
             left => Err(DataError::malformed(format_args!("{left} byte(s) are left over"))),
         }
     }
+}
+
+#[inline(never)]
+fn long_varint<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<(T, &'a [u8]), DataError> {
+    postcard::take_from_bytes(bytes).map_err(unreadable)
 }
 
 #[cold]

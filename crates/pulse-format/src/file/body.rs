@@ -8,7 +8,7 @@ use super::section::{self, is_required};
 use super::{Compression, FileError, FileOptions, Header, objects};
 use crate::codec::{Input, put};
 use crate::memory::has_room;
-use crate::{Encoded, Layout, Limits, Records, SaveGame};
+use crate::{Encoded, Layout, Limits, Records, SaveGame, SaveId};
 
 mod tag {
     pub(super) const OBJECTS: u16 = 1;
@@ -18,7 +18,7 @@ mod tag {
 }
 
 /// A smaller file is done before a second thread would be of help.
-const WORTH_A_THREAD: usize = 512 << 10;
+const WORTH_A_THREAD: usize = 256 << 10;
 
 /// How deeply saves may be nested in each other.
 const MAX_NESTING: u32 = 8;
@@ -73,7 +73,8 @@ fn write_nested(
 
     let mut header = Header::begin(&game.metadata)?;
     let header_len = header.len();
-    let likely_size = objects::likely_size(&game.objects);
+    let values_len: usize = game.values.values().map(|value| value.bytes.len()).sum();
+    let likely_size = objects::likely_size(&game.objects) + values_len / 2;
     header.reserve_exact(likely_size);
     let second_thread = options.second_thread && likely_size > WORTH_A_THREAD;
     let (mut file, digest) = pack(header, options.compression(), second_thread, |sections| {
@@ -163,14 +164,15 @@ fn read_nested(
                 records.columns.push(column);
             }
             tag::VALUE => {
-                let raw = section.decompress()?;
+                let mut raw = section.decompress()?;
                 let mut input = Input(&raw);
                 let key: String = names.read(&mut input, Input::take)?;
                 let layout = Arc::new(names.read(&mut input, Layout::read)?);
-                ask_for(input.0.len())?;
                 let count = input.count()?;
+                ask_for(input.0.len().min(count.saturating_mul(size_of::<SaveId>())))?;
                 let references = objects::take_ids(&mut input, count)?.collect();
-                let value = Encoded { layout, references, bytes: input.0.into() };
+                raw.drain(..raw.len() - input.0.len());
+                let value = Encoded { layout, references, bytes: Arc::new(raw) };
                 if game.values.insert(key.clone(), value).is_some() {
                     return twice(key);
                 }

@@ -10,6 +10,7 @@ mod irregular;
 mod liberties;
 mod limits;
 mod lineage;
+mod long_lists;
 mod manual;
 mod mixed;
 mod records;

@@ -41,6 +41,12 @@ impl Tracer {
         }
     }
 
+    /// Whether there is a conflict that can be resolved with no change to a node before `first`.
+    pub(in crate::codec) fn has_conflict_from(&self, first: NodeId) -> bool {
+        let is_late = |(Culprit::Type(node) | Culprit::Place((node, _)))| node >= first;
+        self.conflicted && self.culprit.is_some_and(is_late)
+    }
+
     /// Makes the culprit of the last conflict self-describing. With none, that is the whole class.
     pub(in crate::codec) fn resolve_conflict(&mut self) {
         self.conflicted = false;

@@ -1,0 +1,88 @@
+//! The items of a list, which take the [short way](super::flat) if there are many and they are flat.
+
+use std::marker::PhantomData;
+use std::mem::needs_drop;
+
+use serde::de::{Deserialize, DeserializeSeed, SeqAccess, Visitor};
+
+use super::flat::Plan;
+use super::read::Reader;
+use super::read_compound::left_over;
+use crate::DataError;
+
+type Read<T> = Result<T, DataError>;
+
+/// A shorter list is read before a plan for it is made.
+const LONG: usize = 32;
+
+/// `reader` stands at the node of the items.
+pub(super) struct List<'r, 's, 'de> {
+    reader: Reader<'r, 's, 'de>,
+    next: usize,
+    len: usize,
+    plan: Option<Plan<'de>>,
+}
+
+impl<'r, 's, 'de> List<'r, 's, 'de> {
+    #[inline(always)]
+    pub(super) fn visit<V: Visitor<'de>>(
+        reader: Reader<'r, 's, 'de>,
+        len: usize,
+        visitor: V,
+    ) -> Read<V::Value> {
+        let mut list = Self { reader, next: 0, len, plan: None };
+        let value = visitor.visit_seq(Lent(&mut list))?;
+        if list.next == len { Ok(value) } else { Err(left_over(len, list.next)) }
+    }
+
+    #[inline(always)]
+    fn read_item<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
+        self.next += 1;
+        let item = self.reader.at(self.reader.spot.node()).feed(seed);
+        item.map_err(|error| error.in_item(self.next - 1))
+    }
+
+    /// Reads an item that may be flat, with no plan or after the plan has failed.
+    #[inline(never)]
+    fn read_item_and_plan<T: Deserialize<'de>>(&mut self) -> Read<T> {
+        let item = self.read_item(PhantomData)?;
+        // The first item has shown whether the type's fields are the stored ones.
+        let is_due = self.next == 1 && self.len >= LONG;
+        self.plan = if is_due { Plan::at(&self.reader) } else { None };
+        Ok(item)
+    }
+}
+
+/// serde's own implementation for `&mut` would put a call that is not inlined before every item.
+struct Lent<'l, 'r, 's, 'de>(&'l mut List<'r, 's, 'de>);
+
+impl<'de> SeqAccess<'de> for Lent<'_, '_, '_, 'de> {
+    type Error = DataError;
+
+    #[inline(always)]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
+        if self.0.next == self.0.len { Ok(None) } else { self.0.read_item(seed).map(Some) }
+    }
+
+    #[inline(always)]
+    fn next_element<T: Deserialize<'de>>(&mut self) -> Read<Option<T>> {
+        // A type that owns memory is hardly flat, so no second reader is compiled for it.
+        if const { needs_drop::<T>() } {
+            return self.next_element_seed(PhantomData);
+        }
+        let list = &mut *self.0;
+        if list.next == list.len {
+            return Ok(None);
+        }
+        if let Some(item) = list.plan.as_ref().and_then(|plan| plan.read(list.reader.source)) {
+            list.next += 1;
+            return Ok(Some(item));
+        }
+        list.read_item_and_plan().map(Some)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> Option<usize> {
+        Some((self.0.len - self.0.next).min(self.0.reader.source.cursor.input.0.len()))
+    }
+}
