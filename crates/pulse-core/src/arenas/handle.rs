@@ -4,6 +4,8 @@ use std::fmt::{self, Debug};
 
 use serde::{Deserialize, Serialize};
 
+use crate::HandleType;
+
 /// Where an item is in its arena.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {
@@ -56,6 +58,13 @@ impl Handle {
     pub fn place_in(self, arena: u32) -> Option<Place> {
         let (own_arena, place) = self.location()?;
         (own_arena == arena).then_some(place)
+    }
+
+    /// The types by which serde shows one. What it holds is shown even where its own type is not, as
+    /// under `transparent`.
+    #[doc(hidden)]
+    pub fn types() -> [HandleType; 2] {
+        [HandleType::of::<Self>(), HandleType::of::<Target>()]
     }
 
     /// Its [`Host::index`](crate::Host::index) in a world with this many arenas.

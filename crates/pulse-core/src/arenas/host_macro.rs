@@ -60,10 +60,8 @@ macro_rules! arena_host {
             const OBJECT_IS_OWN_TYPE: bool = true;
 
             fn handle_types() -> ::std::vec::Vec<$crate::HandleType> {
-                ::std::vec![
-                    $crate::HandleType::of::<Self::Object>(),
-                    $($crate::HandleType::of::<$key>(),)*
-                ]
+                let keys = [$($crate::HandleType::of::<$key>(),)*];
+                $crate::arenas::Handle::types().into_iter().chain(keys).collect()
             }
 
             fn index(handle: Self::Object) -> u32 {

@@ -171,6 +171,54 @@ fn the_lock_fails_when_the_imported_type_changes_or_its_importer_goes() {
     }
 }
 
+/// One release of a game whose old saves hold trait objects.
+macro_rules! release_with_spells {
+    ($release:ident: $first:ident, $second:ident) => {
+        mod $release {
+            use super::*;
+
+            #[typetag::serde]
+            trait Spell {}
+
+            #[derive(Serialize, Deserialize)]
+            struct Fire {
+                $first: u32,
+                $second: u32,
+            }
+
+            #[typetag::serde]
+            impl Spell for Fire {}
+
+            #[derive(Serialize, Deserialize)]
+            struct Book(Vec<Box<dyn Spell>>);
+
+            impl SaveData for Book {
+                const CLASS: &'static str = "import.Book";
+            }
+
+            pub(super) fn lock() -> pulse_core::SchemaLock {
+                let old = OldSaves::new("nowhere/*", |bytes| postcard::from_bytes::<Book>(bytes));
+                let builder = Saver::<Book>::builder(Slots::in_memory()).without_linked();
+                let sample = Book(vec![Box::new(Fire { harm: 1, range: 2 })]);
+                builder.import(old).build_saver().unwrap().schema_lock().sample(&sample)
+            }
+        }
+    };
+}
+
+release_with_spells!(shipped: harm, range);
+release_with_spells!(tidied: range, harm);
+
+#[test]
+fn a_sample_freezes_what_is_behind_a_trait_object() {
+    let device = Device::new();
+    let path = device.path("schema.lock");
+    shipped::lock().update(&path).unwrap();
+    shipped::lock().check(&path).unwrap();
+    let error = tidied::lock().check(&path).unwrap_err();
+    assert!(error.to_string().contains("misread"), "{error}");
+}
+
 #[test]
 fn check_saves_takes_the_old_files_too() {
     let check = |folder: &Path| Device::new().start().schema_lock().check_saves(folder);

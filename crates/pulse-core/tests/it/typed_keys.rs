@@ -1,7 +1,7 @@
 //! A game whose `SlotMap`s hold each other's keys, and whose items are saved as they are.
 
 use pulse_core::Saveable;
-use pulse_core::arenas::{ArenaWorld, Saveables};
+use pulse_core::arenas::{ArenaWorld, Handle, Saveables};
 use pulse_core::prelude::*;
 use serde::{Deserialize, Serialize};
 use slotmap::{Key, SlotMap};
@@ -85,6 +85,33 @@ fn an_undeclared_key_of_any_arena_fails_the_save() {
         assert_eq!(error.kind(), SaveErrorKind::Unwritable);
         assert!(error.to_string().contains(name), "{error}");
     }
+}
+
+#[test]
+fn an_undeclared_handle_fails_the_save_where_serde_hides_its_type() {
+    #[derive(Clone, Serialize, Deserialize)]
+    #[serde(transparent)]
+    struct Prey(Handle);
+
+    #[derive(Clone, Serialize, Deserialize, SaveData)]
+    #[save(class = "keys.Wolf")]
+    struct Wolf {
+        prey: Option<Prey>,
+    }
+
+    #[derive(Default)]
+    struct Forest {
+        wolves: Vec<Option<Wolf>>,
+        saveables: Saveables,
+    }
+    pulse_core::arena_host!(Forest { saveables: saveables, arenas: { wolves: Wolf } });
+
+    let mut forest = Forest::default();
+    let runt = forest.add(Wolf { prey: None }, Saveable::named("runt"));
+    forest.add(Wolf { prey: Some(Prey(runt)) }, Saveable::named("leader"));
+    let builder = SaveManager::<Forest>::builder().without_linked().part::<Wolf>();
+    let error = builder.build().unwrap().save_game(&mut forest).unwrap_err();
+    assert_eq!(error.kind(), SaveErrorKind::Unwritable);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use pulse_format::{Class, SaveId};
+use pulse_format::{Class, SaveId, Value};
 
 use super::outline::Outline;
 use super::text::{key_words, parse_key};
@@ -12,13 +12,20 @@ use super::today::Today;
 use crate::OldSaves;
 use crate::graph::Key;
 
-/// Each imported class, with a digest of all that its type has and of the order of that.
+/// Each imported class, with a digest of all that its type has and of the order of that, and
+/// with one for each of its samples.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Imports(BTreeSet<(Key, SaveId)>);
 
 impl Imports {
     pub(super) fn of(importers: &[OldSaves], today: &Today) -> Self {
-        Self(importers.iter().map(|it| (it.class.into(), digest(it.class, today))).collect())
+        let mut digests = BTreeSet::new();
+        for class in importers.iter().map(|it| it.class) {
+            digests.insert((class.into(), digest(class, today)));
+            let samples = today.sample_values(class);
+            digests.extend(samples.map(|sample| (class.into(), digest_of_sample(sample))));
+        }
+        Self(digests)
     }
 
     /// Gives `None` if the words are not those of such a line.
@@ -40,13 +47,17 @@ impl Imports {
                  type as it was: a player can still come with such a file.\n"
             ),
         };
-        self.0.difference(&today.0).map(describe).collect()
+        let mut failures = Vec::from_iter(self.0.difference(&today.0).map(describe));
+        failures.dedup();
+        failures
     }
 
     /// Says what it has added.
     pub(super) fn add(&mut self, today: Self) -> Vec<String> {
         let new = today.0.into_iter().filter(|import| self.0.insert(import.clone()));
-        new.map(|(key, _)| format!("the importer of {key}")).collect()
+        let mut added = Vec::from_iter(new.map(|(key, _)| format!("the importer of {key}")));
+        added.dedup();
+        added
     }
 }
 
@@ -72,6 +83,25 @@ fn digest(class: Class, today: &Today) -> SaveId {
         outline.flatten(class.name(), &mut lines);
         lines.extend(trace.places().map(|(_, place)| place.names().join(" ")));
         waiting.extend(findings.nested);
+    }
+    SaveId::from_name(&Vec::from_iter(lines).join("\n"))
+}
+
+/// Tracing cannot see inside a trait object, so the order of its fields is taken from a sample.
+fn digest_of_sample(sample: &Value) -> SaveId {
+    let mut lines = BTreeSet::new();
+    let mut waiting = vec![sample];
+    while let Some(value) = waiting.pop() {
+        match value {
+            Value::Struct(fields) => {
+                lines.insert(Vec::from_iter(fields.iter().map(|(name, _)| name)).join(" "));
+                waiting.extend(fields.iter().map(|(_, field)| field));
+            }
+            Value::Option(Some(inner)) | Value::Variant(_, inner) => waiting.push(inner),
+            Value::List(items) => waiting.extend(items),
+            Value::Map(entries) => waiting.extend(entries.iter().flat_map(|(key, it)| [key, it])),
+            _ => {}
+        }
     }
     SaveId::from_name(&Vec::from_iter(lines).join("\n"))
 }

@@ -85,6 +85,10 @@ impl Today {
         }
     }
 
+    pub(super) fn sample_values(&self, class: Class) -> impl Iterator<Item = &Value> {
+        self.values.iter().filter(move |(of, _)| *of == class).map(|(_, value)| value)
+    }
+
     pub(super) fn trace(&self, class: Class) -> Trace {
         Trace::new(class, &self.values)
     }
