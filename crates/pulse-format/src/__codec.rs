@@ -7,6 +7,7 @@ pub use crate::codec::census::{Leg, Sighting};
 pub use crate::codec::handles::{HandleRisk, NumberProbe, count_handles};
 pub use crate::codec::hidden::{Contents, classes_in, contents_of};
 pub use crate::codec::number::leaf_takes;
+pub use crate::codec::packed::{ListBuilder, guarded};
 pub use crate::codec::probe::{Request, Sight, Turn, VisitorId, look, offer};
 pub use crate::codec::signature::{
     assumed_version, can_be_hidden_by_a_wrapper, classes_in_fields, classes_inlined_in,
@@ -16,6 +17,7 @@ pub use crate::codec::upgrade::{
     write_typed,
 };
 pub use crate::error::{Step as PathStep, printable};
+pub use crate::memory::{Meter, Shortage, take_largest_value};
 pub use crate::shape::{Field, Leaf, Node, Variant};
 use crate::{Class, ClassName, DataError, DataErrorKind, LinkedClass, Value};
 

@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Write as _};
 
 use serde::{de, ser};
 
-use crate::ClassName;
+use crate::memory::Shortage;
+use crate::{ClassName, Limits};
 
 /// A value that cannot be written, or a stored value that does not match its type.
 ///
@@ -60,6 +61,8 @@ pub enum DataErrorKind {
     Malformed,
     /// The value is sound, but too large for the memory that is left.
     OutOfMemory,
+    /// The value is sound, but would take more memory than the [`Limits`](crate::Limits) allow.
+    OverLimit,
     /// A migration refused the value.
     MigrationFailed,
 }
@@ -77,6 +80,22 @@ impl DataErrorKind {
                 | Self::MissingField
                 | Self::DoesNotFit
         )
+    }
+}
+
+#[doc(hidden)]
+impl From<Shortage> for DataError {
+    #[cold]
+    fn from(shortage: Shortage) -> Self {
+        match shortage {
+            Shortage::OverLimit(most) => Self::new(
+                DataErrorKind::OverLimit,
+                format_args!("its values would take more than {most} bytes of memory"),
+            ),
+            Shortage::OutOfMemory => {
+                Self::new(DataErrorKind::OutOfMemory, "its values do not fit in memory")
+            }
+        }
     }
 }
 
@@ -99,9 +118,17 @@ impl DataError {
         Self::new(DataErrorKind::Malformed, cause)
     }
 
-    #[cold]
-    pub(crate) fn out_of_memory() -> Self {
-        Self::new(DataErrorKind::OutOfMemory, "its values do not fit in memory")
+    /// Whether it says that the value is too large, which no other way of reading it would change.
+    pub(crate) fn is_shortage(&self) -> bool {
+        matches!(self.0.kind, DataErrorKind::OverLimit | DataErrorKind::OutOfMemory)
+    }
+
+    /// The shortage that it was made from, under these limits.
+    pub(crate) fn shortage(&self, limits: &Limits) -> Shortage {
+        match self.0.kind {
+            DataErrorKind::OverLimit => Shortage::OverLimit(limits.max_memory()),
+            _ => Shortage::OutOfMemory,
+        }
     }
 
     #[cold]
@@ -157,7 +184,7 @@ impl DataError {
     pub(crate) fn on_reading_back(mut self) -> Self {
         let cause = &self.0.cause;
         let (cause, fix) = match self.0.kind {
-            DataErrorKind::TooDeep | DataErrorKind::OutOfMemory | DataErrorKind::Unwritable => {
+            DataErrorKind::TooDeep | DataErrorKind::OutOfMemory | DataErrorKind::OverLimit | DataErrorKind::Unwritable => {
                 return self;
             }
             DataErrorKind::UnknownField => (
@@ -262,6 +289,7 @@ impl DataError {
             DataErrorKind::TooDeep => "Flatten the data, or raise `Limits::with_max_depth`",
             DataErrorKind::Malformed => "The save is damaged",
             DataErrorKind::OutOfMemory => "Free some memory and try again",
+            DataErrorKind::OverLimit => "If that is intended, raise `Limits::with_max_memory`",
             DataErrorKind::MigrationFailed => "Make the migration handle this value",
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{DataError, Limits, SaveId, codec};
+use crate::{DataError, Limits, List, SaveId, codec};
 
 /// Any saved value, with its field and variant names. It needs none of the game's types.
 ///
@@ -48,7 +48,7 @@ pub enum Value {
     /// An `Option`.
     Option(Option<Box<Value>>),
     /// A sequence, array or tuple.
-    List(Vec<Value>),
+    List(List),
     /// A map with any keys, in stored order.
     Map(Vec<(Value, Value)>),
     /// A struct with named fields.

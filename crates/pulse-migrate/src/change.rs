@@ -67,6 +67,16 @@ impl Log {
         self.fields.truncate(fields);
     }
 
+    /// Keeps the log short where each item of a long list gets the same changes.
+    pub(crate) fn drop_repeats_since(&mut self, (_, start): (usize, usize)) {
+        if self.fields.len() > start + 1 {
+            let mut later = self.fields.split_off(start);
+            later.sort();
+            later.dedup();
+            self.fields.append(&mut later);
+        }
+    }
+
     /// Counts each change once, and starts on the next record.
     pub(crate) fn drain_into(&mut self, counts: &mut BTreeMap<Change, u64>) {
         let mut changes =

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
-use pulse_format::__codec::{DataErrorExt, Excerpt};
+use pulse_format::__codec::{DataErrorExt, Excerpt, guarded};
 use pulse_format::{Class, ClassName, DataError, Layout, Limits, SaveData, SaveGame};
 
 use crate::change::Log;
@@ -194,7 +194,7 @@ impl Run {
         take: impl Fn(&mut Intake, Flow<'_>, &mut Context<'_>) -> Read<R>,
     ) -> Read<R> {
         let mut cx = self.migrator.context(&self.limits, &mut self.log);
-        let result = self.plan.run(Flow::Bytes(bytes), &mut cx, take);
+        let result = guarded(|| self.plan.run(Flow::Bytes(bytes), &mut cx, take));
         match result {
             Ok(value) => {
                 self.records += 1;

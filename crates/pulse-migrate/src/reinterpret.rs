@@ -1,7 +1,7 @@
 //! `ReinterpretByProperty`: reshapes a stored value until today's type takes it.
 
-use pulse_format::__codec::{DataErrorExt, Excerpt, Request, leaf_takes, read_lossy};
-use pulse_format::{Class, DataError, DataErrorKind, Fields, SaveData, Value};
+use pulse_format::__codec::{DataErrorExt, Excerpt, ListBuilder, Request, leaf_takes, read_lossy};
+use pulse_format::{Class, DataError, DataErrorKind, Fields, List, SaveData, Value};
 
 use crate::Change;
 use crate::change::join;
@@ -185,14 +185,17 @@ impl Walk<'_> {
                     .map(|value| Value::Option(Some(value.into())))
             }
             (Request::List, Value::List(items)) => {
-                let (path, mut kept) = (format!("{}[]", spot.path), Vec::new());
+                let path = format!("{}[]", spot.path);
+                let mut kept = ListBuilder::new(cx.limits);
+                let mark = cx.log.mark();
                 for item in items {
                     match self.value(item, Spot { path: &path, ..inner(None) }, nested, cx)? {
-                        Some(item) => kept.push(item),
+                        Some(item) => kept.push(item)?,
                         None => cx.log.fields.push(Change::DroppedField(path.clone())),
                     }
+                    cx.log.drop_repeats_since(mark);
                 }
-                Some(Value::List(kept))
+                Some(Value::List(kept.finish()))
             }
             (Request::Map, Value::Map(entries)) => Some(self.map(entries, spot, nested, cx)?),
             (Request::Map, Value::Struct(mut fields)) => {
@@ -277,7 +280,7 @@ impl Walk<'_> {
 
     fn tuple(
         self,
-        items: Vec<Value>,
+        items: List,
         spot: Spot<'_>,
         nested: &mut Nested,
         cx: &mut Context<'_>,
@@ -308,7 +311,7 @@ impl Walk<'_> {
             kept.push(filler.clone());
             cx.log.fields.push(Change::FilledField(path));
         }
-        Ok(Some(Value::List(kept)))
+        Ok(Some(Value::List(kept.into())))
     }
 
     fn fields(

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use pulse_format::__codec::{self, Leaf, Request, Turn, VisitorId};
-use pulse_format::{Class, DataErrorKind, Fields, Limits, SaveId, Value};
+use pulse_format::{List, Class, DataErrorKind, Fields, Limits, SaveId, Value};
 
 use crate::plan::Read;
 
@@ -304,8 +304,8 @@ impl Trace {
             Request::Option => vec![Value::Option(None)],
             Request::Newtype => place.inside.iter().filter_map(blank).collect(),
             Request::List => {
-                let one = blank(&place.inside[0]).map(|item| Value::List(vec![item]));
-                [Value::List(Vec::new())].into_iter().chain(one).collect()
+                let one = blank(&place.inside[0]).map(|item| Value::from(vec![item]));
+                [Value::List(List::default())].into_iter().chain(one).collect()
             }
             Request::Map => vec![Value::Map(Vec::new())],
             Request::Tuple(_) => Vec::from_iter(
@@ -448,6 +448,6 @@ fn least_leaves(leaf: Leaf) -> Vec<Value> {
 }
 
 pub(crate) fn least_of_any_kind() -> Vec<Value> {
-    let (list, named) = (Value::List(Vec::new()), Fields::new().into());
+    let (list, named) = (Value::List(List::default()), Fields::new().into());
     vec![Value::Unit, Value::Int(0), false.into(), "".into(), list, named, Value::Option(None)]
 }

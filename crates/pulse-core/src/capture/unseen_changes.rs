@@ -54,7 +54,7 @@ fn digest(value: &Value) -> u64 {
     let state = FixedState::default();
     match value {
         Value::List(items) => {
-            items.iter().map(|item| state.hash_one(digest(item))).fold(1, u64::wrapping_add)
+            items.values().map(|item| state.hash_one(digest(&item))).fold(1, u64::wrapping_add)
         }
         Value::Map(entries) => {
             let entries = entries.iter().map(|(key, it)| state.hash_one((digest(key), digest(it))));

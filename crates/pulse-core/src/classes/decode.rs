@@ -10,6 +10,7 @@ use pulse_format::{Column, DataError, Layout, Limits, Payload, Role, SaveData};
 use pulse_migrate::{Change as Made, MigrationFallback, Migrator};
 use pulse_report::{Change, ReportBuilder};
 
+use super::allowance::Allowance;
 use super::catalog::Catalog;
 use super::paged::{PAGE, PagedVec};
 use super::{ClassReader, Purpose};
@@ -110,20 +111,21 @@ pub(crate) fn fallback_change(fallback: MigrationFallback) -> Change {
 
 /// Decodes payloads of one layout as one type.
 pub(crate) type Decode =
-    fn(&Migrator, &Arc<Layout>, &mut dyn ExactSizeIterator<Item = &[u8]>, &Limits) -> Attempt;
+    fn(&Migrator, &Arc<Layout>, &mut dyn ExactSizeIterator<Item = &[u8]>, &Allowance) -> Attempt;
 
 pub(crate) fn decode_as<T: SaveData + Send + Sync>(
     migrator: &Migrator,
     layout: &Arc<Layout>,
     payloads: &mut dyn ExactSizeIterator<Item = &[u8]>,
-    limits: &Limits,
+    allowance: &Allowance,
 ) -> Attempt {
     let mut values = PagedVec::new();
     let mut failed = Vec::new();
     let mut error = None;
     let mut changes = Vec::new();
-    match migrator.reader::<T>(layout, limits) {
-        Ok(mut reader) => {
+    let tab = allowance.open_tab(payloads.len().saturating_mul(size_of::<Option<T>>()));
+    match tab.and_then(|tab| Ok((tab, migrator.reader::<T>(layout, allowance.limits())?))) {
+        Ok((mut tab, mut reader)) => {
             let mut payloads = payloads.enumerate();
             values = PagedVec::filled(payloads.len(), || {
                 let (position, bytes) = payloads.next()?;
@@ -131,7 +133,7 @@ pub(crate) fn decode_as<T: SaveData + Send + Sync>(
                     failed.push(position as u32);
                     error.get_or_insert(failure);
                 };
-                reader.read(bytes).map_err(note).ok()
+                tab.count(|| reader.read(bytes)).map_err(note).ok()
             });
             changes = reader.changes();
         }
@@ -147,7 +149,7 @@ pub(crate) fn decode_as<T: SaveData + Send + Sync>(
 pub(crate) struct Decoder {
     catalog: Arc<Catalog>,
     migrator: Migrator,
-    limits: Limits,
+    allowance: Allowance,
     second_thread: bool,
 }
 
@@ -156,7 +158,7 @@ impl Decoder {
         Self {
             catalog: catalog.clone(),
             migrator: catalog.migrator().with_fallback(fallback),
-            limits,
+            allowance: Allowance::new(limits),
             second_thread: false,
         }
     }
@@ -204,7 +206,7 @@ impl Decoder {
         const WORTH_A_THREAD: usize = 4096;
         let decode = |positions: Range<usize>| {
             let mut payloads = positions.map(|at| column.get(at).map_or(&[][..], |it| it.bytes()));
-            (reader.decode)(&self.migrator, column.layout(), &mut payloads, &self.limits)
+            (reader.decode)(&self.migrator, column.layout(), &mut payloads, &self.allowance)
         };
         let len = column.rows().len();
         if !self.second_thread || len < WORTH_A_THREAD {
@@ -226,7 +228,7 @@ impl Decoder {
     fn one(&self, reader: ClassReader, payload: Payload<'_>) -> Result<Attempt, DataError> {
         let mut bytes = [payload.bytes()].into_iter();
         let mut attempt =
-            (reader.decode)(&self.migrator, payload.layout(), &mut bytes, &self.limits);
+            (reader.decode)(&self.migrator, payload.layout(), &mut bytes, &self.allowance);
         attempt.error.take().map_or(Ok(attempt), Err)
     }
 

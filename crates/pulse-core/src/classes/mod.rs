@@ -3,6 +3,7 @@
 //! Nothing here decides when a hook, a spawner or a factory is called. `capture` and `restore` do.
 
 mod adapted_pool;
+mod allowance;
 mod attachment;
 mod cache;
 mod catalog;

@@ -107,13 +107,17 @@ impl Walk<'_> {
                 };
                 self.child(0, content, other, hash((context, name))).map_err(|e| e.in_field(name))
             }
-            (Value::List(items), _) => items.iter().enumerate().try_for_each(|(place, item)| {
-                let other = match result {
-                    Some(Value::List(others)) => others.get(place),
+            (Value::List(items), _) => {
+                let others = match result {
+                    Some(Value::List(others)) => Some(others.values()),
                     _ => None,
                 };
-                self.child(place, item, other, context).map_err(|error| error.in_item(place))
-            }),
+                let mut others = others.into_iter().flatten();
+                items.values().enumerate().try_for_each(|(place, item)| {
+                    let compared = self.child(place, &item, others.next().as_deref(), context);
+                    compared.map_err(|error| error.in_item(place))
+                })
+            }
             (Value::Struct(_) | Value::Map(_), _) => self.entries(stored, result, context),
             _ => Ok(()),
         }
@@ -219,7 +223,7 @@ pub fn digest(value: &Value) -> u64 {
         Value::Option(Some(inner)) => hash(digest(inner)),
         Value::Variant(name, content) => hash((name, digest(content))),
         Value::List(items) => {
-            hash(items.iter().map(|x| hash(digest(x))).fold(1, u64::wrapping_add))
+            hash(items.values().map(|x| hash(digest(&x))).fold(1, u64::wrapping_add))
         }
         Value::Map(_) | Value::Struct(_) => hash(
             entries(value).map(|(key, _, x)| hash((key, digest(x)))).fold(2, u64::wrapping_add),

@@ -77,6 +77,27 @@ fn is_erased(path: &str) -> bool {
     path.contains("dyn ")
 }
 
+/// Whether a search of an item of a list could find anything. It errs on the side of yes.
+pub(super) fn may_show_a_class(item: &Written) -> bool {
+    let is_telling = |label: &Label| match *label {
+        Label::Type(type_id, path) => {
+            LinkedClass::held(type_id).is_some()
+                || Signature::wrapped_in(path, false).is_some()
+                || path.contains(">::")
+                || is_erased(path) && matches!(item.body, Body::Struct(_))
+        }
+        Label::Name(name) => !Signature::named(name).is_empty(),
+    };
+    item.labels.iter().any(is_telling)
+        || match &item.body {
+            Body::Leaf(_) => false,
+            Body::Some(inner) | Body::Variant(_, inner) => may_show_a_class(inner),
+            Body::List(items) => items.iter().any(may_show_a_class),
+            Body::Struct(fields) => fields.iter().any(|(_, field)| may_show_a_class(field)),
+            Body::Map(_) => true,
+        }
+}
+
 pub(super) struct Census<'a> {
     limits: &'a Limits,
     route: Vec<Leg>,

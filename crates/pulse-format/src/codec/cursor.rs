@@ -85,6 +85,11 @@ impl<'a> Cursor<'a> {
         Self { nodes: &shape.0, input: Input(bytes), free_values: free_values(bytes.len()) }
     }
 
+    /// A cursor over a part of a payload that has been checked as a whole.
+    pub(super) fn over_checked(nodes: &'a [Node], bytes: &'a [u8]) -> Self {
+        Self { nodes, input: Input(bytes), free_values: usize::MAX }
+    }
+
     /// Whether the value at `node` is this leaf, so that it can be read with no further check.
     #[inline(always)]
     pub(super) fn is_leaf(&self, node: NodeId, leaf: Leaf) -> bool {

@@ -11,6 +11,7 @@ use super::audit::Audit;
 use super::dynamic::{read_spliced, write_value};
 use super::hidden;
 use super::notes::Notes;
+use super::packed::guarded;
 use super::plain::PlainNodes;
 use super::read::Source;
 use super::read_newtype::restarts;
@@ -18,6 +19,7 @@ use super::shaped::Style;
 use super::shelf::Shelf;
 use super::signature::can_be_hidden_by_a_wrapper;
 use super::upgrade::Upgrade;
+use crate::memory::note_value;
 use crate::shape::NodeId;
 use crate::{Class, DataError, DataErrorKind, Layout, Limits, SaveData, Shape, Value};
 
@@ -147,11 +149,13 @@ impl Session {
         source.upgrade = upgrade.map(|(upgrade, shelf)| (upgrade as _, shelf));
         let restarts_before = restarts();
         let result = source.read_once(self.root);
+        note_value(&source.footprint.meter);
         // Nearly every payload ends here. What follows would cost it several moves of its value.
         if result.is_ok() && !source.buffered && restarts() == restarts_before {
             return result;
         }
         let result = source.recover(self.root, result, restarts_before);
+        note_value(&source.footprint.meter);
         self.buffered |= source.buffered;
         let value = result?;
         if source.needs_audit && !writes_back_the_same(&value, shape, bytes, &self.limits) {
@@ -163,7 +167,7 @@ impl Session {
             }
             let splices = source.splices.unwrap_or_default();
             let stored = read_spliced(shape, self.root, bytes, splices, &self.limits)?;
-            self.audit.check(&stored, &value, &self.limits)?;
+            guarded(|| self.audit.check(&stored, &value, &self.limits))?;
         }
         Ok(value)
     }

@@ -1,21 +1,25 @@
 //! Payloads to [`Value`] and back.
 
+use std::sync::Arc;
+
 use serde::{Serialize, Serializer};
 
 use super::cursor::{Cursor, Head};
 use super::depth::Depth;
-use super::survey::{skip_node, survey};
+use super::packed::{LONG, Packed, Tree};
+use super::skip::{skip_items, skip_node};
 use super::tagged::Writer;
 use super::wire::Input;
+use crate::memory::{ALLOCATION, Meter};
 use crate::shape::{Leaf, NodeId, code};
-use crate::{DataError, Fields, Limits, SaveId, Shape, Value};
+use crate::{DataError, Fields, Limits, List, SaveId, Shape, Value};
 
 pub(crate) fn to_value<T: Serialize + ?Sized>(
     value: &T,
     limits: &Limits,
 ) -> Result<Value, DataError> {
     let mut bytes = Vec::new();
-    value.serialize(Writer::new(&mut bytes, Depth::new(limits)))?;
+    value.serialize(Writer::within(&mut bytes, limits))?;
     read_value(&Shape::self_describing(), &bytes, limits)
 }
 
@@ -33,10 +37,10 @@ pub(super) fn read_spliced(
     mut splices: Vec<Splice>,
     limits: &Limits,
 ) -> Result<Value, DataError> {
-    survey(shape, root, bytes, Depth::new(limits))?;
     splices.reverse();
-    let mut walk = Walk { cursor: Cursor::new(shape, bytes), splices };
-    let value = read_node(&mut walk, root, Depth::new(limits))?;
+    let mut meter = Meter::new(limits);
+    let mut walk = Walk { splices, ..Walk::new(Cursor::new(shape, bytes), limits, &mut meter) };
+    let value = walk.read(root, Depth::new(limits))?;
     walk.cursor.input.end().map(|()| value)
 }
 
@@ -45,65 +49,125 @@ pub(super) fn peek_value(
     cursor: &Cursor<'_>,
     node: NodeId,
     depth: Depth,
+    limits: &Limits,
 ) -> Result<Value, DataError> {
-    read_node(&mut Walk { cursor: cursor.clone(), splices: Vec::new() }, node, depth)
+    Walk::new(cursor.clone(), limits, &mut Meter::new(limits)).read(node, depth)
 }
 
-struct Walk<'a> {
+/// Builds values from a payload.
+pub(super) struct Walk<'a> {
     cursor: Cursor<'a>,
+    limits: &'a Limits,
+    meter: &'a mut Meter,
     /// The next one is last.
     splices: Vec<Splice>,
+    /// It is made for the first list that is packed.
+    tree: Option<Arc<Tree>>,
 }
 
-fn read_node(walk: &mut Walk<'_>, node: NodeId, depth: Depth) -> Result<Value, DataError> {
-    let here = (walk.cursor.input.0.len(), node);
-    if let Some((.., value)) = walk.splices.pop_if(|(left, node, _)| (*left, *node) == here) {
-        return skip_node(&mut walk.cursor, node, depth).map(|()| value);
+impl<'a> Walk<'a> {
+    pub(super) fn new(cursor: Cursor<'a>, limits: &'a Limits, meter: &'a mut Meter) -> Self {
+        Self { cursor, limits, meter, splices: Vec::new(), tree: None }
     }
-    let item = |walk: &mut Walk<'_>, index, node, depth| {
-        read_node(walk, node, depth).map_err(|error| error.in_item(index))
-    };
-    let field = |walk: &mut Walk<'_>, name: &str, node, depth| {
-        read_node(walk, node, depth).map_err(|error| error.in_field(name))
-    };
-    let head = walk.cursor.open(node)?;
-    let depth = head.inside(depth)?;
-    Ok(match head {
-        Head::Leaf(leaf) => read_leaf(&mut walk.cursor.input, leaf)?,
-        Head::None => Value::Option(None),
-        Head::Some(inner) => Value::Option(Some(read_node(walk, inner, depth)?.into())),
-        Head::List(len, node) => Value::List(collect(len, |at| item(walk, at, node, depth))?),
-        Head::Tuple(nodes) => {
-            Value::List(collect(nodes.len(), |at| item(walk, at, nodes[at], depth))?)
-        }
-        Head::Map(len, key, value) => Value::Map(collect(len, |at| {
-            Ok((item(walk, at, key, depth)?, item(walk, at, value, depth)?))
-        })?),
-        Head::Struct(fields) => Value::Struct(Fields(collect(fields.len(), |at| {
-            let name = &fields[at].name;
-            Ok((name.clone(), field(walk, name, fields[at].node, depth)?))
-        })?)),
-        Head::NamedInline(len, node) => Value::Struct(Fields(collect(len, |_| {
-            let name: &str = walk.cursor.input.take()?;
-            Ok((name.into(), field(walk, name, node, depth)?))
-        })?)),
-        Head::Variant(name, node) => {
-            Value::Variant(name.to_shared(), field(walk, name.as_str(), node, depth)?.into())
-        }
-    })
-}
 
-/// Grows with the items that are really there, and reports a lack of memory rather than aborting.
-fn collect<T>(
-    len: usize,
-    mut item: impl FnMut(usize) -> Result<T, DataError>,
-) -> Result<Vec<T>, DataError> {
-    let mut items = Vec::with_capacity(len.min(64));
-    for index in 0..len {
-        items.try_reserve(1).map_err(|_| DataError::out_of_memory())?;
-        items.push(item(index)?);
+    /// For the items of a list of this tree.
+    pub(super) fn in_tree(self, tree: &Arc<Tree>) -> Self {
+        Self { tree: Some(tree.clone()), ..self }
     }
-    Ok(items)
+
+    pub(super) fn bytes_left(&self) -> usize {
+        self.cursor.input.0.len()
+    }
+
+    pub(super) fn read(&mut self, node: NodeId, depth: Depth) -> Result<Value, DataError> {
+        let here = (self.bytes_left(), node);
+        if let Some((.., value)) = self.splices.pop_if(|(left, node, _)| (*left, *node) == here) {
+            return skip_node(&mut self.cursor, node, depth).map(|()| value);
+        }
+        let head = self.cursor.open(node)?;
+        let depth = head.inside(depth)?;
+        Ok(match head {
+            Head::Leaf(leaf) => {
+                if matches!(leaf, Leaf::String | Leaf::Bytes) {
+                    self.meter.charge(ALLOCATION + self.cursor.input.peek_len())?;
+                }
+                read_leaf(&mut self.cursor.input, leaf)?
+            }
+            Head::None => Value::Option(None),
+            Head::Some(inner) => {
+                self.meter.charge(ALLOCATION + size_of::<Value>())?;
+                Value::Option(Some(self.read(inner, depth)?.into()))
+            }
+            Head::List(len, node) => Value::List(self.list(len, node, depth)?),
+            Head::Tuple(nodes) => {
+                let items = self.collect(nodes.len(), |walk, at| walk.item(at, nodes[at], depth))?;
+                Value::List(items.into())
+            }
+            Head::Map(len, key, value) => Value::Map(self.collect(len, |walk, at| {
+                Ok((walk.item(at, key, depth)?, walk.item(at, value, depth)?))
+            })?),
+            Head::Struct(fields) => Value::Struct(Fields(self.collect(fields.len(), |walk, at| {
+                let name = &fields[at].name;
+                Ok((name.clone(), walk.field(name, fields[at].node, depth)?))
+            })?)),
+            Head::NamedInline(len, node) => Value::Struct(Fields(self.collect(len, |walk, _| {
+                let name: &str = walk.cursor.input.take()?;
+                walk.meter.charge(ALLOCATION + name.len())?;
+                Ok((name.into(), walk.field(name, node, depth)?))
+            })?)),
+            Head::Variant(name, node) => {
+                self.meter.charge(ALLOCATION + size_of::<Value>() + name.as_str().len())?;
+                Value::Variant(name.to_shared(), self.field(name.as_str(), node, depth)?.into())
+            }
+        })
+    }
+
+    fn item(&mut self, index: usize, node: NodeId, depth: Depth) -> Result<Value, DataError> {
+        self.read(node, depth).map_err(|error| error.in_item(index))
+    }
+
+    fn field(&mut self, name: &str, node: NodeId, depth: Depth) -> Result<Value, DataError> {
+        self.read(node, depth).map_err(|error| error.in_field(name))
+    }
+
+    fn list(&mut self, len: usize, node: NodeId, depth: Depth) -> Result<List, DataError> {
+        if len < LONG {
+            return self.read_items(len, node, depth).map(List::from);
+        }
+        let mut after = self.cursor.clone();
+        skip_items(&mut after, len, node, depth)?;
+        let left = after.input.0.len();
+        if self.splices.last().is_some_and(|(at, ..)| *at >= left) {
+            return self.read_items(len, node, depth).map(List::from);
+        }
+        let bytes = &self.cursor.input.0[..self.bytes_left() - left];
+        self.meter.charge(4 * ALLOCATION + size_of::<Packed>() + bytes.len())?;
+        self.cursor = after;
+        let tree = self.tree.get_or_insert_with(|| Tree::new(self.cursor.nodes, self.limits)).clone();
+        Ok(List::from_packed(Packed { tree, node, depth, len, bytes: Arc::new(bytes.into()) }))
+    }
+
+    pub(super) fn read_items(
+        &mut self,
+        len: usize,
+        node: NodeId,
+        depth: Depth,
+    ) -> Result<Vec<Value>, DataError> {
+        self.collect(len, |walk, at| walk.item(at, node, depth))
+    }
+
+    fn collect<T>(
+        &mut self,
+        len: usize,
+        mut item: impl FnMut(&mut Self, usize) -> Result<T, DataError>,
+    ) -> Result<Vec<T>, DataError> {
+        self.meter.charge(len.saturating_mul(size_of::<T>()).saturating_add(ALLOCATION))?;
+        let mut items = Vec::with_capacity(len);
+        for index in 0..len {
+            items.push(item(self, index)?);
+        }
+        Ok(items)
+    }
 }
 
 pub(super) fn read_leaf(input: &mut Input<'_>, leaf: Leaf) -> Result<Value, DataError> {
@@ -139,7 +203,7 @@ pub(super) fn write_value(
     value: &Value,
     limits: &Limits,
 ) -> Result<(), DataError> {
-    write(Writer::new(out, Depth::new(limits)), value)
+    write(Writer::within(out, limits), value)
 }
 
 // `Value` cannot be `Serialize`, which wants every field and variant name to be `'static`.
@@ -160,7 +224,7 @@ fn write(writer: Writer<'_>, value: &Value) -> Result<(), DataError> {
         Value::Variant(name, content) => write(writer.variant(name)?, content),
         Value::List(items) => {
             let mut list = writer.compound(code::LIST, Some(items.len()))?;
-            items.iter().try_for_each(|item| write(list.item(), item))?;
+            items.values().try_for_each(|item| write(list.item(), &item))?;
             list.finish()
         }
         Value::Map(entries) => {

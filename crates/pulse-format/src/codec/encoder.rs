@@ -178,6 +178,9 @@ impl<T: SaveData> Encoder<T> {
     #[cold]
     #[inline(never)]
     fn push_loosened(&mut self, value: &T, failure: &DataError) -> Result<(), DataError> {
+        if failure.is_shortage() {
+            return Err(failure.clone());
+        }
         let tracer = self.sink.tracer.clone();
         let was_readable = self.sink.readable;
         let places = tracer.places_along(failure.steps());

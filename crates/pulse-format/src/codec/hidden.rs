@@ -5,10 +5,11 @@
 //! such a class. So a save lists it, and a load can tell that an old one was taken for today's.
 
 use super::census::{Census, Sighting};
+use super::cursor::Cursor;
+use super::depth::Depth;
 use super::dynamic::write_value;
 use super::notes::Notes;
 use super::plain::PlainNodes;
-use super::survey::starts;
 use super::written::Written;
 use crate::{Class, DataError, Limits, SaveData, Shape, Value};
 
@@ -28,7 +29,7 @@ impl Contents {
         let shape = Shape::self_describing();
         let mut bytes = Vec::new();
         write_value(&mut bytes, &value, limits)?;
-        written.set_starts(&mut starts(&shape, &bytes, limits)?.into_iter());
+        written.set_starts(&mut Cursor::new(&shape, &bytes), Depth::new(limits))?;
         let mut sightings = Census::of(&written, class, limits);
 
         // The value is read anew, since the first reading did not meet what a default filled in.
@@ -50,7 +51,7 @@ fn mark_visible(sightings: &mut [Sighting], notes: &Notes) {
 
 /// Every class that is, or may be, inside `value`, with repeats.
 pub fn classes_in<T: SaveData>(value: &T, limits: &Limits) -> Read<Vec<Class>> {
-    Ok(classes_of(&Written::of(value, false)?, Class::of::<T>(), limits))
+    Ok(classes_of(&Written::of(value, false, limits)?, Class::of::<T>(), limits))
 }
 
 /// The same, but for those in `plain` fields, which the reader has met.
@@ -59,7 +60,7 @@ pub(super) fn classes_outside<T: SaveData>(
     value: &T,
     limits: &Limits,
 ) -> Read<Vec<Class>> {
-    Ok(classes_of(&Written::without(plain, value)?, Class::of::<T>(), limits))
+    Ok(classes_of(&Written::without(plain, value, limits)?, Class::of::<T>(), limits))
 }
 
 fn classes_of(written: &Written, class: Class, limits: &Limits) -> Vec<Class> {
@@ -74,7 +75,7 @@ fn classes_of(written: &Written, class: Class, limits: &Limits) -> Vec<Class> {
 
 /// Where the classes inside `value` are.
 pub fn contents_of<T: SaveData>(value: &T, limits: &Limits) -> Read<Contents> {
-    Contents::of(Written::of(value, false)?, Class::of::<T>(), limits)
+    Contents::of(Written::of(value, false, limits)?, Class::of::<T>(), limits)
 }
 
 /// Fails if a `value` that was just read, with no migrations, hides a guarded class.

@@ -17,7 +17,7 @@ use super::notes::Notes;
 use super::read::Source;
 use super::shaped::Style;
 use crate::shape::NodeId;
-use crate::{DataError, Limits};
+use crate::DataError;
 
 type Read<T> = Result<T, DataError>;
 
@@ -207,7 +207,7 @@ impl Source<'_, '_> {
         taken: &mut HashMap<(Asker, Liberty), u64>,
         value: &T,
     ) {
-        let limits = Limits::default().with_max_depth(self.depth().levels());
+        let limits = *self.limits;
         let liberties = &mut self.notes.liberties;
         for style in [Style::Shaped, Style::Described, Style::Readable] {
             for trial in [Trial::Everything, Trial::AllButPositions] {

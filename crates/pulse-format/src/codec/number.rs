@@ -71,7 +71,7 @@ pub fn leaf_takes(leaf: Leaf, value: &Value) -> bool {
         (Leaf::F32, _) => f32::exactly(value).is_some(),
         (Leaf::F64, _) => f64::exactly(value).is_some(),
         (Leaf::String, Value::String(_)) | (Leaf::Bytes, Value::Bytes(_) | Value::Id(_)) => true,
-        (Leaf::Bytes, Value::List(items)) => items.iter().all(|item| leaf_takes(Leaf::U8, item)),
+        (Leaf::Bytes, Value::List(items)) => items.values().all(|item| leaf_takes(Leaf::U8, &item)),
         (Leaf::Bytes, _) => false,
         (Leaf::Bool, _) => matches!(value, Value::Bool(_)),
         (Leaf::Unit, _) => value.to::<()>().is_ok(),

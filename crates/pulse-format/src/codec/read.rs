@@ -10,6 +10,7 @@ use super::cursor::{Cursor, Head};
 use super::depth::{Depth, Spot};
 use super::dynamic::{Splice, read_leaf};
 use super::floats::{self, Floats};
+use super::footprint::Footprint;
 use super::liberties::Asker;
 use super::notes::Notes;
 use super::number::{Exact, describe};
@@ -18,7 +19,7 @@ use super::read_list::List;
 use super::read_newtype::restarts;
 use super::read_variant::VariantAsEntry;
 use super::shelf::Shelf;
-use super::survey::{skip_node, survey};
+use super::skip::skip_node;
 use super::upgrade::Upgrade;
 use super::wire::Input;
 use crate::shape::{Leaf, Node, NodeId};
@@ -41,8 +42,8 @@ pub(super) struct Source<'s, 'de> {
     shape: &'de Shape,
     bytes: &'de [u8],
     depth: Depth,
-    /// The node of the whole payload, until that is surveyed for a type that builds a tree of it.
-    unsurveyed: Option<NodeId>,
+    pub(super) limits: &'s Limits,
+    pub(super) footprint: Footprint,
 }
 
 impl<'s, 'de> Source<'s, 'de> {
@@ -51,7 +52,7 @@ impl<'s, 'de> Source<'s, 'de> {
         shape: &'de Shape,
         bytes: &'de [u8],
         notes: &'s mut Notes,
-        limits: &Limits,
+        limits: &'s Limits,
     ) -> Self {
         Self {
             cursor: Cursor::new(shape, bytes),
@@ -64,19 +65,13 @@ impl<'s, 'de> Source<'s, 'de> {
             shape,
             bytes,
             depth: Depth::new(limits),
-            unsurveyed: Some(0),
+            limits,
+            footprint: Footprint::new(limits),
         }
-    }
-
-    pub(super) fn depth(&self) -> Depth {
-        self.depth
     }
 
     #[inline]
     pub(super) fn reader(&mut self, node: NodeId) -> Reader<'_, 's, 'de> {
-        if let Some(root) = &mut self.unsurveyed {
-            *root = node;
-        }
         Reader { spot: Spot::new(node, self.depth), source: self }
     }
 
@@ -91,7 +86,12 @@ impl<'s, 'de> Source<'s, 'de> {
     /// Reads by the plain rules. Unless that went smoothly, [`recover`](Self::recover) must follow.
     #[inline(always)]
     pub(super) fn read_once<T: de::DeserializeOwned>(&mut self, node: NodeId) -> Read<T> {
+        let start = self.footprint.mark(self.cursor.input.0.len());
+        self.footprint.add_place::<T>()?;
         let value = T::deserialize(self.reader(node))?;
+        // The type may have swallowed the error of a list that was over the limit.
+        self.footprint.meter.charge(0)?;
+        self.footprint.release_buffer::<T>(start, self.cursor.input.0.len());
         self.cursor.input.end()?;
         Ok(value)
     }
@@ -124,19 +124,19 @@ impl<'s, 'de> Source<'s, 'de> {
 
     pub(super) fn rewind(&mut self) {
         self.cursor = Cursor::new(self.shape, self.bytes);
+        self.footprint = Footprint::new(self.limits);
         self.notes.liberties.forget_taken();
         if let Some(splices) = &mut self.splices {
             splices.clear();
         }
     }
 
-    /// Must come before any of the payload is built into a tree.
-    pub(super) fn survey(&mut self) -> Read<()> {
-        if let Some(root) = self.unsurveyed {
-            survey(self.shape, root, self.bytes, self.depth)?;
-            self.unsurveyed = None;
-        }
-        Ok(())
+    /// Reads text or bytes, and counts the copy that the type will make of them.
+    #[inline(always)]
+    fn take_counted<T: de::Deserialize<'de> + AsRef<[u8]>>(&mut self) -> Read<T> {
+        let content: T = self.cursor.input.take()?;
+        self.footprint.meter.charge(content.as_ref().len())?;
+        Ok(content)
     }
 }
 
@@ -163,10 +163,24 @@ impl<'de> Reader<'_, '_, 'de> {
             self.source.cursor.input.0 = rest;
             return seed.deserialize(Floats(floats.as_chunks().0));
         }
+        self.source.footprint.add_place::<S::Value>()?;
         if len > 0 || self.source.notes.watches_type::<S::Value>() {
             return self.feed_watched(seed);
         }
         seed.deserialize(self)
+    }
+
+    /// [`feed`](Self::feed) for one of the many items or values of a collection.
+    #[inline(always)]
+    pub(super) fn feed_one_of_many<S: DeserializeSeed<'de>>(
+        &mut self,
+        node: NodeId,
+        seed: S,
+    ) -> Read<S::Value> {
+        let start = self.source.footprint.mark(self.source.cursor.input.0.len());
+        let value = self.at(node).feed(seed)?;
+        self.source.footprint.release_buffer::<S::Value>(start, self.source.cursor.input.0.len());
+        Ok(value)
     }
 
     #[cold]
@@ -234,6 +248,7 @@ impl<'de> Reader<'_, '_, 'de> {
     }
 
     fn note_buffer(&mut self) {
+        self.source.footprint.note_buffer();
         self.source.needs_audit = true;
         self.source.notes.hides_only_by_tag = false;
         self.note_hiding();
@@ -313,12 +328,12 @@ impl<'de> Reader<'_, '_, 'de> {
 
     #[inline]
     fn visit_leaf<V: Visitor<'de>>(self, leaf: Leaf, visitor: V) -> Read<V::Value> {
-        let input = &mut self.source.cursor.input;
+        let source = self.source;
         match leaf {
-            Leaf::Bool => visitor.visit_bool(input.take()?),
-            Leaf::String => visitor.visit_borrowed_str(input.take()?),
-            Leaf::Bytes | Leaf::Id => visitor.visit_borrowed_bytes(input.take()?),
-            _ => match read_leaf(input, leaf)? {
+            Leaf::Bool => visitor.visit_bool(source.cursor.input.take()?),
+            Leaf::String => visitor.visit_borrowed_str(source.take_counted()?),
+            Leaf::Bytes | Leaf::Id => visitor.visit_borrowed_bytes(source.take_counted()?),
+            _ => match read_leaf(&mut source.cursor.input, leaf)? {
                 Value::Int(int) => match (u64::try_from(int), i64::try_from(int)) {
                     (Ok(int), _) => visitor.visit_u64(int),
                     (_, Ok(int)) => visitor.visit_i64(int),
@@ -448,7 +463,6 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
 
     fn deserialize_any<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
         self.note_buffer();
-        self.source.survey()?;
         match self.open()? {
             Head::Leaf(leaf) => self.visit_leaf(leaf, visitor),
             Head::None => visitor.visit_none(),
@@ -465,10 +479,10 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
     fn deserialize_bytes<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
         match self.open()? {
             Head::Leaf(Leaf::Bytes | Leaf::Id) => {
-                visitor.visit_borrowed_bytes(self.source.cursor.input.take()?)
+                visitor.visit_borrowed_bytes(self.source.take_counted()?)
             }
             Head::Leaf(Leaf::String) if self.may_convert((typeid::of::<V>(), &[])) => {
-                visitor.visit_borrowed_bytes(self.source.cursor.input.take()?)
+                visitor.visit_borrowed_bytes(self.source.take_counted()?)
             }
             head => self.visit_list(head, visitor),
         }
@@ -523,6 +537,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
         _: &'static str,
         visitor: V,
     ) -> Read<V::Value> {
+        self.source.footprint.add_content::<V::Value>()?;
         if self.source.notes.passes(typeid::of::<V>()) {
             return visitor.visit_newtype_struct(self);
         }
@@ -540,6 +555,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
 
     #[inline(always)]
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Read<V::Value> {
+        self.source.footprint.add_content::<V::Value>()?;
         match self.stored() {
             // With the length known to be the type's own, the optimiser unrolls the whole tuple.
             Node::Tuple(items) if items.len() == len => {
@@ -583,6 +599,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
         known: &'static [&'static str],
         visitor: V,
     ) -> Read<V::Value> {
+        self.source.footprint.add_content::<V::Value>()?;
         if is_trait_object::<V::Value>() {
             self.note_buffer();
         }
@@ -599,6 +616,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_, '_, 'de> {
         known: &'static [&'static str],
         visitor: V,
     ) -> Read<V::Value> {
+        self.source.footprint.add_content::<V::Value>()?;
         if self.source.notes.watches_type::<V::Value>() {
             return self.watched_variant(known, visitor);
         }

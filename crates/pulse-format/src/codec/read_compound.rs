@@ -9,7 +9,7 @@ use super::depth::Spot;
 use super::dynamic::peek_value;
 use super::liberties::{Asker, Liberty};
 use super::read::{Reader, misfit};
-use super::survey::skip_node;
+use super::skip::skip_node;
 use crate::DataError;
 use crate::shape::NodeId;
 
@@ -143,6 +143,14 @@ impl<'r, 's, 'de> Entries<'r, 's, 'de> {
         self.end(value)
     }
 
+    /// Counts the memory of all keys or of all values. A struct's fields are counted with it.
+    fn count_all<T>(&mut self) -> Read<()> {
+        if self.asker.is_none() {
+            self.reader.source.footprint.add_entries::<T>(self.len)?;
+        }
+        Ok(())
+    }
+
     fn end<T>(self, value: T) -> Read<T> {
         if self.next == self.len { Ok(value) } else { Err(left_over(self.len, self.next)) }
     }
@@ -168,8 +176,7 @@ impl<'r, 's, 'de> Entries<'r, 's, 'de> {
     fn stray(&mut self, asker: Asker, name: &str, node: NodeId) -> Read<Option<usize>> {
         let Reader { source, spot } = &mut self.reader;
         if source.notes.liberties.tries_positions() && self.len <= asker.1.len() {
-            source.survey()?;
-            let digest = digest(&peek_value(&source.cursor, node, spot.depth())?);
+            let digest = digest(&peek_value(&source.cursor, node, spot.depth(), source.limits)?);
             if source.notes.liberties.take(asker, Liberty::FieldAt(name.into(), self.next), digest)
             {
                 return Ok(Some(self.next));
@@ -204,7 +211,9 @@ impl<'de> de::MapAccess<'de> for Entries<'_, '_, 'de> {
     type Error = DataError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
-        self.began = true;
+        if !std::mem::replace(&mut self.began, true) {
+            self.count_all::<S::Value>()?;
+        }
         while self.next < self.len {
             let Some((name, node)) = self.next_field()? else {
                 let Head::Map(_, key, value) = self.head else { break };
@@ -226,8 +235,11 @@ impl<'de> de::MapAccess<'de> for Entries<'_, '_, 'de> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
         let (node, name) = self.value.take().ok_or_else(value_before_key)?;
+        if self.next == 0 {
+            self.count_all::<S::Value>()?;
+        }
         self.next += 1;
-        self.reader.at(node).feed(seed).map_err(|error| located(error, self.next - 1, name))
+        self.reader.feed_one_of_many(node, seed).map_err(|error| located(error, self.next - 1, name))
     }
 
     fn size_hint(&self) -> Option<usize> {

@@ -6,6 +6,7 @@ use std::mem::needs_drop;
 use serde::de::{Deserialize, DeserializeSeed, SeqAccess, Visitor};
 
 use super::flat::Plan;
+use super::footprint::is_dense;
 use super::read::Reader;
 use super::read_compound::left_over;
 use crate::DataError;
@@ -20,6 +21,7 @@ pub(super) struct List<'r, 's, 'de> {
     reader: Reader<'r, 's, 'de>,
     next: usize,
     len: usize,
+    is_dense: bool,
     plan: Option<Plan<'de>>,
 }
 
@@ -30,15 +32,18 @@ impl<'r, 's, 'de> List<'r, 's, 'de> {
         len: usize,
         visitor: V,
     ) -> Read<V::Value> {
-        let mut list = Self { reader, next: 0, len, plan: None };
+        let mut list = Self { reader, next: 0, len, is_dense: is_dense::<V::Value>(), plan: None };
         let value = visitor.visit_seq(Lent(&mut list))?;
         if list.next == len { Ok(value) } else { Err(left_over(len, list.next)) }
     }
 
     #[inline(always)]
     fn read_item<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
+        if self.next == 0 {
+            self.reader.source.footprint.add_items::<S::Value>(self.len, self.is_dense)?;
+        }
         self.next += 1;
-        let item = self.reader.at(self.reader.spot.node()).feed(seed);
+        let item = self.reader.feed_one_of_many(self.reader.spot.node(), seed);
         item.map_err(|error| error.in_item(self.next - 1))
     }
 

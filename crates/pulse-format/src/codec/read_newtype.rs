@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use serde::de::{DeserializeSeed, SeqAccess, Visitor};
 
 use super::read::Reader;
-use super::survey::skip_node;
+use super::skip::skip_node;
 use crate::DataError;
 
 type Read<T> = Result<T, DataError>;

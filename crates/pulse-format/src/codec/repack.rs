@@ -74,7 +74,7 @@ impl Repacker<'_> {
             }
             (Node::List(item), Value::List(items)) => {
                 put(self.out, &items.len());
-                items.iter().enumerate().try_for_each(|(at, value)| self.item(at, *item, value))
+                items.values().enumerate().try_for_each(|(at, value)| self.item(at, *item, &value))
             }
             (Node::Tuple(nodes), Value::List(items)) if nodes.len() == items.len() => {
                 items.iter().enumerate().try_for_each(|(at, value)| self.item(at, nodes[at], value))

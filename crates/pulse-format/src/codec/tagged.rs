@@ -6,8 +6,9 @@ use serde::ser::{self, Serialize};
 
 use super::depth::Depth;
 use super::wire::{Count, put, put_bytes};
-use crate::DataError;
+use crate::memory::Shortage;
 use crate::shape::{Leaf, code};
+use crate::{DataError, Limits};
 
 /// Is told the type of each value and its path, and says whether to be told of those inside it.
 type Listener<'a> = &'a dyn Fn(TypeId, &str) -> bool;
@@ -19,13 +20,33 @@ pub(super) struct Writer<'a> {
     bytes: Leaf,
     listener: Option<Listener<'a>>,
     readable: bool,
+    /// The most bytes that `out` may come to.
+    most_len: u64,
 }
 
 type Written = Result<(), DataError>;
 
 impl<'a> Writer<'a> {
     pub(super) fn new(out: &'a mut Vec<u8>, depth: Depth) -> Self {
-        Self { out, depth, bytes: Leaf::Bytes, listener: None, readable: false }
+        Self { out, depth, bytes: Leaf::Bytes, listener: None, readable: false, most_len: u64::MAX }
+    }
+
+    /// A writer for what has come from a save. Each value repeats its names here, so these bytes can
+    /// be hundreds of times the stored ones.
+    pub(super) fn within(out: &'a mut Vec<u8>, limits: &Limits) -> Self {
+        Self { most_len: limits.max_memory(), ..Self::new(out, Depth::new(limits)) }
+    }
+
+    /// Comes before all that has a name, and before each list.
+    fn make_room(&mut self) -> Written {
+        const ROOM: usize = 4096;
+        if self.out.len() as u64 > self.most_len {
+            return Err(Shortage::OverLimit(self.most_len).into());
+        }
+        if self.out.len() > ROOM {
+            self.out.try_reserve(ROOM).map_err(|_| Shortage::OutOfMemory)?;
+        }
+        Ok(())
     }
 
     pub(super) fn telling(self, listener: Listener<'a>) -> Self {
@@ -48,7 +69,8 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    pub(super) fn variant(self, name: &str) -> Result<Self, DataError> {
+    pub(super) fn variant(mut self, name: &str) -> Result<Self, DataError> {
+        self.make_room()?;
         put(self.out, &(code::ENUM, name));
         Ok(Self { depth: self.depth.enter()?, bytes: Leaf::Bytes, ..self })
     }
@@ -58,7 +80,8 @@ impl<'a> Writer<'a> {
         Ok(Self { depth: self.depth.enter_option()?, bytes: Leaf::Bytes, ..self })
     }
 
-    pub(super) fn compound(self, code: u8, len: Option<usize>) -> Result<Compound<'a>, DataError> {
+    pub(super) fn compound(mut self, code: u8, len: Option<usize>) -> Result<Compound<'a>, DataError> {
+        self.make_room()?;
         self.out.push(code);
         Ok(Compound {
             count: Count::begin(self.out, len),
@@ -66,6 +89,7 @@ impl<'a> Writer<'a> {
             out: self.out,
             listener: self.listener,
             readable: self.readable,
+            most_len: self.most_len,
         })
     }
 }
@@ -229,12 +253,13 @@ pub(super) struct Compound<'a> {
     count: Count,
     listener: Option<Listener<'a>>,
     readable: bool,
+    most_len: u64,
 }
 
 impl Compound<'_> {
     /// The writer for a map's key, which does not count as an item.
     pub(super) fn key(&mut self) -> Writer<'_> {
-        Writer { listener: self.listener, ..Writer::new(self.out, self.depth) }
+        Writer { listener: self.listener, most_len: self.most_len, ..Writer::new(self.out, self.depth) }
             .readable(self.readable)
     }
 

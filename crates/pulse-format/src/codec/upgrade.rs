@@ -9,13 +9,12 @@ use serde::Serialize;
 
 use super::audit::Loss;
 use super::decoder::Session;
-use super::depth::Depth;
 use super::dynamic::{read_spliced, write_value};
 use super::hidden::{Contents, contents_of};
 use super::notes::Notes;
 use super::read::{Reader, Source};
 use super::shelf::Shelf;
-use super::survey::skip_node;
+use super::skip::skip_node;
 use super::tagged;
 use super::written::Written;
 use crate::shape::{Node, NodeId};
@@ -72,7 +71,7 @@ pub fn write_described(value: &Value, limits: &Limits) -> Read<Vec<u8>> {
 /// A typed value in the self-describing form.
 pub fn write_typed<T: Serialize>(value: &T, limits: &Limits) -> Read<Vec<u8>> {
     let mut bytes = Vec::with_capacity(128);
-    value.serialize(tagged::Writer::new(&mut bytes, Depth::new(limits))).map(|()| bytes)
+    value.serialize(tagged::Writer::within(&mut bytes, limits)).map(|()| bytes)
 }
 
 /// Takes converted bytes, the reading that explains them, and what converts the classes in them.
@@ -161,7 +160,7 @@ pub(crate) fn rewrite_as<T: SaveData>(
     limits: &Limits,
 ) -> Read<Written> {
     let value: T = read_plainly(bytes, &mut Notes::new(&SELF_DESCRIBING), limits)?;
-    Written::of(&value, is_human_readable)
+    Written::of(&value, is_human_readable, limits)
 }
 
 pub(crate) fn read_plainly<T: SaveData>(
@@ -210,7 +209,7 @@ impl<'de> Reader<'_, '_, 'de> {
         read: &mut dyn FnMut(Reader<'_, '_, 'de>) -> Read<()>,
     ) -> Read<()> {
         let Source {
-            cursor, notes: outer, upgrade, buffered, needs_audit, upgraded, splices, ..
+            cursor, notes: outer, footprint, upgrade, buffered, needs_audit, upgraded, splices, ..
         } = self.source;
         let Some((upgrade, shelf)) = upgrade else {
             return Err(DataError::version(class.name(), stored, class.version()));
@@ -227,7 +226,9 @@ impl<'de> Reader<'_, '_, 'de> {
             inner.splices = splices.as_ref().map(|_| Vec::new());
             // The converted value is part of the outer reading, whose liberties hold for it too.
             std::mem::swap(&mut outer.liberties, &mut inner.notes.liberties);
+            inner.footprint = footprint.clone();
             let result = read(inner.reader(excerpt.root));
+            *footprint = inner.footprint.clone();
             std::mem::swap(&mut outer.liberties, &mut inner.notes.liberties);
             *shelf = &kept.rest;
             *buffered |= inner.buffered;

@@ -127,6 +127,12 @@ impl<'a> Input<'a> {
         self.0.split_off(..len).ok_or_else(|| DataError::malformed("the bytes end too soon"))
     }
 
+    /// The length of the text or the bytes that follow, or 0 if they are cut off. Reads nothing.
+    #[inline]
+    pub(crate) fn peek_len(&self) -> usize {
+        self.clone().varint().ok().filter(|len| *len <= self.0.len()).unwrap_or(0)
+    }
+
     /// Reads the count of some items that take at least one byte each.
     #[inline]
     pub(crate) fn count(&mut self) -> Result<usize, DataError> {

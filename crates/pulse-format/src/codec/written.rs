@@ -2,11 +2,21 @@
 //! a save leaves out.
 
 use std::any::{TypeId, type_name};
+use std::cell::RefCell;
 
 use serde::ser::{self, Serialize};
 
+use super::census::may_show_a_class;
+use super::cursor::Cursor;
+use super::depth::Depth;
+use super::packed::{LONG, ListBuilder};
 use super::plain::{OpenStruct, PlainNodes};
-use crate::{DataError, Fields, SaveId, Value};
+use super::skip::skip_node;
+use crate::memory::{ALLOCATION, Meter};
+use crate::{DataError, Fields, Limits, SaveId, Value};
+
+/// A value, its labels, and the spare room of the list that it is in.
+const BYTES_PER_VALUE: usize = size_of::<Written>() + 2 * size_of::<Label>() + ALLOCATION;
 
 /// One value, and all that is inside it.
 pub(crate) struct Written {
@@ -26,6 +36,7 @@ pub(super) enum Label {
 }
 
 pub(super) enum Body {
+    /// A value with nothing inside it, or with nothing that could be a class.
     Leaf(Value),
     Some(Box<Written>),
     Variant(&'static str, Box<Written>),
@@ -44,13 +55,15 @@ impl From<Body> for Written {
 
 impl Written {
     /// The depth is not limited here, so the value must be one that was just written or read.
-    pub(crate) fn of<T: Serialize + ?Sized>(value: &T, is_human_readable: bool) -> Result {
-        Recorder { is_human_readable, open: None }.record(value)
+    pub(crate) fn of<T: Serialize + ?Sized>(value: &T, is_human_readable: bool, limits: &Limits) -> Result {
+        let meter = &RefCell::new(Meter::new(limits));
+        Recorder { is_human_readable, open: None, limits, meter }.record(value)
     }
 
     /// The value with a unit in place of each `plain` field.
-    pub(super) fn without<T: Serialize>(plain: &PlainNodes<'_>, value: &T) -> Result {
-        Recorder { is_human_readable: false, open: plain.root() }.record(value)
+    pub(super) fn without<T: Serialize>(plain: &PlainNodes<'_>, value: &T, limits: &Limits) -> Result {
+        let meter = &RefCell::new(Meter::new(limits));
+        Recorder { is_human_readable: false, open: plain.root(), limits, meter }.record(value)
     }
 
     pub(super) fn to_value(&self) -> Value {
@@ -87,18 +100,25 @@ impl Written {
         }
     }
 
-    /// `starts` has the bytes left at each value, in the order in which they are stored.
-    pub(super) fn set_starts(&mut self, starts: &mut dyn Iterator<Item = usize>) {
-        self.bytes_left = starts.next();
-        let inside: Vec<&mut Self> = match &mut self.body {
-            Body::Leaf(_) => Vec::new(),
-            Body::Some(inner) | Body::Variant(_, inner) => vec![inner],
-            Body::List(items) => items.iter_mut().collect(),
-            Body::Map(entries) => entries.iter_mut().flat_map(|(key, x)| [key, x]).collect(),
-            Body::Struct(fields) => fields.iter_mut().map(|(_, field)| field).collect(),
-        };
-        for inner in inside {
-            inner.set_starts(starts);
+    /// `cursor` stands at this value in the self-describing form.
+    pub(super) fn set_starts(&mut self, cursor: &mut Cursor<'_>, depth: Depth) -> Result<()> {
+        self.bytes_left = Some(cursor.input.0.len());
+        if let Body::Leaf(_) = self.body {
+            return skip_node(cursor, 0, depth);
+        }
+        cursor.open(0)?;
+        match &mut self.body {
+            Body::Leaf(_) => Ok(()),
+            Body::Some(inner) | Body::Variant(_, inner) => inner.set_starts(cursor, depth),
+            Body::List(items) => items.iter_mut().try_for_each(|it| it.set_starts(cursor, depth)),
+            Body::Map(entries) => entries.iter_mut().try_for_each(|(key, value)| {
+                key.set_starts(cursor, depth)?;
+                value.set_starts(cursor, depth)
+            }),
+            Body::Struct(fields) => fields.iter_mut().try_for_each(|(_, field)| {
+                cursor.input.take::<&str>()?;
+                field.set_starts(cursor, depth)
+            }),
         }
     }
 
@@ -117,10 +137,13 @@ struct Recorder<'a> {
     is_human_readable: bool,
     /// The struct in hand, if its plain fields are to be left out.
     open: Option<OpenStruct<'a>>,
+    limits: &'a Limits,
+    meter: &'a RefCell<Meter>,
 }
 
 impl<'a> Recorder<'a> {
     fn record<T: Serialize + ?Sized>(self, value: &T) -> Result {
+        self.meter.borrow_mut().charge(BYTES_PER_VALUE)?;
         Ok(value.serialize(self)?.labelled(Label::Type(typeid::of::<T>(), type_name::<T>())))
     }
 
@@ -137,7 +160,7 @@ impl<'a> Recorder<'a> {
         name: Option<&'static str>,
         variant: Option<&'static str>,
     ) -> Result<Compound<'a>> {
-        Ok(Compound { recorder: self, name, variant, items: Vec::new(), fields: Vec::new() })
+        Ok(Compound { recorder: self, name, variant, items: Vec::new(), packed: None, fields: Vec::new() })
     }
 }
 
@@ -266,12 +289,43 @@ struct Compound<'a> {
     variant: Option<Name>,
     /// The items of a list, or the keys and values of a map in turn.
     items: Vec<Written>,
+    /// In their place, the items of a long list, as long as none of them could be a class.
+    packed: Option<ListBuilder>,
     fields: Vec<(Name, Written)>,
 }
 
 impl Compound<'_> {
     fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
         self.items.push(self.recorder.record(value)?);
+        Ok(())
+    }
+
+    /// Adds an item to a list that may be long, such as one of tiles.
+    fn push_packing<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        let Recorder { limits, meter, .. } = self.recorder;
+        let Some(packed) = &mut self.packed else {
+            self.push(value)?;
+            if self.items.len() == LONG && !self.items.iter().any(may_show_a_class) {
+                let packed = self.packed.insert(ListBuilder::new(limits));
+                self.items.drain(..).try_for_each(|item| packed.push(item.to_value()))?;
+            }
+            return Ok(());
+        };
+        if is_number::<T>() {
+            return packed.push_typed(value);
+        }
+        let spent = meter.borrow().spent();
+        let item = self.recorder.record(value)?;
+        if !may_show_a_class(&item) {
+            let mut meter = meter.borrow_mut();
+            let freed = meter.spent() - spent;
+            meter.take_back(freed);
+            return packed.push(item.to_value());
+        }
+        // Most values take two bytes or more in their packed form.
+        meter.borrow_mut().charge(packed.packed_len().saturating_mul(BYTES_PER_VALUE / 2))?;
+        let earlier = self.packed.take().into_iter().flat_map(ListBuilder::finish);
+        self.items = earlier.map(|value| Body::Leaf(value).into()).chain([item]).collect();
         Ok(())
     }
 
@@ -282,6 +336,31 @@ impl Compound<'_> {
         }
         written.labels.extend(self.name.map(Label::Name));
         Ok(written)
+    }
+}
+
+/// Whether it is a number, as a list hands that to serde.
+fn is_number<T: ?Sized>() -> bool {
+    macro_rules! is_any_of {
+        ($($type:ty)*) => { $(typeid::of::<T>() == typeid::of::<&$type>())||* };
+    }
+    is_any_of!(u8 u16 u32 u64 i8 i16 i32 i64 f32 f64)
+}
+
+impl ser::SerializeSeq for Compound<'_> {
+    type Ok = Written;
+    type Error = DataError;
+
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        self.push_packing(value)
+    }
+
+    fn end(mut self) -> Result {
+        let body = match self.packed.take() {
+            Some(packed) => Body::Leaf(Value::List(packed.finish())),
+            None => Body::List(std::mem::take(&mut self.items)),
+        };
+        self.close(body)
     }
 }
 
@@ -304,7 +383,6 @@ macro_rules! lists {
 }
 
 lists! {
-    SerializeSeq serialize_element,
     SerializeTuple serialize_element,
     SerializeTupleStruct serialize_field,
     SerializeTupleVariant serialize_field,

@@ -155,12 +155,12 @@ fn read_nested(
     for section in sections {
         match section.tag {
             tag::OBJECTS if records.is_empty() => {
-                records = objects::read_rows(&section.decompress()?, names)?
+                records = objects::read_rows(&section.decompress()?, budget, names)?
             }
             tag::OBJECTS => return Err(FileError::damaged("it has two tables of objects")),
             tag::COLUMN => {
                 let by_id = if records.is_empty() { &[] } else { records.by_id() };
-                let column = objects::read_column(section.decompress()?, by_id, names)?;
+                let column = objects::read_column(section.decompress()?, by_id, budget, names)?;
                 records.columns.push(column);
             }
             tag::VALUE => {

@@ -2,6 +2,7 @@
 
 use super::FileError;
 use crate::codec::Input;
+use crate::memory::Meter;
 use crate::{DataError, Limits};
 
 /// How many bytes of names and shapes a file may hold beyond its own length.
@@ -10,6 +11,9 @@ const FREE_NAMES: usize = 1 << 20;
 pub(super) struct Budget {
     pub(super) limits: Limits,
     bytes: u64,
+    objects: u64,
+    /// Counts the tables by which records are found.
+    memory: Meter,
     /// Keys, layouts and placements take tens of bytes in memory for each one in the file. So they
     /// are held to the file's length, and compression cannot multiply that again.
     names: usize,
@@ -17,13 +21,30 @@ pub(super) struct Budget {
 
 impl Budget {
     pub(super) fn new(limits: &Limits) -> Self {
-        Self { limits: *limits, bytes: 0, names: 0 }
+        Self { limits: *limits, bytes: 0, objects: 0, memory: Meter::new(limits), names: 0 }
     }
 
     /// Counts the raw length of a section.
     pub(super) fn spend(&mut self, bytes: u64) -> Result<(), FileError> {
         self.bytes = self.bytes.saturating_add(bytes);
         check_body_len(self.bytes, &self.limits)
+    }
+
+    pub(super) fn spend_objects(&mut self, count: usize) -> Result<(), FileError> {
+        self.objects = self.objects.saturating_add(count as u64);
+        match self.limits.max_objects() {
+            most if self.objects <= most.into() => Ok(()),
+            most => Err(FileError::OverLimit(format!(
+                "it has more than {most} objects; if that is intended, raise `Limits::with_max_objects`"
+            ))),
+        }
+    }
+
+    /// Counts the records of a column. One can be two bytes in the file, and takes more to be found.
+    pub(super) fn spend_records(&mut self, count: usize) -> Result<(), FileError> {
+        const BYTES_PER_RECORD: usize = 20;
+        let charged = self.memory.charge(count.saturating_mul(BYTES_PER_RECORD));
+        Ok(charged.map_err(DataError::from)?)
     }
 
     /// Counts what `write` appends as names.

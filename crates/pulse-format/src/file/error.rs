@@ -47,6 +47,10 @@ impl From<DataError> for FileError {
     fn from(error: DataError) -> Self {
         match error.kind() {
             DataErrorKind::OutOfMemory => Self::out_of_memory(error),
+            DataErrorKind::OverLimit => Self::OverLimit(format!(
+                "{}; if that is intended, raise `Limits::with_max_memory`",
+                error.cause()
+            )),
             _ => Self::damaged(error.cause()),
         }
     }

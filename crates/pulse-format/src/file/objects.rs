@@ -59,6 +59,7 @@ pub(super) fn write_rows(
     budget: &mut Budget,
     section: impl FnOnce(&mut Budget, &mut [Piece<'_>]) -> Result<(), FileError>,
 ) -> Result<Vec<u32>, FileError> {
+    budget.spend_objects(records.len())?;
     let mut head = Vec::new();
     let (placements, known) = budget.write_names(&mut head, |head| {
         let placements = write_sorted(head, &records.placements, |item, out| item.write(out));
@@ -96,7 +97,7 @@ pub(super) fn write_rows(
     twice.map_or(Ok(ranks), |id| Err(FileError::DuplicateId(id)))
 }
 
-pub(super) fn read_rows(raw: &[u8], names: &mut NamesLeft) -> Result<Records, FileError> {
+pub(super) fn read_rows(raw: &[u8], budget: &mut Budget, names: &mut NamesLeft) -> Result<Records, FileError> {
     let mut input = Input(raw);
     let (placements, known_parts) = names.read(&mut input, |input| {
         let placements = input.sorted_list(|input| Placement::read(input).map(Arc::new))?;
@@ -105,6 +106,7 @@ pub(super) fn read_rows(raw: &[u8], names: &mut NamesLeft) -> Result<Records, Fi
     let count = input.take::<u32>()? as usize;
     let ids_at = input.0.len().checked_sub(count.saturating_mul(16)).filter(|_| count > 0);
     let ids_at = ids_at.ok_or_else(|| FileError::damaged("its count of objects is wrong"))?;
+    budget.spend_objects(count)?;
     let traits = input.raw(ids_at)?;
     let malformed = || FileError::damaged("its table of objects is malformed");
 
@@ -146,6 +148,7 @@ pub(super) fn write_columns(
     let (mut head, mut ids) = (Vec::new(), Vec::new());
     for same in columns.chunk_by(|a, b| a.role == b.role && a.layout == b.layout) {
         let cells = cells_by_rank(same, ranks);
+        budget.spend_records(cells.len())?;
         let has_references = same.iter().any(|column| !column.references.is_empty());
         [&mut head, &mut ids].into_iter().for_each(Vec::clear);
 
@@ -221,6 +224,7 @@ fn cells_by_rank(columns: &[&Column], ranks: &[u32]) -> Vec<(u32, u32, u32)> {
 pub(super) fn read_column(
     raw: Vec<u8>,
     by_id: &[u32],
+    budget: &mut Budget,
     names: &mut NamesLeft,
 ) -> Result<Column, FileError> {
     let malformed = || FileError::damaged("a column of records is malformed");
@@ -235,6 +239,7 @@ pub(super) fn read_column(
     if !(1..=by_id.len()).contains(&count) {
         return Err(malformed());
     }
+    budget.spend_records(count)?;
     (column.rows, column.ends) = (reserved(count)?, Ends::with_table(reserved(count)?));
     column.reference_ends = Ends::with_table(reserved(if has_references { count } else { 0 })?);
 

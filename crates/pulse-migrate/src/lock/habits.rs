@@ -154,7 +154,7 @@ impl Habits {
     }
 
     fn note_named_positions(&mut self, items: &[Value]) {
-        let names = match self.rewritten(Value::List(items.into()), true) {
+        let names = match self.rewritten(Value::from(Vec::from(items)), true) {
             Some(Value::Map(entries)) => entries.iter().map(|(key, _)| key_name(key)).collect(),
             Some(Value::Struct(fields)) => fields.iter().map(|(it, _)| Some(it.into())).collect(),
             _ => None,
@@ -217,7 +217,7 @@ impl Step {
             Self::Some => Value::Option(Some(inner.into())),
             Self::Item(mut items, at) => {
                 items[at] = inner;
-                Value::List(items)
+                Value::List(items.into())
             }
             Self::Key(value) => Value::Map(vec![(inner, value)]),
             Self::Entry(key) => Value::Map(vec![(key, inner)]),

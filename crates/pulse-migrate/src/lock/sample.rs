@@ -101,7 +101,7 @@ fn parse(words: &mut &[&str], depth: usize) -> Option<Value> {
             while !skip(words, "]") {
                 items.push(inner(words)?);
             }
-            Value::List(items)
+            Value::List(items.into())
         }
         "{" => {
             let mut fields = Fields::new();

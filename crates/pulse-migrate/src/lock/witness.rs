@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pulse_format::__codec::Leaf;
-use pulse_format::{SaveId, Value};
+use pulse_format::{List, SaveId, Value};
 
 use super::notes::KEYS;
 use super::outline::{Kind, Outline};
@@ -103,11 +103,11 @@ impl<'a> Witnesses<'a> {
                 let present = parts.into_iter().flatten().map(|content| Some(content.into()));
                 present.chain([None]).map(Value::Option).collect()
             }
-            Kind::List => vec![Value::List(parts.concat()), Value::List(Vec::new())],
+            Kind::List => vec![Value::from(parts.concat()), Value::List(List::default())],
             Kind::Array(len) => {
-                parts.into_iter().flatten().map(|x| Value::List(vec![x; *len])).collect()
+                parts.into_iter().flatten().map(|x| Value::from(vec![x; *len])).collect()
             }
-            Kind::Tuple => rows(&parts).map(Value::List).collect(),
+            Kind::Tuple => rows(&parts).map(Value::from).collect(),
             Kind::Struct => {
                 rows(&parts).map(|row| Value::Struct(names().zip(row).collect())).collect()
             }

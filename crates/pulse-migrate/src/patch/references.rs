@@ -3,6 +3,7 @@
 //! An id is stored as its 16 bytes whatever holds it. So this also serves the parts of a missing mod.
 
 use foldhash::HashMap;
+use pulse_format::__codec::guarded;
 use pulse_format::{Encoded, Limits, Payload, SaveId, Value};
 
 use super::values::each_leaf;
@@ -52,8 +53,8 @@ fn are_ids(payload: Payload<'_>, hits: &[(usize, SaveId)], limits: &Limits) -> b
         return false;
     };
     let mut count = 0;
-    each_leaf(&mut value, &mut |leaf| count += usize::from(*leaf == Value::Id(probe)));
-    count == hits.len()
+    let mut count_probe = |leaf: &mut Value| count += usize::from(*leaf == Value::Id(probe));
+    guarded(|| each_leaf(&mut value, &mut count_probe)).is_ok() && count == hits.len()
 }
 
 fn overwritten(payload: Payload<'_>, ids: impl IntoIterator<Item = (usize, SaveId)>) -> Vec<u8> {

@@ -130,7 +130,7 @@ impl Values {
                 *number = *new;
                 moved += 1;
             }
-        });
+        })?;
         // More matches than handles means that a plain number looks like one.
         if moved > count || moves.is_empty() {
             let cause = format_args!(
@@ -152,17 +152,18 @@ impl Values {
     }
 }
 
-pub(super) fn each_leaf(value: &mut Value, visit: &mut dyn FnMut(&mut Value)) {
+pub(super) fn each_leaf(value: &mut Value, visit: &mut dyn FnMut(&mut Value)) -> Result<(), DataError> {
     match value {
         Value::Option(Some(inner)) | Value::Variant(_, inner) => each_leaf(inner, visit),
-        Value::List(items) => items.iter_mut().for_each(|item| each_leaf(item, visit)),
-        Value::Struct(fields) => fields.iter_mut().for_each(|(_, field)| each_leaf(field, visit)),
-        Value::Map(entries) => {
-            for (key, item) in entries {
-                each_leaf(key, visit);
-                each_leaf(item, visit);
-            }
+        Value::List(items) => items.edit_each(|item| each_leaf(item, visit)),
+        Value::Struct(fields) => fields.iter_mut().try_for_each(|(_, it)| each_leaf(it, visit)),
+        Value::Map(entries) => entries.iter_mut().try_for_each(|(key, item)| {
+            each_leaf(key, visit)?;
+            each_leaf(item, visit)
+        }),
+        leaf => {
+            visit(leaf);
+            Ok(())
         }
-        leaf => visit(leaf),
     }
 }

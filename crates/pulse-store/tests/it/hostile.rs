@@ -158,6 +158,8 @@ refusals! {
     a_huge_declared_text: "end too soon", value(&[&[15]], &varint(1 << 60), 0);
     a_huge_declared_count_of_objects: "count of objects",
         file(OBJECTS, &[vec![0, 0], varint(u32::MAX.into())].concat(), 0);
+    more_objects_than_the_limit: "more than 4000000 objects",
+        file(OBJECTS, &[vec![0, 0], varint(4_000_001)].concat(), 4_000_001 * 18);
     a_header_of_millions_of_fields: "custom fields", {
         let keys = (0..5u32 << 19).map(|n| [n, n >> 6, n >> 12, n >> 18].map(|n| n as u8 & 63));
         let fields = keys.flat_map(|[a, b, c, d]| [4, a, b, c, d, 0]);
@@ -167,8 +169,8 @@ refusals! {
 
     a_list_of_2_to_the_60_empty_items: "more values than",
         value(&[&[LIST, 1], &[UNIT]], &varint(1 << 60), 0);
-    a_list_of_millions_of_empty_items_before_padding: "do not fit in memory",
-        value(&[&[LIST, 1], &[UNIT]], &varint(4 << 20), MIB);
+    a_list_of_millions_of_empty_items_before_padding: "left over",
+        value(&[&[LIST, 1], &[UNIT]], &varint(1 << 20), MIB);
 
     deeply_nested_lists: "nested too deeply", value(&[&[LIST, 0]], &[1; MIB], 0);
     deeply_nested_options: "nested too deeply", value(&[&[OPTION, 0]], &[1; MIB], 0);
@@ -180,7 +182,7 @@ refusals! {
 
     a_bomb_over_the_limit: "more than 1073741824 bytes", value(&[&[UNIT]], &[], 2048 * MIB);
     a_bomb_within_the_limit: "not fit in memory", value(&[&[UNIT]], &[], 1000 * MIB);
-    a_bomb_that_fits_in_memory_once: "not fit in memory", value(&[&[UNIT]], &[], 150 * MIB);
+    a_bomb_that_fits_in_memory_once: "left over", value(&[&[UNIT]], &[], 150 * MIB);
     a_bomb_as_a_key: "longer than the file", file(VALUE, &varint(150 << 20), 150 * MIB);
     a_bomb_as_a_tuple: "longer than the file",
         file(VALUE, &[value_start(b'k'), vec![1, TUPLE], varint(64 << 20)].concat(), 64 * MIB);
