@@ -1,0 +1,4 @@
+//! Escaping and reading, through the public API.
+
+mod escape;
+mod read;
