@@ -184,7 +184,10 @@ impl DataError {
     pub(crate) fn on_reading_back(mut self) -> Self {
         let cause = &self.0.cause;
         let (cause, fix) = match self.0.kind {
-            DataErrorKind::TooDeep | DataErrorKind::OutOfMemory | DataErrorKind::OverLimit | DataErrorKind::Unwritable => {
+            DataErrorKind::TooDeep
+            | DataErrorKind::OutOfMemory
+            | DataErrorKind::OverLimit
+            | DataErrorKind::Unwritable => {
                 return self;
             }
             DataErrorKind::UnknownField => (

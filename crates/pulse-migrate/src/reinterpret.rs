@@ -278,13 +278,7 @@ impl Walk<'_> {
         Ok(Value::Map(kept))
     }
 
-    fn tuple(
-        self,
-        items: List,
-        spot: Spot<'_>,
-        nested: &mut Nested,
-        cx: &mut Context<'_>,
-    ) -> Kept {
+    fn tuple(self, items: List, spot: Spot<'_>, nested: &mut Nested, cx: &mut Context<'_>) -> Kept {
         let inside = &self.trace[spot.id].inside;
         if items.len() > inside.len() {
             cx.log

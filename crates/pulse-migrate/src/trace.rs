@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use pulse_format::__codec::{self, Leaf, Request, Turn, VisitorId};
-use pulse_format::{List, Class, DataErrorKind, Fields, Limits, SaveId, Value};
+use pulse_format::{Class, DataErrorKind, Fields, Limits, List, SaveId, Value};
 
 use crate::plan::Read;
 

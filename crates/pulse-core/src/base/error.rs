@@ -214,7 +214,9 @@ impl From<DataError> for SaveError {
             DataErrorKind::TooNew => SaveErrorKind::TooNew,
             DataErrorKind::Unwritable | DataErrorKind::TooDeep => SaveErrorKind::Unwritable,
             DataErrorKind::Malformed => SaveErrorKind::Store(StoreErrorKind::Damaged),
-            DataErrorKind::OutOfMemory | DataErrorKind::OverLimit => SaveErrorKind::Store(StoreErrorKind::OverLimit),
+            DataErrorKind::OutOfMemory | DataErrorKind::OverLimit => {
+                SaveErrorKind::Store(StoreErrorKind::OverLimit)
+            }
             _ => SaveErrorKind::Mismatch,
         };
         let mut this = Self::new(kind, error.to_string());

@@ -100,21 +100,26 @@ impl<'a> Walk<'a> {
             }
             Head::List(len, node) => Value::List(self.list(len, node, depth)?),
             Head::Tuple(nodes) => {
-                let items = self.collect(nodes.len(), |walk, at| walk.item(at, nodes[at], depth))?;
+                let items =
+                    self.collect(nodes.len(), |walk, at| walk.item(at, nodes[at], depth))?;
                 Value::List(items.into())
             }
             Head::Map(len, key, value) => Value::Map(self.collect(len, |walk, at| {
                 Ok((walk.item(at, key, depth)?, walk.item(at, value, depth)?))
             })?),
-            Head::Struct(fields) => Value::Struct(Fields(self.collect(fields.len(), |walk, at| {
-                let name = &fields[at].name;
-                Ok((name.clone(), walk.field(name, fields[at].node, depth)?))
-            })?)),
-            Head::NamedInline(len, node) => Value::Struct(Fields(self.collect(len, |walk, _| {
-                let name: &str = walk.cursor.input.take()?;
-                walk.meter.charge(ALLOCATION + name.len())?;
-                Ok((name.into(), walk.field(name, node, depth)?))
-            })?)),
+            Head::Struct(fields) => {
+                Value::Struct(Fields(self.collect(fields.len(), |walk, at| {
+                    let name = &fields[at].name;
+                    Ok((name.clone(), walk.field(name, fields[at].node, depth)?))
+                })?))
+            }
+            Head::NamedInline(len, node) => {
+                Value::Struct(Fields(self.collect(len, |walk, _| {
+                    let name: &str = walk.cursor.input.take()?;
+                    walk.meter.charge(ALLOCATION + name.len())?;
+                    Ok((name.into(), walk.field(name, node, depth)?))
+                })?))
+            }
             Head::Variant(name, node) => {
                 self.meter.charge(ALLOCATION + size_of::<Value>() + name.as_str().len())?;
                 Value::Variant(name.to_shared(), self.field(name.as_str(), node, depth)?.into())
@@ -143,7 +148,8 @@ impl<'a> Walk<'a> {
         let bytes = &self.cursor.input.0[..self.bytes_left() - left];
         self.meter.charge(4 * ALLOCATION + size_of::<Packed>() + bytes.len())?;
         self.cursor = after;
-        let tree = self.tree.get_or_insert_with(|| Tree::new(self.cursor.nodes, self.limits)).clone();
+        let tree =
+            self.tree.get_or_insert_with(|| Tree::new(self.cursor.nodes, self.limits)).clone();
         Ok(List::from_packed(Packed { tree, node, depth, len, bytes: Arc::new(bytes.into()) }))
     }
 

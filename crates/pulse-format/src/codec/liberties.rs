@@ -16,8 +16,8 @@ use serde::de::DeserializeOwned;
 use super::notes::Notes;
 use super::read::Source;
 use super::shaped::Style;
-use crate::shape::NodeId;
 use crate::DataError;
+use crate::shape::NodeId;
 
 type Read<T> = Result<T, DataError>;
 

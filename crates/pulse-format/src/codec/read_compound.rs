@@ -239,7 +239,9 @@ impl<'de> de::MapAccess<'de> for Entries<'_, '_, 'de> {
             self.count_all::<S::Value>()?;
         }
         self.next += 1;
-        self.reader.feed_one_of_many(node, seed).map_err(|error| located(error, self.next - 1, name))
+        self.reader
+            .feed_one_of_many(node, seed)
+            .map_err(|error| located(error, self.next - 1, name))
     }
 
     fn size_hint(&self) -> Option<usize> {

@@ -80,7 +80,11 @@ impl<'a> Writer<'a> {
         Ok(Self { depth: self.depth.enter_option()?, bytes: Leaf::Bytes, ..self })
     }
 
-    pub(super) fn compound(mut self, code: u8, len: Option<usize>) -> Result<Compound<'a>, DataError> {
+    pub(super) fn compound(
+        mut self,
+        code: u8,
+        len: Option<usize>,
+    ) -> Result<Compound<'a>, DataError> {
         self.make_room()?;
         self.out.push(code);
         Ok(Compound {
@@ -259,8 +263,12 @@ pub(super) struct Compound<'a> {
 impl Compound<'_> {
     /// The writer for a map's key, which does not count as an item.
     pub(super) fn key(&mut self) -> Writer<'_> {
-        Writer { listener: self.listener, most_len: self.most_len, ..Writer::new(self.out, self.depth) }
-            .readable(self.readable)
+        Writer {
+            listener: self.listener,
+            most_len: self.most_len,
+            ..Writer::new(self.out, self.depth)
+        }
+        .readable(self.readable)
     }
 
     pub(super) fn item(&mut self) -> Writer<'_> {

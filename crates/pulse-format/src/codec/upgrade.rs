@@ -209,7 +209,15 @@ impl<'de> Reader<'_, '_, 'de> {
         read: &mut dyn FnMut(Reader<'_, '_, 'de>) -> Read<()>,
     ) -> Read<()> {
         let Source {
-            cursor, notes: outer, footprint, upgrade, buffered, needs_audit, upgraded, splices, ..
+            cursor,
+            notes: outer,
+            footprint,
+            upgrade,
+            buffered,
+            needs_audit,
+            upgraded,
+            splices,
+            ..
         } = self.source;
         let Some((upgrade, shelf)) = upgrade else {
             return Err(DataError::version(class.name(), stored, class.version()));

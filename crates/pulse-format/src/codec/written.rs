@@ -55,13 +55,21 @@ impl From<Body> for Written {
 
 impl Written {
     /// The depth is not limited here, so the value must be one that was just written or read.
-    pub(crate) fn of<T: Serialize + ?Sized>(value: &T, is_human_readable: bool, limits: &Limits) -> Result {
+    pub(crate) fn of<T: Serialize + ?Sized>(
+        value: &T,
+        is_human_readable: bool,
+        limits: &Limits,
+    ) -> Result {
         let meter = &RefCell::new(Meter::new(limits));
         Recorder { is_human_readable, open: None, limits, meter }.record(value)
     }
 
     /// The value with a unit in place of each `plain` field.
-    pub(super) fn without<T: Serialize>(plain: &PlainNodes<'_>, value: &T, limits: &Limits) -> Result {
+    pub(super) fn without<T: Serialize>(
+        plain: &PlainNodes<'_>,
+        value: &T,
+        limits: &Limits,
+    ) -> Result {
         let meter = &RefCell::new(Meter::new(limits));
         Recorder { is_human_readable: false, open: plain.root(), limits, meter }.record(value)
     }
@@ -160,7 +168,14 @@ impl<'a> Recorder<'a> {
         name: Option<&'static str>,
         variant: Option<&'static str>,
     ) -> Result<Compound<'a>> {
-        Ok(Compound { recorder: self, name, variant, items: Vec::new(), packed: None, fields: Vec::new() })
+        Ok(Compound {
+            recorder: self,
+            name,
+            variant,
+            items: Vec::new(),
+            packed: None,
+            fields: Vec::new(),
+        })
     }
 }
 

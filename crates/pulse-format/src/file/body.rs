@@ -155,6 +155,7 @@ fn read_nested(
     for section in sections {
         match section.tag {
             tag::OBJECTS if records.is_empty() => {
+                budget.check_table_len(section.raw_len, names)?;
                 records = objects::read_rows(&section.decompress()?, budget, names)?
             }
             tag::OBJECTS => return Err(FileError::damaged("it has two tables of objects")),

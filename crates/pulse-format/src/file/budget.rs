@@ -32,8 +32,19 @@ impl Budget {
 
     pub(super) fn spend_objects(&mut self, count: usize) -> Result<(), FileError> {
         self.objects = self.objects.saturating_add(count as u64);
+        self.check_objects(self.objects)
+    }
+
+    /// Refuses a table of objects by its length alone, so that it need not be decompressed.
+    pub(super) fn check_table_len(&self, len: u64, names: &NamesLeft) -> Result<(), FileError> {
+        /// An id and two numbers.
+        const LONGEST_ROW: u64 = 16 + 5 + 5;
+        self.check_objects(len.saturating_sub(names.0 as u64) / LONGEST_ROW)
+    }
+
+    fn check_objects(&self, count: u64) -> Result<(), FileError> {
         match self.limits.max_objects() {
-            most if self.objects <= most.into() => Ok(()),
+            most if count <= most.into() => Ok(()),
             most => Err(FileError::OverLimit(format!(
                 "it has more than {most} objects; if that is intended, raise `Limits::with_max_objects`"
             ))),

@@ -97,7 +97,11 @@ pub(super) fn write_rows(
     twice.map_or(Ok(ranks), |id| Err(FileError::DuplicateId(id)))
 }
 
-pub(super) fn read_rows(raw: &[u8], budget: &mut Budget, names: &mut NamesLeft) -> Result<Records, FileError> {
+pub(super) fn read_rows(
+    raw: &[u8],
+    budget: &mut Budget,
+    names: &mut NamesLeft,
+) -> Result<Records, FileError> {
     let mut input = Input(raw);
     let (placements, known_parts) = names.read(&mut input, |input| {
         let placements = input.sorted_list(|input| Placement::read(input).map(Arc::new))?;

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use pulse_format::{SaveData, Value, DataErrorKind, FileError, FileOptions, Limits, SaveGame};
+use pulse_format::{DataErrorKind, FileError, FileOptions, Limits, SaveData, SaveGame, Value};
 
 use crate::{class, plain, reload};
 
@@ -152,7 +152,11 @@ fn serdes_buffer_counts_only_while_it_is_there() {
 fn the_limit_on_objects_is_the_same_for_reading_and_writing_and_counts_nested_saves() {
     let mut records = pulse_format::RecordsBuilder::new();
     for name in ["a", "b", "c"] {
-        records.add(pulse_format::SaveId::from_name(name), &Default::default(), &Default::default());
+        records.add(
+            pulse_format::SaveId::from_name(name),
+            &Default::default(),
+            &Default::default(),
+        );
     }
     let mut game = SaveGame::new();
     game.set_objects(records.finish().unwrap());

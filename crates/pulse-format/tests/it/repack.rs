@@ -31,8 +31,8 @@ fn a_value_of_another_shape_or_over_the_limits_is_refused() {
     let error = Encoded::with_layout(layout, &value, &[], &limits.with_max_depth(2)).unwrap_err();
     assert_eq!(error.kind(), DataErrorKind::TooDeep);
 
-    let pins = Value::Variant("Pins".into(), Value::List(vec![1.into(), 256.into()]).into());
-    *value.get_mut("locks").unwrap() = Value::List(vec![pins]);
+    let pins = Value::Variant("Pins".into(), Value::from(vec![1, 256]).into());
+    *value.get_mut("locks").unwrap() = Value::from(vec![pins]);
     let error = Encoded::with_layout(layout, &value, &[], &limits).unwrap_err();
     assert_eq!((error.kind(), &*error.path()), (DataErrorKind::DoesNotFit, "locks[0].Pins[1]"));
 }

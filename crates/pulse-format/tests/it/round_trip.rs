@@ -150,7 +150,7 @@ fn a_record_becomes_a_value_without_its_type() {
         variant("Wide", Value::Struct(wide.into_iter().collect())),
         variant("Nothing", Value::Unit),
     ];
-    assert_eq!(payload.to_value(game.limits()).unwrap(), variant("List", Value::List(items)));
+    assert_eq!(payload.to_value(game.limits()).unwrap(), variant("List", Value::from(items)));
     assert_eq!(
         payload.layout().shape().to_string(),
         "enum {List: [enum {Nothing, Wide: {unsigned: u128, signed: i128, long: i64}}]}"

@@ -152,7 +152,10 @@ impl Values {
     }
 }
 
-pub(super) fn each_leaf(value: &mut Value, visit: &mut dyn FnMut(&mut Value)) -> Result<(), DataError> {
+pub(super) fn each_leaf(
+    value: &mut Value,
+    visit: &mut dyn FnMut(&mut Value),
+) -> Result<(), DataError> {
     match value {
         Value::Option(Some(inner)) | Value::Variant(_, inner) => each_leaf(inner, visit),
         Value::List(items) => items.edit_each(|item| each_leaf(item, visit)),

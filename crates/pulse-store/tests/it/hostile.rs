@@ -2,21 +2,18 @@
 //! process of its own, which has 256 MiB of address space.
 
 use std::error::Error;
-use std::process::Command;
+use std::fs;
+use std::path::Path;
 use std::sync::Arc;
-use std::time::Instant;
-use std::{env, thread};
 
 use pulse_format::{ColumnWriter, Decoder, RecordsBuilder, Role};
 use pulse_store::{Limits, SaveData, SaveGame, SaveId, Slots};
 use serde::{Deserialize, Serialize};
 
-use crate::fixture::Folder;
 use crate::forge::{self, Chunk};
 
 const MIB: usize = 1 << 20;
 const CHUNK: usize = 256 << 10;
-const FOLDER: &str = "PULSE_TEST_CAPPED_FOLDER";
 
 const OBJECTS: u16 = 1;
 const VALUE: u16 = 5;
@@ -30,26 +27,8 @@ const ANY: u8 = 39;
 
 /// Writes `file` to a slot, and runs the calling test again under the cap, where `check` gets it.
 fn capped(file: impl FnOnce() -> Vec<u8>, check: impl FnOnce(Slots)) {
-    if let Some(folder) = env::var_os(FOLDER) {
-        assert!(Vec::<u8>::new().try_reserve(256 * MIB).is_err(), "the cap is not in force");
-        let start = Instant::now();
-        check(Slots::open(folder).unwrap());
-        return println!("\nchecked in {:.1?}", start.elapsed());
-    }
-    let folder = Folder::saved_twice();
-    let len = folder.edit("A.pulse", |bytes| *bytes = file()).len();
-    let test = thread::current().name().unwrap().to_owned();
-    let mut child = Command::new("sh");
-    // The limit on processor time ends a reader that would never finish.
-    child
-        .args(["-c", r#"ulimit -v 262144 && ulimit -t 120 && exec "$0" --exact "$1" --nocapture"#]);
-    child.arg(env::current_exe().unwrap()).arg(&test).env(FOLDER, folder.file(""));
-    // glibc would set aside 64 MiB of addresses for the test's thread.
-    let output = child.env("MALLOC_ARENA_MAX", "1").env("RUST_BACKTRACE", "0").output().unwrap();
-    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success(), "{}\n{said}", output.status);
-    let result = said.lines().find(|line| line.starts_with("checked in")).expect("it did not run");
-    println!("{test}: {len} bytes, {result}");
+    let prepare = |folder: &Path| fs::write(folder.join("A.pulse"), file()).unwrap();
+    capped::run(256, prepare, |folder| check(Slots::open(folder).unwrap()));
 }
 
 /// A type that takes any structure, and that serde reads through its own buffer.
@@ -160,6 +139,8 @@ refusals! {
         file(OBJECTS, &[vec![0, 0], varint(u32::MAX.into())].concat(), 0);
     more_objects_than_the_limit: "more than 4000000 objects",
         file(OBJECTS, &[vec![0, 0], varint(4_000_001)].concat(), 4_000_001 * 18);
+    twenty_million_objects: "more than 4000000 objects",
+        file(OBJECTS, &[vec![0, 0], varint(20_000_000)].concat(), 20_000_000 * 18);
     a_header_of_millions_of_fields: "custom fields", {
         let keys = (0..5u32 << 19).map(|n| [n, n >> 6, n >> 12, n >> 18].map(|n| n as u8 & 63));
         let fields = keys.flat_map(|[a, b, c, d]| [4, a, b, c, d, 0]);
