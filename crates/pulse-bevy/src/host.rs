@@ -38,6 +38,7 @@ impl Host for Bevy {
 
     const PART_CALL: &'static str = "save_component";
     const SHOWS_WRITES: bool = true;
+    const RECURSES_INTO_CHILDREN: bool = true;
 
     // Shifted by one, so that Pulse's "nothing" is Bevy's own `Entity::PLACEHOLDER`.
     #[inline]

@@ -126,3 +126,28 @@ fn an_entity_with_no_transform_keeps_its_parent_also_if_only_that_has_changed() 
     assert_eq!(app.load("a").problems(), []);
     assert_eq!((app.get("ring"), app.get::<ChildOf>("coin")), (Some(ChildOf(hero)), None));
 }
+
+#[test]
+fn a_chain_of_parents_that_would_overflow_the_stack_is_cut_and_stays_in_the_save() {
+    const LINKS: u32 = 10_000;
+    let slots = Slots::in_memory();
+    let mut app = game(&slots);
+    let mut last = app.spawn((Saveable::spawned(id("0"), "rat"), at(0.0)));
+    for link in 1..LINKS {
+        let saveable = Saveable::spawned(id(&link.to_string()), "rat");
+        last = app.spawn((saveable, at(1.0), ChildOf(last)));
+    }
+    app.save("long");
+
+    let mut app = game(&slots);
+    assert!(app.load("long").to_string().contains("`Limits::with_max_depth`"));
+    app.save("again");
+    let root = app.the("0");
+    app.world_mut().despawn(root);
+    assert_eq!(app.healths().len() as u32, LINKS - 512);
+
+    let mut app = game(&slots.with_limits(pulse_core::Limits::default().with_max_depth(LINKS)));
+    assert_eq!(app.load("again").problems(), []);
+    let world = app.world_mut();
+    assert_eq!(world.query::<&ChildOf>().iter(world).count() as u32, LINKS - 1);
+}

@@ -99,17 +99,21 @@ macro_rules! arena_host {
             }
 
             fn despawn(world: &mut Self, handle: Self::Object) {
-                if !<Self as $crate::Host>::contains(world, handle) {
-                    return;
+                // A list and no recursion, since a save can hold a chain of any length.
+                let mut doomed = ::std::vec![handle];
+                doomed.retain(|handle| <Self as $crate::Host>::contains(world, *handle));
+                let mut next = 0;
+                while let Some(&parent) = doomed.get(next) {
+                    // There are none unless the game has added a hierarchy under `host`.
+                    doomed.extend(<Self as $crate::Host>::children(world, parent));
+                    next += 1;
                 }
-                // These do nothing unless the game has added a hierarchy under `host`.
-                for child in <Self as $crate::Host>::children(world, handle) {
-                    <Self as $crate::Host>::despawn(world, child);
+                for handle in doomed.into_iter().rev() {
+                    <Self as $crate::Host>::set_parent(world, handle, None);
+                    $(if let Some(place) = handle.place_in(__Number::$arena as u32) {
+                        $crate::arenas::Arena::remove_item(&mut world.$arena, place);
+                    })+
                 }
-                <Self as $crate::Host>::set_parent(world, handle, None);
-                $(if let Some(place) = handle.place_in(__Number::$arena as u32) {
-                    $crate::arenas::Arena::remove_item(&mut world.$arena, place);
-                })+
             }
 
             $($method)*

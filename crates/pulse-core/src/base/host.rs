@@ -39,6 +39,10 @@ pub trait Host: Sized + 'static {
     /// that have their saved value already.
     const SHOWS_WRITES: bool = false;
 
+    /// Whether the engine takes stack for each level of a hierarchy. A load then cuts a chain of
+    /// parents that is four times as long as [`Limits::max_depth`](crate::Limits::max_depth).
+    const RECURSES_INTO_CHILDREN: bool = false;
+
     /// A small number that no two live objects share. Pulse indexes tables with it.
     fn index(object: Self::Object) -> u32;
 

@@ -30,13 +30,23 @@ pub(crate) fn relink<H: Host>(env: &mut Env<H>, world: &mut H::World) {
 pub(crate) struct Joining<H: Host> {
     /// By parent and place.
     joints: Vec<Joint<H>>,
-    /// The joints of each parent that is left to do, last first.
-    families: Vec<Range<usize>>,
+    /// The parents that are left to do, last first.
+    families: Vec<Family>,
     /// The children that would have come to hang under themselves. They wait as orphans, since a
     /// later wave may clear the way.
     blocked: Vec<SaveId>,
     has_joined: bool,
 }
+
+/// The children of one parent.
+struct Family {
+    joints: Range<usize>,
+    /// How many of the joints lie between them and their root, with their own.
+    depth: u32,
+}
+
+/// How many levels of a hierarchy an engine that recurses gets, for each level that a value may have.
+const LEVELS_PER_DEPTH: u32 = 4;
 
 impl<H: Host> Joining<H> {
     pub(crate) fn new() -> Self {
@@ -60,7 +70,13 @@ impl<H: Host> Joining<H> {
             self.begin(env, world, joints);
         }
         while let Some(family) = self.families.pop() {
-            join_family(env, world, &self.joints[family], &mut self.blocked);
+            let joints = &self.joints[family.joints];
+            let most = env.setup.limits.max_depth().saturating_mul(LEVELS_PER_DEPTH);
+            if H::RECURSES_INTO_CHILDREN && family.depth.is_multiple_of(most) {
+                leave_waiting(env, world, joints, most);
+            } else {
+                join_family(env, world, joints, &mut self.blocked);
+            }
             self.has_joined = true;
             if budget.step() {
                 break;
@@ -115,7 +131,7 @@ impl<H: Host> Joining<H> {
         let mut start = 0;
         let families = joints.chunk_by(|a, b| a.parent == b.parent).map(|family| {
             start += family.len();
-            start - family.len()..start
+            Family { joints: start - family.len()..start, depth: 0 }
         });
         self.families = families.collect();
         self.joints = joints;
@@ -126,13 +142,13 @@ impl<H: Host> Joining<H> {
     /// from the leaves up keeps a long chain from costing the square of its length.
     fn put_deepest_last(&mut self, env: &Env<H>) {
         let parent_of =
-            |family: &Range<usize>| env.live.objects.object_of(self.joints[family.start].parent);
+            |family: &Family| env.live.objects.object_of(self.joints[family.joints.start].parent);
         let families = self.families.iter().enumerate();
         let by_parent: HashMap<_, _> =
             families.filter_map(|(at, it)| Some((parent_of(it)?, at))).collect();
         let mut above = vec![None; self.families.len()];
         for (at, family) in self.families.iter().enumerate() {
-            for joint in &self.joints[family.clone()] {
+            for joint in &self.joints[family.joints.clone()] {
                 if let Some(below) = by_parent.get(&joint.child) {
                     above[*below] = Some(at);
                 }
@@ -154,9 +170,30 @@ impl<H: Host> Joining<H> {
                 depths[family] = depth;
             }
         }
-        let mut order = Vec::from_iter(depths.into_iter().zip(std::mem::take(&mut self.families)));
-        order.sort_by_key(|(depth, family): &(u32, Range<usize>)| (*depth, Reverse(family.start)));
-        self.families = order.into_iter().map(|(_, family)| family).collect();
+        for (family, depth) in self.families.iter_mut().zip(depths) {
+            family.depth = depth;
+        }
+        self.families.sort_by_key(|family| (family.depth, Reverse(family.joints.start)));
+    }
+}
+
+/// Cuts a chain that would overflow the engine's stack. The next save still has the children's parent.
+#[cold]
+fn leave_waiting<H: Host>(env: &mut Env<H>, world: &mut H::World, family: &[Joint<H>], most: u32) {
+    for joint in family {
+        let Some(key) = env.live.objects.find_object(joint.child) else { continue };
+        if H::parent(world, joint.child).is_some() {
+            // The game has built this hierarchy itself.
+            continue;
+        }
+        let id = env.live.objects[key].id();
+        env.live.attachments.add_orphan(id, joint.parent, joint.place);
+        H::set_awaits_parent(world, joint.child, true);
+        let message = format!(
+            "it is left a root, since it would have {most} ancestors; if that is intended, raise \
+             `Limits::with_max_depth`"
+        );
+        env.report.add_problem(Problem::new(ProblemKind::NotReset, message).with_object(id));
     }
 }
 
