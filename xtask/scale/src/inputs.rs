@@ -83,7 +83,7 @@ pub(crate) fn rules(folder: &Path, count: usize) -> Result {
             _ => format!("tiles{version}"),
         };
         let to = if from == count { LAST_VERSION as usize } else { from + 1 };
-        writeln!(text, "[[migration]]\nfrom = \"scale.Map\"\nfrom_version = {from}")?;
+        writeln!(text, "[[migrations]]\nfrom = \"scale.Map\"\nfrom_version = {from}")?;
         writeln!(text, "to_version = {to}\nrename = {{ {} = \"{}\" }}", name(from), name(to))?;
     }
     fs::write(folder.join("pulse.toml"), text)?;
@@ -119,5 +119,5 @@ pub(crate) fn report(folder: &Path, count: usize) -> Result {
         let change = Change::DroppedField { field: "wool".into() };
         report.add_change(&format!("scale.Class{number}"), change, 1);
     }
-    Ok(fs::write(folder.join("report.json"), report.finish(Outcome::Ok).to_json())?)
+    Ok(fs::write(folder.join("report.json"), report.finish(Outcome::Succeeded).to_json())?)
 }
