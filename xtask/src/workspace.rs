@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
+use cargo_metadata::{MetadataCommand, Target};
 
 use crate::{Result, cargo};
 
@@ -17,28 +17,14 @@ pub(crate) struct Package {
 
 /// Those that are meant for users.
 pub(crate) fn published() -> Result<Vec<Package>> {
-    let mut command = cargo::command("metadata");
-    let output = command.args(["--no-deps", "--format-version", "1"]).output()?;
-    if !output.status.success() {
-        return Err(format!("`cargo metadata`: {}", String::from_utf8_lossy(&output.stderr)).into());
-    }
-    let metadata: Value = serde_json::from_slice(&output.stdout)?;
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let packages = metadata["packages"].as_array().into_iter().flatten();
-    let packages = packages.filter(|package| package["publish"].is_null()).map(|package| Package {
-        name: text(&package["name"]),
-        version: text(&package["version"]),
-        folder: PathBuf::from(text(&package["manifest_path"])).with_file_name(""),
-        features: package["features"]
-            .as_object()
-            .into_iter()
-            .flat_map(|it| it.keys().cloned())
-            .collect(),
-        is_library: package["targets"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .any(|it| it["kind"][0] == "lib"),
+    let metadata = MetadataCommand::new().current_dir(cargo::root()).no_deps().exec()?;
+    let packages = metadata.packages.into_iter().filter(|package| package.publish.is_none());
+    let packages = packages.map(|package| Package {
+        name: package.name.to_string(),
+        version: package.version.to_string(),
+        folder: package.manifest_path.with_file_name("").into(),
+        is_library: package.targets.iter().any(Target::is_lib),
+        features: package.features.into_keys().collect(),
     });
     Ok(packages.collect())
 }

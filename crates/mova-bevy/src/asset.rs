@@ -2,10 +2,10 @@
 
 use std::ops::Deref;
 
-use bevy_asset::{Asset, AssetLoader, LoadContext, io::Reader};
+use bevy_asset::{Asset, AssetLoader, AsyncReadExt, LoadContext, io::Reader};
 use bevy_ecs::error::BevyError;
 use bevy_reflect::TypePath;
-use mova_interact::Definition;
+use mova_interact::{Definition, DefinitionLimits};
 
 /// A [`Definition`] as an asset: loaded from a `.mova.ron` file, or built in Rust and added to
 /// `Assets<DefinitionAsset>`.
@@ -30,7 +30,9 @@ impl Deref for DefinitionAsset {
 }
 
 #[derive(TypePath)]
-pub(crate) struct DefinitionLoader;
+pub(crate) struct DefinitionLoader {
+    pub(crate) limits: DefinitionLimits,
+}
 
 impl AssetLoader for DefinitionLoader {
     type Asset = DefinitionAsset;
@@ -44,10 +46,10 @@ impl AssetLoader for DefinitionLoader {
         _: &mut LoadContext<'_>,
     ) -> Result<DefinitionAsset, BevyError> {
         let mut bytes = Vec::new();
-        reader.read_to_end(&mut bytes).await?;
-        let text = str::from_utf8(&bytes)
-            .map_err(|cause| format!("the file is not UTF-8 ({cause}); save it as UTF-8"))?;
-        Ok(Definition::from_ron(text)?.into())
+        // One byte past the limit is enough to have the file refused.
+        let mut start = AsyncReadExt::take(reader, self.limits.max_bytes().saturating_add(1));
+        AsyncReadExt::read_to_end(&mut start, &mut bytes).await?;
+        Ok(Definition::from_ron_bytes(&bytes, &self.limits)?.into())
     }
 
     fn extensions(&self) -> &[&str] {

@@ -9,6 +9,7 @@ use bevy_ecs::{
 };
 use bevy_time::Time;
 use bevy_transform::TransformSystems;
+use mova_interact::DefinitionLimits;
 use mova_interact::Mova;
 
 use crate::{
@@ -33,12 +34,19 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct MovaPlugin {
     schedule: InternedScheduleLabel,
+    limits: DefinitionLimits,
 }
 
 impl MovaPlugin {
     /// Runs [`MovaSystems::Tick`] in `schedule`. The default is `PostUpdate`.
     pub fn new(schedule: impl ScheduleLabel) -> Self {
-        Self { schedule: schedule.intern() }
+        Self { schedule: schedule.intern(), limits: DefinitionLimits::default() }
+    }
+
+    /// Sets the limits under which `.mova.ron` files are read.
+    #[must_use]
+    pub fn with_limits(self, limits: DefinitionLimits) -> Self {
+        Self { limits, ..self }
     }
 }
 
@@ -71,7 +79,7 @@ impl Plugin for MovaPlugin {
             .before(TransformSystems::Propagate)
             .before(VisibilitySystems::VisibilityPropagate);
         app.init_asset::<DefinitionAsset>()
-            .register_asset_loader(DefinitionLoader)
+            .register_asset_loader(DefinitionLoader { limits: self.limits })
             .init_resource::<Interactives>()
             .add_message::<InteractiveEvent>()
             .configure_sets(PostUpdate, order)

@@ -1,4 +1,5 @@
 use pulse_format::SaveId;
+use pulse_text::Escaped;
 
 use crate::suggestion::Hint;
 
@@ -17,7 +18,9 @@ pub enum PlayError {
     },
     /// The definition has a target that the actor lacks, perhaps because it is still loading.
     #[error(
-        "cannot begin play for {id}: the path `{path}` meets no child called `{step}`{}",
+        "cannot begin play for {id}: the path `{}` meets no child called `{}`{}",
+        Escaped(path),
+        Escaped(step),
         Hint(nearest)
     )]
     #[non_exhaustive]
@@ -61,7 +64,7 @@ pub enum PlayError {
         node: String,
     },
     /// The actor's definition has no such group.
-    #[error("interactive {id} has no group `{name}`{}", Hint(nearest))]
+    #[error("interactive {id} has no group `{}`{}", Escaped(name), Hint(nearest))]
     #[non_exhaustive]
     UnknownGroup {
         /// The actor.
@@ -72,7 +75,7 @@ pub enum PlayError {
         nearest: Option<String>,
     },
     /// The actor's definition has no such cycle.
-    #[error("interactive {id} has no cycle `{name}`{}", Hint(nearest))]
+    #[error("interactive {id} has no cycle `{}`{}", Escaped(name), Hint(nearest))]
     #[non_exhaustive]
     UnknownCycle {
         /// The actor.

@@ -58,7 +58,8 @@ mod timeline;
 
 pub use control::{Began, Mova};
 pub use definition::{
-    Action, Definition, DefinitionBuilder, DefinitionError, Group, TargetState, ZERO,
+    Action, Definition, DefinitionBuilder, DefinitionError, DefinitionLimits, Group, TargetState,
+    ZERO,
 };
 pub use easing::Easing;
 pub use error::PlayError;

@@ -4,6 +4,7 @@ use std::{fmt, fmt::Debug, hash::Hash};
 
 use pulse_format::SaveId;
 use pulse_store::{Playthrough, StoreErrorKind};
+use pulse_text::Escaped;
 
 use crate::{
     Pose, Runtime, Snapshot, Stage,
@@ -106,7 +107,12 @@ impl fmt::Display for Skipped {
             SkippedKind::CyclePosition => ("position of cycle", "the cycle is shorter now"),
             SkippedKind::Pose => ("pose of target", "it is not finite"),
         };
-        write!(f, "skipped the saved {what} `{}` of interactive {}: {why}", self.name, self.actor)
+        write!(
+            f,
+            "skipped the saved {what} `{}` of interactive {}: {why}",
+            Escaped(&self.name),
+            self.actor
+        )
     }
 }
 

@@ -4,6 +4,7 @@ use pulse_format::{DataError, SaveGame};
 use pulse_store::{
     Condition, Playthrough, SlotRead, SlotWritten, Slots, StoreError, StoreErrorKind,
 };
+use pulse_text::Escaped;
 
 use crate::{Mova, Restored, Snapshot, Stage, history::History, in_save};
 
@@ -191,6 +192,9 @@ fn restore(
     stage.runtime_mut().playthrough = Playthrough::after_loading(read.game());
 
     let (restored, total) = (report.restored(), report.total());
-    tracing::info!("LoadInteractiveGame: restored {restored}/{total} actor(s) from '{slot}'");
+    tracing::info!(
+        "LoadInteractiveGame: restored {restored}/{total} actor(s) from '{}'",
+        Escaped(slot)
+    );
     Ok(Some(report))
 }

@@ -8,7 +8,6 @@ use std::path::Path;
 use pulse_format::{Encryption, Key, Limits};
 
 use crate::failure::Failure;
-use crate::files::decode_text;
 
 const VARIABLE: &str = "PULSE_KEY";
 
@@ -48,7 +47,7 @@ fn key_in_file(path: &Path) -> Result<Key, Failure> {
         };
         return Err(Failure::WrongCall(format!("cannot read the key file: {cause}")));
     }
-    parse("the key file", decode_text(bytes).ok().as_deref())
+    parse("the key file", pulse_text::decode(&bytes).ok().as_deref())
 }
 
 /// An empty variable counts as unset, as it does for most programs.

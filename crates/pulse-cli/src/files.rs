@@ -1,8 +1,10 @@
 //! Reading text as editors save it, and writing a file whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, IsTerminal, Read, Write};
 use std::path::Path;
+
+use pulse_text::ReadError;
 
 use crate::failure::Failure;
 use crate::terminal::Terminal;
@@ -14,39 +16,35 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
 
 /// Reads a document, from a file or standard input.
 pub(crate) fn read_text(path: &Path) -> Result<String, Failure> {
-    let mut bytes = Vec::new();
-    let read = match is_standard_stream(path) {
-        true => io::stdin().read_to_end(&mut bytes),
-        false => File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
-    };
-    read.map_err(Failure::cannot("read", path))?;
-    if pulse_format::Header::required_len(&bytes).is_ok() {
-        let message = format!("{} is a save, and this command takes JSON", path.display());
-        return Err(Failure::Invalid(message));
-    }
-    decode_text(bytes).map_err(|line| {
-        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-        Failure::Invalid(format!("{}{line}: this is not Unicode; save it as UTF-8", path.display()))
-    })
+    read_text_up_to(path, u64::MAX)
 }
 
-/// Decodes UTF-8, or UTF-16 with a byte-order mark, which is what `>` gives in Windows PowerShell.
-/// The error is the line of the first bad byte, if that is known.
-pub(crate) fn decode_text(bytes: Vec<u8>) -> Result<String, Option<usize>> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units = Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit));
-        String::from_utf16(&units).map_err(|_| None)
+/// Reads a document of at most `max_bytes`, which the command takes from `--max-text-size`.
+pub(crate) fn read_text_up_to(path: &Path, max_bytes: u64) -> Result<String, Failure> {
+    let name = path.display();
+    let refusal = |error| match error {
+        ReadError::Io(error) => Failure::cannot("read", path)(error),
+        ReadError::NotUnicode { line } => {
+            Failure::Invalid(format!("{name}:{line}: this is not Unicode; save it as UTF-8"))
+        }
+        too_large => {
+            Failure::Invalid(format!("{name}: {too_large}; raise it with --max-text-size"))
+        }
     };
-    let mut text = match bytes[..] {
-        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            Some(valid.split(|byte| *byte == b'\n').count())
-        }),
-    }?;
-    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
-    Ok(text)
+    let (stream, size): (Box<dyn Read>, u64) = if is_standard_stream(path) {
+        (Box::new(io::stdin()), 0)
+    } else {
+        let file = File::open(path).map_err(Failure::cannot("read", path))?;
+        let size = file.metadata().map_err(Failure::cannot("read", path))?.len();
+        (Box::new(file), size)
+    };
+    let mut stream = BufReader::new(stream);
+    let start = stream.fill_buf().map_err(Failure::cannot("read", path))?;
+    if pulse_format::Header::required_len(start).is_ok() {
+        return Err(Failure::Invalid(format!("{name} is a save, and this command takes JSON")));
+    }
+    pulse_text::check_size(size, max_bytes).map_err(refusal)?;
+    pulse_text::read(stream, max_bytes).map_err(refusal)
 }
 
 /// A file that a command was asked to write.

@@ -36,7 +36,7 @@ impl Folder {
         let mut slots = Vec::from_iter(slots);
         // A backup that differs from a slot in case alone has no name of its own to be restored by.
         let whole =
-            Vec::from_iter(slots.iter().filter(|x| x.path.exists()).map(|x| x.name.clone()));
+            BTreeSet::from_iter(slots.iter().filter(|x| x.path.exists()).map(|x| x.name.clone()));
         slots.retain(|slot| slot.path.exists() || !whole.contains(&slot.name));
         let mut store = Self::store_without_key(path, access)?;
         if let Some(encryption) = &access.encryption {

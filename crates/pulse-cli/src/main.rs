@@ -24,9 +24,10 @@ mod terminal;
 mod units;
 
 use std::process::ExitCode;
-use std::thread;
+use std::{env, thread};
 
 use clap::Parser;
+use pulse_text::Escaped;
 
 use arguments::Arguments;
 use failure::Failure;
@@ -36,7 +37,7 @@ use terminal::Terminal;
 const STACK_PER_LEVEL: usize = 64 << 10;
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = parse_arguments();
     let limits = arguments.limits();
     let work = move || {
         let mut terminal = Terminal::new();
@@ -50,4 +51,13 @@ fn main() -> ExitCode {
             "cannot reserve a stack of {stack} bytes: {error}; lower --max-depth"
         )))),
     }
+}
+
+/// clap repeats a wrong argument as it is, and a `*` in the shell can put a stranger's file name
+/// there. So the error that is shown is the one for the same arguments once they are escaped.
+fn parse_arguments() -> Arguments {
+    Arguments::try_parse().unwrap_or_else(|error| {
+        let escaped = env::args_os().map(|argument| Escaped(argument.display()).to_string());
+        Arguments::try_parse_from(escaped).err().unwrap_or(error).exit()
+    })
 }

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use unicode_width::UnicodeWidthStr;
+use pulse_text::Escaped;
+use tabwriter::TabWriter;
 
 use crate::failure::Failure;
 use crate::json::{Json, JsonWriter};
@@ -18,14 +19,9 @@ pub(crate) const BAD: Style = AnsiColor::Red.on_default();
 pub(crate) const NOTE: Style = AnsiColor::Yellow.on_default();
 pub(crate) const NAME: Style = AnsiColor::Cyan.on_default();
 
-/// One very long cell does not widen its whole column.
-const MAX_PADDED: usize = 48;
+/// A cell of more characters does not widen its column, which would pad every row to its length.
+const MAX_PADDED: usize = 100;
 const BAR_WIDTH: u128 = 20;
-
-/// Whether a character could drive the terminal, start a line or reverse the text around it.
-pub(crate) fn is_hazard(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
 
 /// A run of text in one style, with its control codes escaped.
 #[derive(Clone, Default)]
@@ -36,12 +32,7 @@ pub(crate) struct Cell {
 }
 
 pub(crate) fn cell(text: impl ToString) -> Cell {
-    let mut text = text.to_string();
-    if text.contains(is_hazard) {
-        let escape = |c| if is_hazard(c) { c.escape_default().to_string() } else { c.into() };
-        text = text.chars().map(escape).collect();
-    }
-    Cell { text, ..Cell::default() }
+    Cell { text: Escaped(text.to_string()).to_string(), ..Cell::default() }
 }
 
 /// A bar as long as `part` is of `whole`, in eighths of a character.
@@ -59,6 +50,15 @@ impl Cell {
     /// Aligns it to the right in a table.
     pub(crate) fn right(self) -> Self {
         Self { right: true, ..self }
+    }
+
+    fn painted(&self, colour: bool) -> String {
+        let style = if colour && !self.text.is_empty() { self.style } else { Style::new() };
+        format!("{style}{}{style:#}", self.text)
+    }
+
+    fn characters(&self) -> usize {
+        self.text.chars().count()
     }
 }
 
@@ -94,9 +94,8 @@ impl Terminal {
     }
 
     pub(crate) fn line(&mut self, cells: impl IntoIterator<Item = Cell>) -> io::Result<()> {
-        for Cell { text, style, .. } in cells {
-            let style = if self.colour && !text.is_empty() { style } else { Style::new() };
-            write!(self.out, "{style}{text}{style:#}")?;
+        for cell in cells {
+            self.out.write_all(cell.painted(self.colour).as_bytes())?;
         }
         writeln!(self.out)
     }
@@ -131,22 +130,28 @@ impl Terminal {
     }
 
     fn rows(&mut self, indent: &str, rows: Vec<Vec<Cell>>) -> io::Result<()> {
-        let width = |at: usize| rows.iter().map(|row| row[at].text.width().min(MAX_PADDED)).max();
-        let widths = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).filter_map(width));
-        for row in rows {
-            // Spaces are owed until more text follows, so that no line ends in them.
-            let (mut line, mut owed) = (Vec::new(), indent.len());
-            for (item, width) in row.into_iter().zip(&widths) {
-                let padding = width.saturating_sub(item.text.width());
-                if item.text.is_empty() {
-                    owed += padding + 2;
-                    continue;
+        // `TabWriter` aligns all its columns alike, so numbers are moved to the right beforehand.
+        let number_width = |at: usize| {
+            let numbers = rows.iter().map(|row| &row[at]).filter(|cell| cell.right);
+            numbers.map(Cell::characters).max().unwrap_or(0).min(MAX_PADDED)
+        };
+        let number_widths = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).map(number_width));
+        let mut table = TabWriter::new(Vec::new()).minwidth(0).padding(2);
+        for row in &rows {
+            let mut separator = "\t";
+            for (at, cell) in row.iter().enumerate() {
+                if cell.characters() > MAX_PADDED || at + 1 == row.len() {
+                    separator = "  ";
                 }
-                let (before, after) = if item.right { (padding, 0) } else { (0, padding) };
-                line.extend([cell(" ".repeat(owed + before)), item]);
-                owed = after + 2;
+                let width = if cell.right { number_widths[at] } else { 0 };
+                let padding = width.saturating_sub(cell.characters());
+                write!(table, "{:padding$}{}{separator}", "", cell.painted(self.colour))?;
             }
-            self.line(line)?;
+            writeln!(table)?;
+        }
+        let table = table.into_inner().map_err(|error| io::Error::from(error.error().kind()))?;
+        for line in String::from_utf8_lossy(&table).lines() {
+            writeln!(self.out, "{indent}{}", line.trim_end_matches(' '))?;
         }
         Ok(())
     }

@@ -6,11 +6,7 @@ use std::time::{Duration, SystemTime};
 const END_OF_DATES: u64 = 253_402_300_800;
 
 pub(crate) fn size(bytes: u64) -> String {
-    let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
-    match units.into_iter().find(|(shift, _)| bytes >> shift > 0) {
-        Some((shift, unit)) => format!("{:.1} {unit}", bytes as f64 / f64::from(1 << shift)),
-        None => format!("{bytes} B"),
-    }
+    bytesize::ByteSize(bytes).display().iec().to_string()
 }
 
 /// `1 object` or `2 objects`.

@@ -15,7 +15,7 @@ pub use crate::codec::upgrade::{
     Excerpt, Reading, Resume, Upgrade, contents_as, read_lossy, round_trip, write_described,
     write_typed,
 };
-pub use crate::error::{Step as PathStep, printable};
+pub use crate::error::Step as PathStep;
 pub use crate::shape::{Field, Leaf, Node, Variant};
 use crate::{Class, ClassName, DataError, DataErrorKind, LinkedClass, Value};
 

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Write as _};
 
+use pulse_text::Escaped;
 use serde::{de, ser};
 
 use crate::ClassName;
@@ -83,7 +84,7 @@ impl DataErrorKind {
 impl DataError {
     #[cold]
     pub(crate) fn new(kind: DataErrorKind, cause: impl Display) -> Self {
-        let cause = printable(&cause.to_string());
+        let cause = Escaped(cause).to_string();
         Self(Box::new(Details {
             kind,
             cause,
@@ -267,35 +268,15 @@ impl DataError {
     }
 }
 
-/// Text from a save as it may stand in a message. Files come from strangers, so whatever could end
-/// a line of a log, steer a terminal or reverse the text around it is written as its escape.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for letter in text.chars() {
-        let is_invisible = matches!(
-            letter,
-            '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}'
-        );
-        if letter.is_control() || is_invisible {
-            shown.extend(letter.escape_default());
-        } else {
-            shown.push(letter);
-        }
-    }
-    shown
-}
-
 impl Display for DataError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if self.0.writing { "cannot save " } else { "cannot load " })?;
         match &self.0.class {
-            Some((class, version)) => {
-                write!(f, "`{}` version {version}", printable(class.as_str()))?
-            }
+            Some((class, version)) => write!(f, "`{}` version {version}", Escaped(class))?,
             None => f.write_str("a value")?,
         }
         if !self.0.path.is_empty() {
-            write!(f, " at `{}`", printable(&self.path()))?;
+            write!(f, " at `{}`", Escaped(self.path()))?;
         }
         write!(f, ": {}. {}", self.0.cause, self.advice())
     }

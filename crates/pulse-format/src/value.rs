@@ -210,8 +210,25 @@ impl Fields {
 impl<N: AsRef<str>> FromIterator<(N, Value)> for Fields {
     fn from_iter<I: IntoIterator<Item = (N, Value)>>(pairs: I) -> Self {
         let mut fields = Self::new();
-        for (name, value) in pairs {
+        // `insert` scans for the name, which is quickest for a struct of ordinary size. For one of
+        // thousands of fields from a file it would take quadratic time, so the rest is indexed.
+        const SCANNED_FIELDS: usize = 64;
+        let mut pairs = pairs.into_iter().peekable();
+        for (name, value) in pairs.by_ref().take(SCANNED_FIELDS) {
             fields.insert(name.as_ref(), value);
+        }
+        if pairs.peek().is_none() {
+            return fields;
+        }
+        let names = fields.0.iter().map(|(name, _)| name.clone());
+        let mut places = foldhash::HashMap::from_iter(names.zip(0..));
+        for (name, value) in pairs {
+            let name = Arc::<str>::from(name.as_ref());
+            let place = *places.entry(name.clone()).or_insert(fields.0.len());
+            match fields.0.get_mut(place) {
+                Some((_, earlier)) => *earlier = value,
+                None => fields.0.push((name, value)),
+            }
         }
         fields
     }

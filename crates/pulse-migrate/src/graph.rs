@@ -2,10 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::ops::Range;
 
-use pulse_format::__codec::{DataErrorExt, printable};
+use pulse_format::__codec::DataErrorExt;
 use pulse_format::{Class, ClassName, DataError, DataErrorKind};
+use pulse_text::Escaped;
 
+use crate::redirects::follow_redirects;
+use crate::search::{Edge, Search};
 use crate::{Migration, MigratorError};
 
 /// A class name and a version.
@@ -20,7 +24,7 @@ impl From<Class> for Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` version {}", printable(self.0.as_str()), self.1)
+        write!(f, "`{}` version {}", Escaped(&self.0), self.1)
     }
 }
 
@@ -28,12 +32,21 @@ impl fmt::Display for Key {
 pub(crate) type Way<'a> = Vec<Option<&'a Migration>>;
 
 /// Redirects and migrations, checked. Keys in it have had their redirects followed.
+///
+/// A way is searched for when it is asked for. To keep all of them would take memory that grows
+/// with the cube of a chain's length.
 pub(crate) struct Graph {
     /// From each old name to the end of its chain.
     redirects: BTreeMap<ClassName, ClassName>,
+    /// The reverse of `redirects`.
+    former_names: BTreeMap<ClassName, Vec<ClassName>>,
     migrations: Vec<Migration>,
-    /// For each source, the shortest way to all that it reaches, as places in `migrations`.
-    ways: BTreeMap<Key, BTreeMap<Key, Vec<usize>>>,
+    /// Each key that a migration takes or gives, sorted.
+    keys: Vec<Key>,
+    /// For each of `keys`, the migrations that take it.
+    forwards: Vec<Vec<Edge>>,
+    /// For each of `keys`, the migrations that give it.
+    backwards: Vec<Vec<Edge>>,
     /// The highest version that this build knows of each class.
     newest: BTreeMap<ClassName, u32>,
 }
@@ -44,9 +57,19 @@ impl Graph {
         migrations: Vec<Migration>,
         classes: &[Class],
     ) -> Result<Self, MigratorError> {
-        let redirects = follow_redirects(redirects)?;
-        let mut graph =
-            Self { redirects, migrations, ways: BTreeMap::new(), newest: BTreeMap::new() };
+        let mut graph = Self {
+            redirects: BTreeMap::new(),
+            former_names: BTreeMap::new(),
+            migrations,
+            keys: Vec::new(),
+            forwards: Vec::new(),
+            backwards: Vec::new(),
+            newest: BTreeMap::new(),
+        };
+        for (old, end) in follow_redirects(redirects)? {
+            graph.redirects.insert(old.clone(), end.name.clone());
+            graph.former_names.entry(end.name.clone()).or_default().push(old.clone());
+        }
         let edges = Vec::from_iter(
             graph
                 .migrations
@@ -70,45 +93,56 @@ impl Graph {
             let newest = graph.newest.entry(name.clone()).or_default();
             *newest = (*newest).max(*version);
         }
-        for source in BTreeSet::from_iter(edges.iter().map(|(from, _)| from)) {
-            let ways = graph.search(source, &edges)?;
-            graph.ways.insert(source.clone(), ways);
-        }
+        graph.connect(&edges);
+        graph.refuse_ties()?;
         Ok(graph)
     }
 
-    fn search(
-        &self,
-        source: &Key,
-        edges: &[(Key, Key)],
-    ) -> Result<BTreeMap<Key, Vec<usize>>, MigratorError> {
-        let mut ways = BTreeMap::from([(source.clone(), Vec::new())]);
-        let mut queue = std::collections::VecDeque::from([source]);
-        while let Some(at) = queue.pop_front() {
-            for (place, (_, to)) in edges.iter().enumerate().filter(|(_, (from, _))| from == at) {
-                let way = [&ways[at][..], &[place]].concat();
-                match ways.get(to) {
-                    None => {
-                        ways.insert(to.clone(), way);
-                        queue.push_back(to);
-                    }
-                    Some(other) if other.len() == way.len() => {
-                        let [one, other] = [other, &way].map(|way| {
-                            Vec::from_iter(
-                                way.iter().map(|step| self.migrations[*step].to_string()),
-                            )
-                            .join(", then ")
-                        });
-                        return Err(MigratorError(format!(
-                            "two equally short ways lead from {source} to {to}:\n  {one}\n  {other}\n\
-                             Remove a migration from one of them"
-                        )));
-                    }
-                    Some(_) => {}
-                }
-            }
+    /// `edges` has what each of the migrations takes and gives.
+    fn connect(&mut self, edges: &[(Key, Key)]) {
+        let keys = BTreeSet::from_iter(edges.iter().flat_map(|(from, to)| [from, to]));
+        self.keys = keys.into_iter().cloned().collect();
+        self.forwards = vec![Vec::new(); self.keys.len()];
+        self.backwards = vec![Vec::new(); self.keys.len()];
+        for (migration, (from, to)) in edges.iter().enumerate() {
+            let from = self.keys.partition_point(|key| key < from);
+            let to = self.keys.partition_point(|key| key < to);
+            self.forwards[from].push(Edge { migration, other: to });
+            self.backwards[to].push(Edge { migration, other: from });
         }
-        Ok(ways)
+    }
+
+    /// Two equally short ways part at some key, and are equally short from there too. So only the
+    /// keys that several migrations take need a search, and a plain chain needs none.
+    fn refuse_ties(&self) -> Result<(), MigratorError> {
+        for fork in (0..self.keys.len()).filter(|key| self.forwards[*key].len() > 1) {
+            let search = Search::new(&self.forwards, [fork], None);
+            let Some((end, back)) = search.tie else { continue };
+            let one = search.way_to(end).unwrap_or_default();
+            let mut other = search.way_to(back.other).unwrap_or_default();
+            other.push(back.migration);
+            let [one, other] = [one, other].map(|way| {
+                let steps = way.into_iter().map(|step| self.migrations[step].to_string());
+                Vec::from_iter(steps).join(", then ")
+            });
+            return Err(MigratorError(format!(
+                "two equally short ways lead from {} to {}:\n  {one}\n  {other}\n\
+                 Remove a migration from one of them",
+                self.keys[fork], self.keys[end]
+            )));
+        }
+        Ok(())
+    }
+
+    /// The place in `keys` of one that has had its redirects followed.
+    fn place(&self, key: &Key) -> Option<usize> {
+        self.keys.binary_search(key).ok()
+    }
+
+    /// The places in `keys` of the versions of a class, oldest first.
+    fn versions_of(&self, name: &str) -> Range<usize> {
+        let start = self.keys.partition_point(|key| key.0.as_str() < name);
+        start..self.keys.partition_point(|key| key.0.as_str() <= name)
     }
 
     pub(crate) fn redirected<'a>(&'a self, name: &'a str) -> &'a str {
@@ -123,10 +157,11 @@ impl Graph {
     /// All that `from` leads to, itself first and then by distance.
     pub(crate) fn reach(&self, from: &Key) -> Vec<Key> {
         let from = self.current(from);
-        let Some(ways) = self.ways.get(&from) else { return vec![from] };
-        let mut reached = Vec::from_iter(ways);
-        reached.sort_by_key(|(_, way)| way.len());
-        reached.into_iter().map(|(key, _)| key.clone()).collect()
+        let Some(start) = self.place(&from) else { return vec![from] };
+        let arrivals = Search::new(&self.forwards, [start], None).arrivals.into_iter();
+        let mut reached = Vec::from_iter(arrivals.map(|(key, arrival)| (arrival.distance, key)));
+        reached.sort_unstable();
+        reached.into_iter().map(|(_, key)| self.keys[key].clone()).collect()
     }
 
     /// The nearest wanted key on each way from `from`, with one version for each class. More than one
@@ -145,20 +180,30 @@ impl Graph {
         first
     }
 
-    pub(crate) fn names_leading_to(&self, name: &ClassName) -> BTreeSet<ClassName> {
-        let target = self.redirected(name.as_str());
-        let sources = self.ways.iter().filter(|(_, ways)| ways.keys().any(|key| key.0 == target));
-        let mut names =
-            BTreeSet::from_iter(sources.map(|(key, _)| key.0.clone()).chain([target.into()]));
-        let former = self.redirects.iter().filter(|(_, new)| names.contains(*new));
-        names.extend(Vec::from_iter(former.map(|(old, _)| old.clone())));
+    /// Every class name of which some version leads to one of `classes`, themselves included.
+    pub(crate) fn names_leading_to<'a>(
+        &self,
+        classes: impl IntoIterator<Item = &'a str>,
+    ) -> BTreeSet<ClassName> {
+        let targets = classes.into_iter().map(|name| ClassName::from(self.redirected(name)));
+        let mut names = BTreeSet::from_iter(targets);
+        let starts = names.iter().flat_map(|name| self.versions_of(name.as_str()));
+        let sources = Search::new(&self.backwards, starts, None).arrivals.into_keys();
+        names.extend(sources.map(|key| self.keys[key].0.clone()));
+        let former = names.iter().filter_map(|name| self.former_names.get(name)).flatten();
+        names.extend(Vec::from_iter(former.cloned()));
         names
     }
 
     pub(crate) fn way(&self, from: &Key, to: &Key) -> Option<Way<'_>> {
-        let (from, to) = (self.current(from), self.current(to));
-        let way = if from == to { &[][..] } else { self.ways.get(&from)?.get(&to)? };
-        Some(way.iter().map(|step| Some(&self.migrations[*step])).collect())
+        let from = self.current(from);
+        let to = self.current(to);
+        if from == to {
+            return Some(Vec::new());
+        }
+        let goal = self.place(&to)?;
+        let way = Search::new(&self.forwards, [self.place(&from)?], Some(goal)).way_to(goal)?;
+        Some(way.into_iter().map(|step| Some(&self.migrations[step])).collect())
     }
 
     /// A way that runs every migration it can. One that converts units must not be skipped because
@@ -181,7 +226,10 @@ impl Graph {
                 continue;
             }
             way.push(None);
-            match self.ways.keys().find(|key| key.0 == at.0 && useful(key)) {
+            let later =
+                self.keys.partition_point(|key| *key <= at)..self.versions_of(at.0.as_str()).end;
+            let sources = later.filter(|key| !self.forwards[*key].is_empty());
+            match sources.map(|key| &self.keys[key]).find(|key| useful(key)) {
                 Some(source) => at = source.clone(),
                 None => return way,
             }
@@ -190,9 +238,31 @@ impl Graph {
 
     /// The other versions of the same class from which migrations lead to `to`, oldest first.
     pub(crate) fn versions_leading_to(&self, to: &Key) -> Vec<Key> {
+        let (older, _) = self.search_older_versions(to);
+        older.into_iter().map(|key| self.keys[key].clone()).collect()
+    }
+
+    /// Each migration that lies on the way to `to` from an older version of the same class.
+    pub(crate) fn migrations_leading_to(&self, to: &Key) -> Vec<&Migration> {
+        let (older, mut search) = self.search_older_versions(to);
+        let mut migrations = Vec::new();
+        for mut at in older {
+            // Taking each arrival out ends a way where it joins one that has been listed.
+            while let Some(edge) = search.arrivals.remove(&at).and_then(|arrival| arrival.back) {
+                migrations.push(&self.migrations[edge.migration]);
+                at = edge.other;
+            }
+        }
+        migrations
+    }
+
+    /// The places in `keys` of the older versions that lead to `to`, and the search back from it.
+    fn search_older_versions(&self, to: &Key) -> (Vec<usize>, Search) {
         let to = self.current(to);
-        let older = self.ways.range(Key(to.0.clone(), 0)..to.clone());
-        older.filter(|(_, ways)| ways.contains_key(&to)).map(|(from, _)| from.clone()).collect()
+        let Some(end) = self.place(&to) else { return Default::default() };
+        let search = Search::new(&self.backwards, [end], None);
+        let older = self.versions_of(to.0.as_str()).start..end;
+        (older.filter(|key| search.arrivals.contains_key(key)).collect(), search)
     }
 
     /// Refuses a version that only a later build can have written.
@@ -231,34 +301,4 @@ impl Graph {
         let unlisted = || (class.version() > 1).then(|| Key(class.name().into(), 1));
         same().max_by_key(|key| key.1).cloned().or_else(replaced).or_else(unlisted)
     }
-}
-
-/// From each old name to the end of its chain.
-pub(crate) fn follow_redirects<N: Clone + Ord + fmt::Display>(
-    redirects: &[(N, N)],
-) -> Result<BTreeMap<N, N>, MigratorError> {
-    let mut next = BTreeMap::new();
-    for (old, new) in redirects {
-        if let Some(other) = next.insert(old, new).filter(|other| *other != new) {
-            return Err(MigratorError(format!(
-                "`{old}` is redirected to both `{other}` and `{new}`; keep one"
-            )));
-        }
-    }
-    let end = |old: &N| {
-        let (mut chain, mut at) = (vec![old], old);
-        while let Some(new) = next.get(at) {
-            let looped = chain.contains(new);
-            chain.push(new);
-            if looped {
-                let chain = Vec::from_iter(chain.iter().map(ToString::to_string)).join("` to `");
-                return Err(MigratorError(format!(
-                    "the redirects from `{chain}` form a loop; remove one"
-                )));
-            }
-            at = new;
-        }
-        Ok((old.clone(), at.clone()))
-    };
-    next.keys().copied().map(end).collect()
 }

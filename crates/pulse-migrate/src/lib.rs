@@ -49,8 +49,11 @@ mod panics;
 mod passage;
 mod patch;
 mod plan;
+mod redirects;
 mod reinterpret;
+mod renames;
 mod rule;
+mod search;
 mod trace;
 
 #[doc(hidden)]

@@ -110,7 +110,13 @@ impl Migration {
 
 impl Display for Migration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the migration from {} to {} ({})", self.from, self.to, self.origin)
+        write!(
+            f,
+            "the migration from {} to {} ({})",
+            self.from,
+            self.to,
+            pulse_text::Escaped(&self.origin)
+        )
     }
 }
 

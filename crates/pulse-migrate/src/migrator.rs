@@ -114,7 +114,16 @@ impl Migrator {
 
     /// Every class name of which some version leads to the class `name`, itself included.
     pub fn names_leading_to(&self, name: &ClassName) -> Vec<ClassName> {
-        self.shared.graph.names_leading_to(name).into_iter().collect()
+        self.shared.graph.names_leading_to([name.as_str()]).into_iter().collect()
+    }
+
+    /// [`names_leading_to`](Self::names_leading_to) for many classes in one search.
+    #[doc(hidden)]
+    pub fn names_leading_to_any<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> std::collections::BTreeSet<ClassName> {
+        self.shared.graph.names_leading_to(names)
     }
 
     /// Every kind, scope, tag, key or object that is redirected to this one.

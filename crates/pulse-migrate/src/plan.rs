@@ -16,6 +16,7 @@ use crate::graph::Key;
 use crate::hidden::Hidden;
 use crate::migration::Body;
 use crate::migrator::Shared;
+use crate::renames::Renames;
 use crate::rule::{Edits, Rule};
 use crate::{Change, Migration, advice, passage, reinterpret};
 
@@ -138,6 +139,7 @@ impl Plan {
         };
         let label = if nested.depth == 0 { String::new() } else { format!("<{}>", stored.0) };
         let (mut steps, mut changes, mut after_gap) = (Vec::new(), Vec::new(), false);
+        let rules = Rules::on(&way, class);
         for (place, migration) in way.iter().enumerate() {
             let Some(mut migration) = migration.cloned() else {
                 changes.push(Change::Reinterpreted);
@@ -167,7 +169,7 @@ impl Plan {
                     changes.extend(
                         rule.sets.iter().map(|(path, _)| Change::FilledField(join(&label, path))),
                     );
-                    edits = prepare(rule, &way[place + 1..], class, cx);
+                    edits = rules.prepare(rule, place, cx);
                 }
                 Body::OverValue(_) => {}
             }
@@ -180,8 +182,10 @@ impl Plan {
         for at in 0..steps.len() {
             let is_first =
                 steps[at].intake.is_none() && (at == 0 || steps[at - 1].intake.is_some());
-            let next = steps[at..].iter().find_map(|step| step.intake.as_ref()).unwrap_or(&end);
-            steps[at].is_watched = is_first && next.hidden.is_possible(next.class, cx);
+            if is_first {
+                let next = steps[at..].iter().find_map(|step| step.intake.as_ref()).unwrap_or(&end);
+                steps[at].is_watched = next.hidden.is_possible(next.class, cx);
+            }
         }
         let may_hide = end.nested.depth > 0 && end.hidden.is_possible(class, cx);
         Ok(Self { steps, end, changes: changes.into(), may_hide })
@@ -216,42 +220,40 @@ impl Plan {
     }
 }
 
+/// A typed migration hands its result on from its own frame, so each one recurses. Untyped ones run
+/// in a loop, because a settings file can chain more rules than the stack has room for.
 #[inline]
 fn run_steps(
-    steps: &mut [Step],
+    mut steps: &mut [Step],
     end: &mut Intake,
     mut flow: Flow<'_>,
     cx: &mut Context<'_>,
     last: &mut impl FnMut(&mut Intake, Flow<'_>, &mut Context<'_>) -> Read<()>,
 ) -> Read<()> {
-    let [step, rest @ ..] = steps else { return last(end, flow, cx) };
-    let partly_listed = step.partly_listed.clone();
-    if step.is_watched {
-        let value = flow.into_value(&step.form, cx.limits)?;
-        let next = rest.iter_mut().find_map(|step| step.intake.as_mut());
-        next.unwrap_or(end).hidden.before_edits = Some(value.clone());
-        flow = Flow::Value(value);
-    }
-    step.run(flow, cx, &mut |flow, cx| {
-        if let (Some(shown), Flow::Typed(slot)) = (&partly_listed, &flow) {
-            let next = rest.iter_mut().find_map(|step| step.intake.as_mut());
-            next.unwrap_or(end).relist(shown, &**slot, cx)?;
+    while let [step, rest @ ..] = steps {
+        if let (Body::Typed { run, .. }, Some(intake)) = (&step.migration.body, &mut step.intake) {
+            let partly_listed = &step.partly_listed;
+            return run(&step.migration, intake, flow, cx, &mut |flow, cx| {
+                if let (Some(shown), Flow::Typed(slot)) = (partly_listed, &flow) {
+                    let next = rest.iter_mut().find_map(|step| step.intake.as_mut());
+                    next.unwrap_or(end).relist(shown, &**slot, cx)?;
+                }
+                run_steps(rest, end, flow, cx, last)
+            });
         }
-        run_steps(rest, end, flow, cx, last)
-    })
+        let mut value = flow.into_value(&step.form, cx.limits)?;
+        if step.is_watched {
+            let next = rest.iter_mut().find_map(|step| step.intake.as_mut());
+            next.unwrap_or(end).hidden.before_edits = Some(value.clone());
+        }
+        step.edit(&mut value)?;
+        flow = Flow::Value(value);
+        steps = rest;
+    }
+    last(end, flow, cx)
 }
 
 impl Step {
-    #[inline]
-    fn run(&mut self, flow: Flow<'_>, cx: &mut Context<'_>, next: &mut Next<'_>) -> Read<()> {
-        if let (Body::Typed { run, .. }, Some(intake)) = (&self.migration.body, &mut self.intake) {
-            return run(&self.migration, intake, flow, cx, next);
-        }
-        let mut value = flow.into_value(&self.form, cx.limits)?;
-        self.edit(&mut value)?;
-        next(Flow::Value(value), cx)
-    }
-
     /// Runs a migration that needs no type.
     pub(crate) fn edit(&self, value: &mut Value) -> Read<()> {
         match &self.migration.body {
@@ -284,25 +286,43 @@ fn classes_after(
     trace.classes().chain(trace.wrapped()).chain([new]).map(Key::from).collect()
 }
 
-/// Fits a rule's paths and values to the next type that the record becomes.
-fn prepare(rule: &mut Rule, rest: &[Option<&Migration>], end: Class, cx: &Context<'_>) -> Edits {
-    let (mut later, mut class) = (Vec::new(), end);
-    for migration in rest.iter().flatten() {
-        match &migration.body {
-            Body::Rule(rule) => later.push(rule),
-            Body::OverValue(_) => {}
-            Body::Typed { old, .. } => {
-                class = *old;
-                break;
+/// The rules on a way, and the types that their results become.
+struct Rules<'a> {
+    renames: Renames<'a>,
+    /// The place on the way of each typed migration, with its old type.
+    typed: Vec<(usize, Class)>,
+    /// The length of the way, with the type at its end.
+    end: (usize, Class),
+}
+
+impl<'a> Rules<'a> {
+    fn on(way: &[Option<&'a Migration>], end: Class) -> Self {
+        let mut rules = Vec::new();
+        let mut typed = Vec::new();
+        for (place, migration) in way.iter().enumerate() {
+            match migration.map(|migration| &migration.body) {
+                Some(Body::Rule(rule)) => rules.push((place, rule)),
+                Some(Body::Typed { old, .. }) => typed.push((place, *old)),
+                Some(Body::OverValue(_)) | None => {}
             }
         }
+        Self { renames: Renames::new(rules), typed, end: (way.len(), end) }
     }
-    let follow = |path: &str| later.iter().fold(path.to_owned(), |path, rule| rule.follow(&path));
-    let trace = cx.shared.trace(class);
-    for (path, literal) in &mut rule.sets {
-        trace.type_literal(&follow(path), literal);
+
+    /// Fits the paths and values of the rule at `place` to the next type that the record becomes.
+    fn prepare(&self, rule: &mut Rule, place: usize, cx: &Context<'_>) -> Edits {
+        let next_typed = self.typed.iter().find(|(typed, _)| *typed > place);
+        let (until, class) = *next_typed.unwrap_or(&self.end);
+        let follow = |path: &str| self.renames.follow(path, place + 1..until);
+        let trace = cx.shared.trace(class);
+        for (path, literal) in &mut rule.sets {
+            trace.type_literal(&follow(path), literal);
+        }
+        let passage = |holder: &str, next: &str, is_last| {
+            passage::find(&trace, &follow(holder), next, is_last)
+        };
+        rule.prepare(&passage, cx.limits.max_depth())
     }
-    rule.prepare(&|holder, next, is_last| passage::find(&trace, &follow(holder), next, is_last))
 }
 
 /// Where a record becomes a typed value.

@@ -5,6 +5,7 @@ use pulse_format::{ClassName, Fields, Value};
 use crate::Migration;
 use crate::migration::Body;
 use crate::passage::Passage;
+use crate::renames::Renames;
 
 /// The edits of a rule in the settings. A path passes through options, and through every item of a
 /// list or map on its way. Dropping or renaming a field that a record lacks does nothing.
@@ -27,28 +28,25 @@ impl Rule {
         Migration::between(from, to, Body::Rule(self))
     }
 
-    /// Where the field at `path` is afterwards.
-    pub(crate) fn follow(&self, path: &str) -> String {
-        let moved = self.renames.iter().find_map(|(old, new)| {
-            let rest = path.strip_prefix(old)?;
-            (rest.is_empty() || rest.starts_with('.')).then(|| format!("{new}{rest}"))
-        });
-        moved.unwrap_or_else(|| path.to_owned())
-    }
-
     /// `passage` takes the path of a field after this rule, the next name, and if that is the last.
-    pub(crate) fn prepare(&self, passage: &dyn Fn(&str, &str, bool) -> Passage) -> Edits {
+    pub(crate) fn prepare(
+        &self,
+        passage: &dyn Fn(&str, &str, bool) -> Passage,
+        max_depth: u32,
+    ) -> Edits {
+        let own_renames = Renames::new([(0, self)]);
         let path = |text: &str, is_old: bool| {
             let names = Vec::from_iter(text.split('.'));
             let steps = names.iter().enumerate().map(|(at, name)| {
                 let holder = names[..at].join(".");
-                let holder = if is_old { self.follow(&holder) } else { holder };
+                let holder = if is_old { own_renames.follow(&holder, 0..1) } else { holder };
                 ((*name).to_owned(), passage(&holder, name, at + 1 == names.len()))
             });
             Path { text: text.to_owned(), steps: steps.collect() }
         };
         let renames = self.renames.iter().map(|(old, new)| (path(old, true), path(new, false)));
         Edits {
+            max_depth,
             drops: self.drops.iter().map(|old| path(old, true)).collect(),
             renames: renames.collect(),
             sets: self.sets.iter().map(|(new, value)| (path(new, false), value.clone())).collect(),
@@ -62,6 +60,7 @@ pub(crate) struct Edits {
     drops: Vec<Path>,
     renames: Vec<(Path, Path)>,
     sets: Vec<(Path, Value)>,
+    max_depth: u32,
 }
 
 struct Path {
@@ -104,7 +103,15 @@ impl Edits {
             Vec::from_iter(self.renames.iter().map(|(old, new)| (old, new, take(value, old))));
         moved.retain(|(.., taken)| taken.iter().any(Option::is_some));
         moved.sort_by_key(|(_, new, _)| new.steps.len());
-        for (old, ..) in &moved {
+        for (old, new, taken) in &moved {
+            // A chain of rules could otherwise nest a value until dropping it overflows the stack.
+            let is_too_deep = |field| has_structs_below(field, self.max_depth);
+            if new.steps.len() > old.steps.len() && taken.iter().flatten().any(is_too_deep) {
+                return Err(format!(
+                    "`{}` is nested over the limit of {} levels; raise `Limits::with_max_depth`",
+                    old.text, self.max_depth
+                ));
+            }
             prune(value, old);
         }
         for (Path { text: old, .. }, Path { text: new, steps }, taken) in moved {
@@ -143,6 +150,12 @@ impl Edits {
 
 fn depth(path: &str) -> usize {
     path.matches('.').count()
+}
+
+/// Whether `value` has a struct in a struct, and so on, more than `levels` deep.
+fn has_structs_below(value: &Value, levels: u32) -> bool {
+    let Value::Struct(fields) = value else { return false };
+    levels == 0 || fields.iter().any(|(_, field)| has_structs_below(field, levels - 1))
 }
 
 fn take(value: &mut Value, path: &Path) -> Vec<Option<Value>> {

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use pulse_text::Escaped;
+
 use crate::{Report, json};
 
 /// A folder of reports, named `pulse-report-000001.json` and so on.
@@ -17,7 +19,7 @@ pub struct ReportFolder {
 
 /// Why a report could not be written, or the folder not be listed or tidied.
 #[derive(Debug, thiserror::Error)]
-#[error("could not {action} {}: {cause}", path.display())]
+#[error("could not {action} {}: {cause}", Escaped(path.display()))]
 pub struct FolderError {
     action: &'static str,
     path: PathBuf,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use pulse_text::{Escaped, without_byte_order_mark};
 use serde::{Deserialize, Serialize};
 
 use crate::Report;
@@ -17,6 +18,16 @@ pub enum ParseError {
         /// What is wrong, with line and column. Control codes are escaped.
         reason: String,
     },
+    /// The text is longer than the reader allows.
+    #[error(
+        "this report is larger than the limit of {limit} bytes; raise it with \
+         `Report::from_json_with_limit`"
+    )]
+    #[non_exhaustive]
+    TooLarge {
+        /// The most bytes that were allowed.
+        limit: u64,
+    },
     /// A later release wrote it.
     #[error(
         "this report has format version {version}, and this release of Pulse reads up to {}; \
@@ -31,6 +42,9 @@ pub enum ParseError {
 }
 
 impl Report {
+    /// The most bytes that [`from_json`](Self::from_json) reads.
+    pub const DEFAULT_MAX_BYTES: u64 = 16 << 20;
+
     /// The report as indented JSON, ending in a line break.
     pub fn to_json(&self) -> String {
         let json = serde_json::to_string_pretty(self);
@@ -39,6 +53,11 @@ impl Report {
 
     /// Reads what [`to_json`](Self::to_json) wrote. A byte-order mark and unknown keys are ignored.
     pub fn from_json(text: &str) -> Result<Self, ParseError> {
+        Self::from_json_with_limit(text, Self::DEFAULT_MAX_BYTES)
+    }
+
+    /// Like [`from_json`](Self::from_json), for text of up to `max_bytes`.
+    pub fn from_json_with_limit(text: &str, max_bytes: u64) -> Result<Self, ParseError> {
         /// The part that every version shares.
         #[derive(Deserialize)]
         struct Envelope {
@@ -46,10 +65,12 @@ impl Report {
             version: u32,
         }
 
-        let text = text.trim_start_matches('\u{feff}');
-        let invalid = |error: serde_json::Error| ParseError::Invalid {
-            reason: crate::text::Escaped(error).to_string(),
-        };
+        if text.len() as u64 > max_bytes {
+            return Err(ParseError::TooLarge { limit: max_bytes });
+        }
+        let text = without_byte_order_mark(text);
+        let invalid =
+            |error: serde_json::Error| ParseError::Invalid { reason: Escaped(error).to_string() };
         let Envelope { format: Format::PulseReport, version } =
             serde_json::from_str(text).map_err(invalid)?;
         Version::try_from(version)?;

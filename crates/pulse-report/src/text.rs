@@ -1,9 +1,11 @@
 //! A report as text for a terminal or a log.
 
-use std::fmt::{self, Display, Formatter, Write};
-use std::time::Duration;
+use std::fmt::{self, Display, Formatter};
+use std::time::{Duration, SystemTime};
 
-use crate::{AppliedClass, Outcome, Problem, Report};
+use pulse_text::{Escaped, EscapedLines};
+
+use crate::{AppliedClass, Outcome, Problem, ProblemKind, Report};
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -34,7 +36,7 @@ fn write_summary(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
     let time = millis(report.total_time());
     match report.outcome() {
         Outcome::Succeeded => write!(f, " succeeded in {time}")?,
-        Outcome::Failed(message) => write!(f, " failed after {time}: {}", Escaped(message))?,
+        Outcome::Failed(message) => write!(f, " failed after {time}: {}", EscapedLines(message))?,
         Outcome::Aborted => write!(f, " was aborted after {time}")?,
     }
     write!(f, "\n  started  {}", utc(report.started_unix_ms / 1000))?;
@@ -53,7 +55,12 @@ fn write_problem(f: &mut Formatter<'_>, problem: &Problem, report: &Report) -> f
         Outcome::Failed(error) if error.starts_with(problem.message()) => "the error above",
         _ => problem.message(),
     };
-    write!(f, "{}: {}{}", problem.kind(), Escaped(message), times(problem.count()))?;
+    // Only a mismatch offers code to paste, so a line break in any other message is part of a name.
+    let message: &dyn Display = match problem.kind() {
+        ProblemKind::Mismatch => &EscapedLines(message),
+        _ => &Escaped(message),
+    };
+    write!(f, "{}: {message}{}", problem.kind(), times(problem.count()))?;
     list(f, "\n    class   ", problem.class())?;
     list(f, "\n    field   ", problem.field())?;
     problem.objects().iter().try_for_each(|id| write!(f, "\n    object  {}", Escaped(id)))
@@ -108,39 +115,11 @@ fn times(count: u64) -> String {
 }
 
 pub(crate) fn utc(unix_seconds: u64) -> String {
-    const DAYS_IN_400_YEARS: u64 = 146_097;
-    let (days, second) = (unix_seconds / 86_400, unix_seconds % 86_400);
-    let (mut year, mut month) = (1970 + days / DAYS_IN_400_YEARS * 400, 1);
-    let mut day = days % DAYS_IN_400_YEARS;
-    loop {
-        let length = match month {
-            2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
-            2 => 28,
-            4 | 6 | 9 | 11 => 30,
-            _ => 31,
-        };
-        if day < length {
-            break;
-        }
-        day -= length;
-        (year, month) = if month == 12 { (year + 1, 1) } else { (year, month + 1) };
+    /// The first second of the year 10000, from which on `humantime` has no dates.
+    const END_OF_DATES: u64 = 253_402_300_800;
+    if unix_seconds >= END_OF_DATES {
+        return "after the year 9999".into();
     }
-    let (hour, minute, second) = (second / 3600, second / 60 % 60, second % 60);
-    format!("{year}-{month:02}-{:02} {hour:02}:{minute:02}:{second:02} UTC", day + 1)
-}
-
-/// Prints text that may come from a stranger's save, so that it cannot drive the terminal, start a
-/// line of its own or reverse the text around it.
-pub(crate) struct Escaped<T>(pub(crate) T);
-
-impl<T: Display> Display for Escaped<T> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.to_string().chars().try_for_each(|c| {
-            if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-                write!(f, "{}", c.escape_default())
-            } else {
-                f.write_char(c)
-            }
-        })
-    }
+    let time = SystemTime::UNIX_EPOCH + Duration::from_secs(unix_seconds);
+    humantime::format_rfc3339_seconds(time).to_string().replace('T', " ").replace('Z', " UTC")
 }

@@ -204,6 +204,7 @@ impl StoreError {
 impl fmt::Display for StoreError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Details { action, slot, cause } = &*self.0;
+        let cause = pulse_text::Escaped(cause);
         match slot {
             Some(slot) => write!(f, "cannot {action} slot {slot:?}: {cause}"),
             None => write!(f, "cannot {action}: {cause}"),

@@ -108,7 +108,8 @@ impl KeptFile {
         &self.file_name
     }
 
-    pub(crate) fn number(&self) -> u32 {
+    /// Its place among the kept files of its slot. The one that was set aside last has the highest.
+    pub fn number(&self) -> u32 {
         self.number
     }
 

@@ -1,11 +1,12 @@
 //! Slot names, and the file names that stand for them.
 
 use std::cmp::Ordering;
-use std::fmt::{self, Write};
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 use std::sync::Arc;
 
+use percent_encoding::{percent_decode_str, percent_encode_byte};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -104,9 +105,7 @@ impl SlotName {
             if plain && !is_also_escaped(c) {
                 stem.push(c);
             } else {
-                for byte in c.encode_utf8(&mut [0; 4]).bytes() {
-                    let _ = write!(stem, "%{byte:02X}");
-                }
+                stem.extend(c.encode_utf8(&mut [0; 4]).bytes().map(percent_encode_byte));
             }
         }
         stem
@@ -114,21 +113,8 @@ impl SlotName {
 
     /// The reverse of [`stem`](Self::stem). It takes any text, since players rename files by hand.
     pub(crate) fn from_stem(stem: &str) -> Self {
-        let digit = |byte: &u8| char::from(*byte).to_digit(16);
-        let mut bytes = Vec::with_capacity(stem.len());
-        let mut rest = stem.as_bytes();
-        while let [first, tail @ ..] = rest {
-            if let [b'%', high, low, tail @ ..] = rest
-                && let (Some(high), Some(low)) = (digit(high), digit(low))
-            {
-                bytes.push((high * 16 + low) as u8);
-                rest = tail;
-            } else {
-                bytes.push(*first);
-                rest = tail;
-            }
-        }
-        Self::unchecked(str::from_utf8(&bytes).unwrap_or(stem))
+        let decoded = percent_decode_str(stem).decode_utf8();
+        Self::unchecked(decoded.as_deref().unwrap_or(stem))
     }
 }
 

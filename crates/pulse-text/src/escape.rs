@@ -22,6 +22,45 @@ impl<T: Display> Display for Escaped<T> {
     }
 }
 
+/// Shows a message that may have several lines, such as one that offers code to paste.
+///
+/// Each line is [`Escaped`], and all but the first are indented, so that none can pass for an entry
+/// of a log or a heading of a report. Whoever writes the message must escape the names in it. A
+/// message with any other control code was not written that way, and so is shown on one line.
+///
+/// ```
+/// use pulse_text::EscapedLines;
+///
+/// assert_eq!(EscapedLines("add:\nfn a() {}").to_string(), "add:\n    fn a() {}");
+/// assert_eq!(EscapedLines("a\r\nb").to_string(), r"a\r\nb");
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct EscapedLines<T>(pub T);
+
+impl<T: Display> Display for EscapedLines<T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let message = self.0.to_string();
+        if message.contains(|character: char| character.is_control() && character != '\n') {
+            return Escaped(message).fmt(f);
+        }
+        for (index, line) in message.split('\n').enumerate() {
+            if index > 0 {
+                f.write_str(if line.is_empty() { "\n" } else { "\n    " })?;
+            }
+            Escaped(line).fmt(f)?;
+        }
+        Ok(())
+    }
+}
+
+/// The start of `text`, [`Escaped`], for a message that quotes something of any length.
+pub fn excerpt(text: &str, max_characters: usize) -> String {
+    match text.char_indices().nth(max_characters) {
+        Some((end, _)) => format!("{}…", Escaped(&text[..end])),
+        None => Escaped(text).to_string(),
+    }
+}
+
 /// Whether [`Escaped`] replaces this character: a control code, or one that cannot be seen.
 ///
 /// The two joiners, U+200C and U+200D, are kept, because Persian words and many emoji need them.

@@ -117,13 +117,15 @@ impl Outside {
 
 /// The workspace's own lines for the other people's crates that some code names.
 fn foreign_dependencies(code: &str) -> Result<String> {
-    let manifest = fs::read_to_string(cargo::root().join("Cargo.toml"))?;
-    let table = manifest.lines().skip_while(|line| *line != "[workspace.dependencies]").skip(1);
+    let manifest: toml::Table = fs::read_to_string(cargo::root().join("Cargo.toml"))?.parse()?;
+    let table = manifest.get("workspace").and_then(|it| it.get("dependencies")?.as_table());
     let words = Vec::from_iter(code.split(|it: char| !it.is_alphanumeric() && !"_:".contains(it)));
-    let is_named = |line: &&str| {
-        let path = format!("{}::", line.split(' ').next().unwrap_or_default().replace('-', "_"));
-        !line.contains("path =") && words.iter().any(|word| word.starts_with(&path))
-    };
-    let lines = table.take_while(|line| !line.starts_with('[')).filter(is_named);
-    Ok(lines.map(|line| format!("{line}\n")).collect())
+    let mut lines = String::new();
+    for (name, dependency) in table.ok_or("Cargo.toml has no `workspace.dependencies`")? {
+        let path = format!("{}::", name.replace('-', "_"));
+        if dependency.get("path").is_none() && words.iter().any(|word| word.starts_with(&path)) {
+            lines += &format!("{name} = {dependency}\n");
+        }
+    }
+    Ok(lines)
 }

@@ -6,15 +6,14 @@ use std::path::Path;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
-/// What a manifest's lines need, outside its tests: the first word of each.
+/// What a manifest needs outside its tests, on any target.
 fn dependencies(folder: &Path) -> BTreeSet<String> {
     let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap();
-    let tables = manifest.split("\n[").filter_map(|table| table.split_once("]\n"));
-    let needed =
-        tables.filter(|(name, _)| *name == "dependencies" || name.ends_with(".dependencies"));
-    let names =
-        needed.flat_map(|(_, lines)| lines.lines()).filter_map(|it| it.split([' ', '.']).next());
-    names.map(str::to_owned).collect()
+    let manifest: toml::Value = toml::from_str(&manifest).unwrap();
+    let targets = manifest.get("target").and_then(toml::Value::as_table);
+    let sections = targets.into_iter().flat_map(toml::Table::values).chain([&manifest]);
+    let tables = sections.filter_map(|section| section.get("dependencies")?.as_table());
+    tables.flat_map(toml::Table::keys).cloned().collect()
 }
 
 fn crates() -> BTreeMap<String, BTreeSet<String>> {

@@ -45,8 +45,8 @@ fn a_door_whose_file_loads_after_the_save_gets_its_state() {
 #[test]
 fn a_mistake_in_a_file_fails_its_load_with_the_place_and_the_cause() {
     let misspelt = DOOR.replace("state: \"Open\"", "state: \"Opne\"").into_bytes();
-    let utf16 = format!("\u{feff}{DOOR}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for (file, causes) in [(misspelt, ["line 4", "`Open`"]), (utf16, ["not UTF-8", "save it as"])] {
+    let latin1 = b"(\n// caf\xe9\n)".to_vec();
+    for (file, causes) in [(misspelt, ["line 4", "`Open`"]), (latin1, ["line 2", "as UTF-8"])] {
         let folder = tempfile::tempdir().unwrap();
         let (mut game, handle) = loading(folder.path(), &file);
         let error = finish_loading(&mut game, &handle).unwrap_err();

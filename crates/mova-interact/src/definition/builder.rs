@@ -67,9 +67,9 @@ impl DefinitionBuilder {
     fn declare(&mut self, path: &str) -> &mut Named<TargetState> {
         let index = self.targets.find(path).unwrap_or_else(|| {
             self.targets.push(path, Named::default());
-            self.targets.0.len() - 1
+            self.targets.len() - 1
         });
-        &mut self.targets.0[index].1
+        &mut self.targets[index]
     }
 }
 

@@ -31,7 +31,7 @@ pub(super) fn definition(written: &DefinitionBuilder) -> Result<Definition> {
         find_all(&groups, "group", steps, at)
     })?;
     let autoplay = find_all(&groups, "group", &written.autoplay, &Place::top("autoplay"))?;
-    if targets.0.is_empty() && groups.0.is_empty() {
+    if targets.len() + groups.len() == 0 {
         return Err(Place::default().error("it is empty; add a target or a group"));
     }
     Ok(Definition(Arc::new(Compiled { targets, groups, cycles, autoplay })))
@@ -69,7 +69,7 @@ fn target(path: &str, states: &Named<TargetState>, at: &Place) -> Result<Named<T
     if path != "." && path.split('/').any(|step| matches!(step, "" | "." | "..")) {
         return Err(at.error("a path is names joined by `/`, or `.` alone for the actor itself"));
     }
-    let mut states = each(states, at, |name, state, at| {
+    let states = each(states, at, |name, state, at| {
         if name.starts_with('@') {
             return Err(at.error(format!("names with `@` are kept for `{ZERO}`; choose another")));
         }
@@ -80,8 +80,8 @@ fn target(path: &str, states: &Named<TargetState>, at: &Place) -> Result<Named<T
         }
         Ok(*state)
     })?;
-    states.0.insert(0, (ZERO.into(), TargetState::relative()));
-    Ok(states)
+    let states = states.iter().map(|(name, state)| (name, *state));
+    Ok([(ZERO, TargetState::relative())].into_iter().chain(states).collect())
 }
 
 fn group(written: &Group, targets: &Targets, at: &Place) -> Result<Timeline> {

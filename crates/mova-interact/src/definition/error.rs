@@ -1,6 +1,11 @@
 use std::{fmt, path::Path};
 
+use pulse_text::{Escaped, excerpt};
+
 use crate::suggestion::{Hint, nearest};
+
+/// The most characters of a name that a message repeats.
+pub(super) const MAX_QUOTED: usize = 200;
 
 /// A mistake in a definition: where it is, what is wrong, and what was probably meant.
 #[derive(Clone, PartialEq, Eq)]
@@ -28,7 +33,7 @@ impl fmt::Display for DefinitionError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("invalid definition")?;
         if let Some(file) = &self.file {
-            write!(f, " {}", file.display())?;
+            write!(f, " {}", Escaped(file.display()))?;
         }
         if let Some((line, column)) = self.line_and_column {
             write!(f, " at line {line}, column {column}")?;
@@ -37,11 +42,14 @@ impl fmt::Display for DefinitionError {
             match key {
                 Key::Field(field) if depth == 0 => write!(f, " in {field}")?,
                 Key::Field(field) => write!(f, ".{field}")?,
+                Key::Name(name) if name.len() > MAX_QUOTED => {
+                    write!(f, "[\"{}\"]", excerpt(name, MAX_QUOTED))?
+                }
                 Key::Name(name) => write!(f, "[{name:?}]")?,
                 Key::Index(index) => write!(f, "[{index}]")?,
             }
         }
-        write!(f, ": {}", self.problem)
+        write!(f, ": {}", Escaped(&self.problem))
     }
 }
 
@@ -103,6 +111,7 @@ impl Place {
         known: impl IntoIterator<Item = &'a str>,
     ) -> DefinitionError {
         let suggestion = nearest(name, known);
+        let name = excerpt(name, MAX_QUOTED);
         let error = self.error(format!("unknown {what} `{name}`{}", Hint(&suggestion)));
         DefinitionError { suggestion, ..error }
     }

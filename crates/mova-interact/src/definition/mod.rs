@@ -3,6 +3,8 @@
 mod builder;
 mod compile;
 mod error;
+mod limits;
+mod named;
 mod text;
 
 use std::{path::Path, sync::Arc};
@@ -10,6 +12,8 @@ use std::{path::Path, sync::Arc};
 pub(crate) use builder::Repeat;
 pub use builder::{Action, DefinitionBuilder, Group, TargetState};
 pub use error::DefinitionError;
+pub use limits::DefinitionLimits;
+pub(crate) use named::Named;
 
 use crate::timeline::Timeline;
 
@@ -33,18 +37,54 @@ impl Definition {
     ///
     /// # Errors
     ///
-    /// On the first mistake, with its line and column.
+    /// On the first mistake, with its line and column, or past the default [`DefinitionLimits`].
     pub fn from_ron(text: &str) -> Result<Self, DefinitionError> {
-        text::read(text)
+        Self::from_ron_with_limits(text, &DefinitionLimits::default())
     }
 
-    /// Reads a definition from a RON file in UTF-8.
+    /// Reads a definition from RON, under other limits than the default ones.
+    ///
+    /// # Errors
+    ///
+    /// As [`from_ron`](Self::from_ron).
+    pub fn from_ron_with_limits(
+        text: &str,
+        limits: &DefinitionLimits,
+    ) -> Result<Self, DefinitionError> {
+        text::read_str(text, limits)
+    }
+
+    /// Reads a definition from the bytes of a RON file, in UTF-8 or in UTF-16 with a byte-order mark.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are not text, or as [`from_ron`](Self::from_ron).
+    pub fn from_ron_bytes(
+        bytes: &[u8],
+        limits: &DefinitionLimits,
+    ) -> Result<Self, DefinitionError> {
+        text::read_bytes(bytes, limits)
+    }
+
+    /// Reads a definition from a RON file, in UTF-8 or in UTF-16 with a byte-order mark.
     ///
     /// # Errors
     ///
     /// If the file cannot be read, or as [`from_ron`](Self::from_ron). The error names the file.
     pub fn from_ron_file(path: impl AsRef<Path>) -> Result<Self, DefinitionError> {
-        text::read_file(path.as_ref())
+        Self::from_ron_file_with_limits(path, &DefinitionLimits::default())
+    }
+
+    /// Reads a definition from a RON file, under other limits than the default ones.
+    ///
+    /// # Errors
+    ///
+    /// As [`from_ron_file`](Self::from_ron_file).
+    pub fn from_ron_file_with_limits(
+        path: impl AsRef<Path>,
+        limits: &DefinitionLimits,
+    ) -> Result<Self, DefinitionError> {
+        text::read_file(path.as_ref(), limits)
     }
 
     /// The paths of the targets, in the order written.
@@ -72,44 +112,4 @@ pub(crate) struct Compiled {
     /// The groups of each cycle; never none.
     pub(crate) cycles: Named<Vec<usize>>,
     pub(crate) autoplay: Vec<usize>,
-}
-
-/// Values with names, in the order written. There are few, so a search is a scan.
-#[derive(Clone, Debug)]
-pub(crate) struct Named<T>(Vec<(Arc<str>, T)>);
-
-impl<T> Named<T> {
-    fn push(&mut self, name: &str, value: T) {
-        self.0.push((name.into(), value));
-    }
-
-    pub(crate) fn find(&self, name: &str) -> Option<usize> {
-        self.names().position(|known| known == name)
-    }
-
-    pub(crate) fn name(&self, index: usize) -> &Arc<str> {
-        &self.0[index].0
-    }
-
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.iter().map(|(name, _)| name)
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
-        self.0.iter().map(|(name, value)| (&**name, value))
-    }
-}
-
-impl<T> Default for Named<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> std::ops::Index<usize> for Named<T> {
-    type Output = T;
-
-    fn index(&self, index: usize) -> &T {
-        &self.0[index].1
-    }
 }

@@ -1,7 +1,8 @@
 //! The RON form of a definition.
 
-use std::{cell::Cell, fmt, fs, io, marker::PhantomData, path::Path};
+use std::{cell::Cell, fmt, marker::PhantomData, path::Path};
 
+use pulse_text::{ReadError, check_size, excerpt, without_byte_order_mark};
 use ron::{Options, error::SpannedError, extensions::Extensions};
 use serde::{
     Deserialize, Deserializer,
@@ -9,33 +10,57 @@ use serde::{
 };
 
 use super::{
-    Action, Definition, DefinitionBuilder, DefinitionError, Group, Named, Repeat, TargetState,
-    error::{Key, Place},
+    Action, Definition, DefinitionBuilder, DefinitionError, DefinitionLimits, Group, Named, Repeat,
+    TargetState,
+    error::{Key, MAX_QUOTED, Place},
 };
 use crate::Easing;
 
-pub(super) fn read_file(path: &Path) -> Result<Definition, DefinitionError> {
-    let text = fs::read_to_string(path).map_err(|cause| {
-        Place::default().error(match cause.kind() {
-            io::ErrorKind::InvalidData => "the file is not UTF-8; save it in that encoding".into(),
-            _ => format!("the file cannot be read: {cause}"),
-        })
-    });
-    text.and_then(|text| read(&text)).map_err(|mut error| {
+/// The form of a definition is fixed and far shallower, so no game needs to raise this.
+const MAX_DEPTH: usize = 128;
+
+type Read<T> = Result<T, DefinitionError>;
+
+pub(super) fn read_file(path: &Path, limits: &DefinitionLimits) -> Read<Definition> {
+    let text = pulse_text::read_file(path, limits.max_bytes()).map_err(unreadable);
+    text.and_then(|text| parse(&text, limits)).map_err(|mut error| {
         error.file = Some(path.into());
         error
     })
 }
 
-pub(super) fn read(text: &str) -> Result<Definition, DefinitionError> {
+pub(super) fn read_bytes(bytes: &[u8], limits: &DefinitionLimits) -> Read<Definition> {
+    check_size(bytes.len() as u64, limits.max_bytes()).map_err(unreadable)?;
+    parse(&pulse_text::decode(bytes).map_err(unreadable)?, limits)
+}
+
+pub(super) fn read_str(text: &str, limits: &DefinitionLimits) -> Read<Definition> {
+    check_size(text.len() as u64, limits.max_bytes()).map_err(unreadable)?;
+    parse(without_byte_order_mark(text), limits)
+}
+
+fn unreadable(error: ReadError) -> DefinitionError {
+    Place::default().error(match error {
+        ReadError::Io(cause) => format!("the file cannot be read: {cause}"),
+        ReadError::TooLarge { .. } => {
+            format!("{error}; raise it with `DefinitionLimits::with_max_bytes`")
+        }
+        _ => error.to_string(),
+    })
+}
+
+fn parse(text: &str, limits: &DefinitionLimits) -> Read<Definition> {
     // RON ends a comment only at a line feed, even the last one in a file.
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n") + "\n";
+    let text = text.replace("\r\n", "\n").replace('\r', "\n") + "\n";
     if text.trim().is_empty() {
         return DefinitionBuilder::default().build();
     }
-    let options = Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
+    let options = Options::default()
+        .with_default_extension(Extensions::IMPLICIT_SOME)
+        .with_recursion_limit(MAX_DEPTH);
     let written: DefinitionText = options.from_str(&text).map_err(syntax_error)?;
-    DefinitionBuilder::from(written).build().map_err(|mut error| {
+    let checked = written.check_names(limits);
+    checked.and_then(|()| DefinitionBuilder::from(written).build()).map_err(|mut error| {
         let found = Cell::new(false);
         let stop = options.from_str_seed(&text, Seek { keys: &error.place.0, found: &found }).err();
         error.line_and_column = stop.filter(|_| found.get()).map(|stop| line_and_column(&stop));
@@ -57,7 +82,7 @@ fn syntax_error(cause: SpannedError) -> DefinitionError {
             let what = outer.as_deref().unwrap_or("choice").to_lowercase();
             top.unknown(&what, found, expected.iter().copied())
         }
-        other => top.error(other.to_string()),
+        other => top.error(excerpt(&other.to_string(), 2 * MAX_QUOTED)),
     };
     error.line_and_column = Some(line_and_column(&cause));
     error
@@ -66,10 +91,33 @@ fn syntax_error(cause: SpannedError) -> DefinitionError {
 #[derive(Default, Deserialize)]
 #[serde(rename = "Definition", default, deny_unknown_fields)]
 struct DefinitionText {
-    targets: Named<Named<StateText>>,
-    groups: Named<GroupText>,
-    cycles: Named<Vec<String>>,
+    targets: Entries<Entries<StateText>>,
+    groups: Entries<GroupText>,
+    cycles: Entries<Vec<String>>,
     autoplay: Vec<String>,
+}
+
+impl DefinitionText {
+    /// Holds the names that it defines against the limits. Any other name either refers to one of
+    /// these or is an event's, which is only passed on.
+    fn check_names(&self, limits: &DefinitionLimits) -> Read<()> {
+        let states: usize = self.targets.0.iter().map(|(_, states)| states.0.len()).sum();
+        let count = self.targets.0.len() + states + self.groups.0.len() + self.cycles.0.len();
+        if count > limits.max_names() {
+            return Err(Place::default().error(format!(
+                "it defines {count} names, which is over the limit of {}; raise it with \
+                 `DefinitionLimits::with_max_names`",
+                limits.max_names()
+            )));
+        }
+        let targets = Place::top("targets");
+        self.targets.check_lengths(&targets, limits)?;
+        for (path, states) in &self.targets.0 {
+            states.check_lengths(&targets.name(path), limits)?;
+        }
+        self.groups.check_lengths(&Place::top("groups"), limits)?;
+        self.cycles.check_lengths(&Place::top("cycles"), limits)
+    }
 }
 
 #[derive(Deserialize)]
@@ -113,7 +161,7 @@ impl From<DefinitionText> for DefinitionBuilder {
                 actions: actions.into_iter().map(Action::from).collect(),
                 carry,
             }),
-            cycles,
+            cycles: cycles.map(|groups| groups),
             autoplay,
         }
     }
@@ -152,34 +200,53 @@ impl From<ActionText> for Action {
     }
 }
 
-impl<T> Named<T> {
+/// A map of the text. It keeps the order, and keeps a repeated name for the check to find.
+struct Entries<T>(Vec<(Box<str>, T)>);
+
+impl<T> Entries<T> {
     fn map<U>(self, convert: impl Fn(T) -> U) -> Named<U> {
-        Named(self.0.into_iter().map(|(name, value)| (name, convert(value))).collect())
+        self.0.into_iter().map(|(name, value)| (name, convert(value))).collect()
+    }
+
+    fn check_lengths(&self, at: &Place, limits: &DefinitionLimits) -> Read<()> {
+        let limit = limits.max_name_bytes();
+        match self.0.iter().find(|(name, _)| name.len() > limit) {
+            Some((name, _)) => Err(at.name(name).error(format!(
+                "the name is longer than the limit of {limit} bytes; shorten it, or raise the limit \
+                 with `DefinitionLimits::with_max_name_bytes`"
+            ))),
+            None => Ok(()),
+        }
     }
 }
 
-/// Keeps the order, and keeps a repeated name for the check to find: a map would lose both.
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Named<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Entries<T>(PhantomData<T>);
+impl<T> Default for Entries<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
 
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
-            type Value = Named<T>;
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Entries<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct EntriesVisitor<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for EntriesVisitor<T> {
+            type Value = Entries<T>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str("names and their values in braces")
             }
 
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Named<T>, A::Error> {
-                let mut named = Named::default();
-                while let Some((name, value)) = map.next_entry::<String, T>()? {
-                    named.push(&name, value);
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Entries<T>, A::Error> {
+                let mut entries = Vec::new();
+                while let Some(entry) = map.next_entry()? {
+                    entries.push(entry);
                 }
-                Ok(named)
+                Ok(Entries(entries))
             }
         }
 
-        deserializer.deserialize_map(Entries(PhantomData))
+        deserializer.deserialize_map(EntriesVisitor(PhantomData))
     }
 }
 

@@ -143,8 +143,12 @@ fn an_error_in_a_file_names_the_file() {
     let path = folder.path().join("bridge.ron");
     let fault = || Definition::from_ron_file(&path).unwrap_err().to_string();
     assert!(fault().contains("bridge.ron: the file cannot be read"), "{}", fault());
-    fs::write(&path, b"\xff\xfe(\0)\0").unwrap();
-    assert!(fault().contains("bridge.ron: the file is not UTF-8"), "{}", fault());
+    fs::write(&path, b"(\n// caf\xe9\n)").unwrap();
+    assert!(fault().contains("bridge.ron: line 2 is not valid Unicode"), "{}", fault());
+    let marked = format!("\u{feff}{DRAWBRIDGE}");
+    fs::write(&path, Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes))).unwrap();
+    let from_utf16 = Definition::from_ron_file(&path).unwrap();
+    assert!(from_utf16.groups().eq(Definition::from_ron(DRAWBRIDGE).unwrap().groups()));
     fs::write(&path, DRAWBRIDGE.replace("Send", "Sned")).unwrap();
     assert!(fault().contains("bridge.ron at line 14"), "{}", fault());
     fs::write(&path, DRAWBRIDGE).unwrap();

@@ -1,5 +1,6 @@
 //! `pulse report`
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use clap::Args;
 use pulse_report::{Outcome, Report, ReportFolder};
 
 use crate::failure::Failure;
-use crate::files::{Output, read_text};
+use crate::files::{Output, read_text_up_to};
 use crate::json::harmless;
 use crate::terminal::{BAD, BOLD, GOOD, NOTE, Terminal, bar, cell};
 use crate::units;
@@ -23,6 +24,10 @@ pub(crate) struct Show {
     /// Replace the page if it exists
     #[arg(short, long, requires = "html")]
     force: bool,
+    /// The most that a report may take, in MiB
+    #[arg(long, help_heading = "Limits", value_name = "MIB")]
+    #[arg(default_value_t = Report::DEFAULT_MAX_BYTES >> 20)]
+    max_text_size: u64,
     /// Print JSON: the report, or for a folder a list of them
     #[arg(long)]
     json: bool,
@@ -32,8 +37,12 @@ impl Show {
     pub(crate) fn run(self, terminal: &mut Terminal) -> Result<(), Failure> {
         let page = self.html.as_deref().map(|path| Output::new(path, self.force)).transpose()?;
         let is_folder = self.path.is_dir();
-        let reports =
-            if is_folder { read_folder(&self.path, terminal)? } else { vec![read(&self.path)?] };
+        let max_bytes = self.max_text_size.saturating_mul(1 << 20);
+        let reports = if is_folder {
+            read_folder(&self.path, max_bytes, terminal)?
+        } else {
+            vec![read(&self.path, max_bytes)?]
+        };
         if let Some(page) = page {
             let html = pulse_report::to_html(&reports);
             return page.write(terminal, |out| Ok(writeln!(out, "{html}")?));
@@ -57,27 +66,36 @@ impl Show {
     }
 }
 
-fn read(path: &Path) -> Result<Report, Failure> {
-    Report::from_json(&read_text(path)?)
+fn read(path: &Path, max_bytes: u64) -> Result<Report, Failure> {
+    let text = read_text_up_to(path, max_bytes)?;
+    // The limit is on the file, and text from UTF-16 can be longer than that was.
+    Report::from_json_with_limit(&text, u64::MAX)
         .map_err(|error| Failure::Invalid(format!("{}: {error}", path.display())))
 }
 
 /// At least one report, the oldest first. A file that is not one hides no other.
-fn read_folder(folder: &Path, terminal: &mut Terminal) -> Result<Vec<Report>, Failure> {
+fn read_folder(
+    folder: &Path,
+    max_bytes: u64,
+    terminal: &mut Terminal,
+) -> Result<Vec<Report>, Failure> {
     let numbered = ReportFolder::new(folder).list().map_err(Failure::wrong_call)?;
     let entries: Vec<fs::DirEntry> = fs::read_dir(folder)
         .and_then(Iterator::collect)
         .map_err(Failure::cannot("list", folder))?;
     // A report that was renamed, to keep it from being deleted, has only its clock to place it by.
     let mut others = Vec::from_iter(entries.iter().map(fs::DirEntry::path));
-    others.retain(|path| path.extension().is_some_and(|x| x == "json") && !numbered.contains(path));
+    let is_numbered = HashSet::<&PathBuf>::from_iter(&numbered);
+    others.retain(|path| {
+        path.extension().is_some_and(|x| x == "json") && !is_numbered.contains(path)
+    });
     others.sort();
-    let mut renamed = Vec::from_iter(others.iter().filter_map(|path| read(path).ok()));
+    let mut renamed = Vec::from_iter(others.iter().filter_map(|path| read(path, max_bytes).ok()));
     renamed.sort_by_key(Report::started_at);
 
     let mut reports = Vec::new();
     for path in &numbered {
-        match read(path) {
+        match read(path, max_bytes) {
             Ok(report) => {
                 let earlier = renamed.partition_point(|x| x.started_at() <= report.started_at());
                 reports.extend(renamed.drain(..earlier).chain([report]));
@@ -96,7 +114,7 @@ fn read_folder(folder: &Path, terminal: &mut Terminal) -> Result<Vec<Report>, Fa
         true if !numbered.is_empty() => {
             Err(Failure::Invalid(format!("no report in {name} can be read")))
         }
-        true if inner.is_dir() => read_folder(&inner, terminal),
+        true if inner.is_dir() => read_folder(&inner, max_bytes, terminal),
         true => Err(Failure::WrongCall(format!(
             "there are no reports in {name}; the report modes in pulse.toml say when a game writes them"
         ))),
@@ -132,7 +150,11 @@ fn print_trend(reports: &[Report], terminal: &mut Terminal) -> io::Result<()> {
 /// The report's own text, with a timeline under its summary.
 fn print(report: &Report, terminal: &mut Terminal) -> io::Result<()> {
     let text = report.to_string();
-    let (summary, sections) = text.split_once("\n\n").unwrap_or((&text, ""));
+    // An error that offers code has empty lines too, but all that follows them is indented.
+    let mut breaks = text.match_indices("\n\n").map(|(at, _)| at);
+    let first_heading = breaks.find(|at| text[at + 2..].starts_with(char::is_alphabetic));
+    let (summary, sections) = text.split_at(first_heading.unwrap_or(text.len()));
+    let sections = sections.trim_start();
     let lines = |text: &str, terminal: &mut Terminal| {
         text.lines().try_for_each(|line| {
             terminal.line([if line.starts_with(' ') { cell(line) } else { cell(line).with(BOLD) }])

@@ -16,6 +16,10 @@ pub(crate) struct Check {
     /// The game's model classes, with commas between them
     #[arg(long, value_name = "CLASS,...", value_delimiter = ',')]
     classes: Option<Vec<String>>,
+    /// The most that the file may take, in MiB
+    #[arg(long, help_heading = "Limits", value_name = "MIB")]
+    #[arg(default_value_t = SettingsFile::DEFAULT_MAX_BYTES >> 20)]
+    max_text_size: u64,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -56,7 +60,8 @@ impl Check {
     }
 
     fn read(&self) -> Result<SettingsFile, SettingsError> {
-        let file = SettingsFile::read(&self.file)?;
+        let max_bytes = self.max_text_size.saturating_mul(1 << 20);
+        let file = SettingsFile::read_with_limit(&self.file, max_bytes)?;
         if let Some(classes) = &self.classes {
             let classes = Vec::from_iter(classes.iter().map(|class| class.trim()));
             check_classes(file.settings(), file.startup(), &classes)?;

@@ -80,9 +80,7 @@ impl Verdict {
             facts.extend(
                 behind.map(|x| ("lost".into(), cell(format!("{} of play", units::clock(x))))),
             );
-            let folder = slot.path.parent().filter(|folder| *folder != Path::new(""));
-            let folder = folder.unwrap_or(Path::new(".")).to_string_lossy();
-            let command = restore_command(&folder, slot.name.as_str());
+            let command = super::restore::command_for(&slot.path, &slot.name);
             facts.push(("repair".into(), cell(command).with(BOLD)));
         }
         terminal.facts(facts)
@@ -91,18 +89,4 @@ impl Verdict {
 
 fn joined(state: &str, detail: &str) -> String {
     if detail.is_empty() { state.into() } else { format!("{state}: {detail}") }
-}
-
-/// People paste this into a shell, and a slot's name is a stranger's text.
-fn restore_command(folder: &str, slot: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "/._- ".contains(c);
-    let is_separator = |c: char| cfg!(windows) && ":\\".contains(c);
-    let word = |text: &str, placeholder: &str| match text {
-        _ if text.starts_with('-') || !text.chars().all(|c| is_plain(c) || is_separator(c)) => {
-            placeholder.to_owned()
-        }
-        _ if text.contains(' ') => format!("\"{text}\""),
-        _ => text.to_owned(),
-    };
-    format!("pulse restore {} {}", word(folder, "DIR"), word(slot, "SLOT"))
 }

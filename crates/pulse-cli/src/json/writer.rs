@@ -4,7 +4,6 @@ use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
 use super::Json;
-use crate::terminal::is_hazard;
 
 const WIDTH: usize = 100;
 
@@ -78,7 +77,7 @@ fn push_quoted(out: &mut String, text: &str) {
 }
 
 fn push_char(out: &mut String, c: char) {
-    if is_hazard(c) {
+    if pulse_text::needs_escape(c) {
         let _ = write!(out, "\\u{:04x}", c as u32);
     } else {
         out.push(c);

@@ -8,10 +8,13 @@ mod golden;
 mod habits;
 mod inspect;
 mod keys;
+#[cfg(target_os = "linux")]
+mod large_text;
 mod lineage;
 mod lossless;
 #[cfg(target_os = "linux")]
 mod memory;
+mod names;
 mod report;
 mod sample;
 mod sandbox;

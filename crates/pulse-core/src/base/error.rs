@@ -8,6 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use pulse_format::{ClassName, DataError, DataErrorKind, SaveId};
 use pulse_report::{Problem, ProblemKind, Report};
 use pulse_store::{StoreError, StoreErrorKind};
+use pulse_text::Escaped;
 
 use super::Hook;
 
@@ -68,11 +69,19 @@ pub enum SaveErrorKind {
 }
 
 impl SaveError {
+    /// The message is escaped, so it can hold names from a save as they are.
     #[cold]
     pub(crate) fn new(kind: SaveErrorKind, message: impl Into<String>) -> Self {
+        Self::relaying(kind, &Escaped(message.into()))
+    }
+
+    /// Takes the message of an error that has escaped its own names. Its line breaks are kept, since
+    /// it may offer code to paste.
+    #[cold]
+    pub(crate) fn relaying(kind: SaveErrorKind, error: &dyn fmt::Display) -> Self {
         Self(Box::new(Details {
             kind,
-            message: message.into(),
+            message: error.to_string(),
             object: None,
             class: None,
             hook: None,
@@ -94,7 +103,7 @@ impl SaveError {
 
     /// Puts a sentence in front of the message.
     pub(crate) fn prefixed(mut self, sentence: &str) -> Self {
-        self.0.message = format!("{sentence}.\n{}", self.0.message);
+        self.0.message = format!("{}.\n{}", Escaped(sentence), self.0.message);
         self
     }
 
@@ -204,7 +213,7 @@ impl From<StoreError> for SaveError {
 
 impl From<pulse_migrate::MigratorError> for SaveError {
     fn from(error: pulse_migrate::MigratorError) -> Self {
-        Self::new(SaveErrorKind::Setup, error.to_string()).caused_by(error)
+        Self::relaying(SaveErrorKind::Setup, &error).caused_by(error)
     }
 }
 
@@ -217,7 +226,7 @@ impl From<DataError> for SaveError {
             DataErrorKind::OutOfMemory => SaveErrorKind::Store(StoreErrorKind::OverLimit),
             _ => SaveErrorKind::Mismatch,
         };
-        let mut this = Self::new(kind, error.to_string());
+        let mut this = Self::relaying(kind, &error);
         this.0.class = error.class().cloned();
         this.0.field = Some(error.path()).filter(|path| !path.is_empty());
         this.caused_by(error)

@@ -1,6 +1,7 @@
 //! Ending reports, logging them, and writing their files.
 
-use pulse_report::{Operation, Outcome, Problem, Report, ReportBuilder, ReportFolder};
+use pulse_report::{Operation, Outcome, Problem, ProblemKind, Report, ReportBuilder, ReportFolder};
+use pulse_text::{Escaped, EscapedLines};
 
 use super::SaveManager;
 use crate::base::{Budget, Host, Job, SaveError, SaveErrorKind};
@@ -117,10 +118,17 @@ fn log(report: &Report) {
     let (operation, slot, time) = (report.operation(), report.slot(), report.total_time());
     match report.outcome() {
         Outcome::Succeeded => tracing::info!(slot, ?time, "{operation} succeeded"),
-        Outcome::Failed(error) => return tracing::error!(slot, "{operation} failed: {error}"),
+        Outcome::Failed(error) => {
+            return tracing::error!(slot, "{operation} failed: {}", EscapedLines(error));
+        }
         _ => tracing::info!(slot, "{operation} was aborted"),
     }
     for problem in report.problems() {
-        tracing::warn!(kind = %problem.kind(), class = problem.class(), "{}", problem.message());
+        // Only a mismatch offers code to paste, so a line break in any other message is part of a name.
+        let message = match problem.kind() {
+            ProblemKind::Mismatch => EscapedLines(problem.message()).to_string(),
+            _ => Escaped(problem.message()).to_string(),
+        };
+        tracing::warn!(kind = %problem.kind(), class = problem.class(), "{message}");
     }
 }

@@ -34,10 +34,9 @@ fn import_file(old: &OldSaves, file: &Path, slots: &Slots) -> Result<(), SaveErr
     if slots.has_imported(id)? {
         return Ok(());
     }
-    let mut game = old.read(&bytes, slots.limits()).map_err(|cause| {
-        let cause = pulse_format::__codec::printable(&cause).to_string();
-        SaveError::new(SaveErrorKind::Store(StoreErrorKind::Damaged), cause)
-    })?;
+    let mut game = old
+        .read(&bytes, slots.limits())
+        .map_err(|cause| SaveError::new(SaveErrorKind::Store(StoreErrorKind::Damaged), cause))?;
     game.metadata_mut().saved_at = metadata.modified().ok();
     Ok(slots.import(id, &file.file_stem().unwrap_or_default().to_string_lossy(), game)?)
 }

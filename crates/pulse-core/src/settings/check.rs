@@ -4,8 +4,10 @@ use std::collections::HashSet;
 
 use pulse_format::ClassName;
 use pulse_migrate::Migrator;
+use pulse_text::excerpt;
 
 use super::location::Origin;
+use super::node::MAX_DEPTH;
 use super::{MigrationRule, STOCK_CLASS, Settings, SettingsError, StartupSettings};
 
 const MAX_CLASS_BYTES: usize = 255;
@@ -48,11 +50,12 @@ pub(crate) fn check_targets(
 ) -> Result<(), SettingsError> {
     let redirects = startup.class_redirects.iter().map(|it| ("redirect", &it.new, &it.origin));
     let rules = startup.migrations.iter().map(|it| ("migration", &it.to.0, &it.target_origin));
+    // A class that is itself redirected is gone, even if its type is still there.
+    let gone: HashSet<&str> = startup.class_redirects.iter().map(|it| it.old.as_str()).collect();
+    let ends = known.iter().copied().filter(|name| !gone.contains(name));
+    let leading_to_an_end = migrator.names_leading_to_any(ends);
     for (what, class, origin) in rules.chain(redirects) {
-        // A class that is itself redirected is gone, even if its type is still there.
-        let is_end = |name: &&&str| startup.class_redirects.iter().all(|it| it.old != **name);
-        let leads = |name: &&str| migrator.names_leading_to(&(*name).into()).contains(class);
-        if !known.iter().filter(is_end).any(leads) {
+        if !leading_to_an_end.contains(class) {
             let message =
                 format!("a {what} gives `{class}`, which is not a class and leads to none");
             return Err(SettingsError::new(message)
@@ -104,8 +107,9 @@ pub(super) fn class_name(class: &ClassName) -> Result<(), SettingsError> {
         return Ok(());
     }
     Err(SettingsError::new(format!(
-        "{name:?} cannot be a class name, which has 1 to {MAX_CLASS_BYTES} bytes and no \
-         whitespace or control characters"
+        "\"{}\" cannot be a class name, which has 1 to {MAX_CLASS_BYTES} bytes and no \
+         whitespace or control characters",
+        excerpt(name, MAX_CLASS_BYTES)
     )))
 }
 
@@ -130,6 +134,9 @@ fn migration(rule: &MigrationRule) -> Result<(), SettingsError> {
         for path in paths {
             if path.split('.').any(|name| name.is_empty() || name != name.trim()) {
                 return refuse(format!("names {path:?}, which is not a path like `audio.volume`"));
+            }
+            if path.split('.').count() > MAX_DEPTH {
+                return refuse(format!("names a path that is nested over {MAX_DEPTH} deep"));
             }
             if !seen.insert(path) {
                 return refuse(format!("{verbs} {path:?} twice; keep one"));

@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+use pulse_text::{Escaped, nearest};
+
 use super::location::{Origin, SettingsLocation};
 use crate::base::{SaveError, SaveErrorKind};
 
@@ -29,18 +31,7 @@ impl SettingsError {
 
     /// Suggests the one of `valid` that is most like `found`.
     pub(super) fn nearest<'a>(self, found: &str, valid: impl Iterator<Item = &'a str>) -> Self {
-        let found = fold(found);
-        // Pairs of letters find a name with a word left out, and edits find a slip in a short one.
-        let likeness = |name: &str| {
-            let name = fold(name);
-            strsim::sorensen_dice(&found, &name)
-                + strsim::normalized_damerau_levenshtein(&found, &name)
-        };
-        let best = valid.map(|name| (likeness(name), name)).max_by(|a, b| {
-            // The name breaks ties, so that the order of registration does not.
-            a.0.total_cmp(&b.0).then(b.1.cmp(a.1))
-        });
-        Self { suggestion: best.map(|(_, name)| name.to_owned()), ..self }
+        Self { suggestion: nearest(found, valid).map(str::to_owned), ..self }
     }
 
     /// The file and line of the mistake. `None` for a value set from Rust, or an unreadable file.
@@ -64,9 +55,9 @@ impl fmt::Display for SettingsError {
         if let Some(location) = &self.location {
             write!(f, "{location}: ")?;
         }
-        f.write_str(&self.message)?;
+        write!(f, "{}", Escaped(&self.message))?;
         match &self.suggestion {
-            Some(name) => write!(f, "; the nearest valid name is `{name}`"),
+            Some(name) => write!(f, "; the nearest valid name is `{}`", Escaped(name)),
             None => Ok(()),
         }
     }
@@ -80,11 +71,6 @@ impl fmt::Debug for SettingsError {
 }
 
 impl std::error::Error for SettingsError {}
-
-/// `name` without letter case and word breaks, so that `keep_old_model` equals `KeepOldModel`.
-pub(super) fn fold(name: &str) -> String {
-    name.replace(['_', '-', ' '], "").to_lowercase()
-}
 
 impl From<SettingsError> for SaveError {
     fn from(error: SettingsError) -> Self {

@@ -1,17 +1,17 @@
 //! Reads `pulse.toml`.
 
-use std::borrow::Cow;
-use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use pulse_format::Value;
+use pulse_format::{ClassName, Value};
 use pulse_report::ReportMode;
+use pulse_text::ReadError;
 
-use super::node::{Node, Source};
+use super::location::Origin;
+use super::node::{Node, RAISE_THE_LIMIT, Source};
 use super::{
     ClassRedirect, DataFactory, DataRule, MigrationFallback, MigrationRule, Settings,
-    SettingsError, StartupSettings, check, names,
+    SettingsError, SettingsLocation, StartupSettings, check, names,
 };
 
 type Result<T> = std::result::Result<T, SettingsError>;
@@ -68,20 +68,36 @@ pub struct SettingsFile {
 }
 
 impl SettingsFile {
+    /// The most bytes that [`read`](Self::read) and [`parse`](Self::parse) take.
+    pub const DEFAULT_MAX_BYTES: u64 = 1 << 20;
+
     /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark. A missing file is an error.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::read_with_limit(path, Self::DEFAULT_MAX_BYTES)
+    }
+
+    /// Like [`read`](Self::read), for a file of up to `max_bytes`.
+    pub fn read_with_limit(path: impl AsRef<Path>, max_bytes: u64) -> Result<Self> {
         let file_name = path.as_ref().display().to_string();
-        let bytes = fs::read(path).map_err(|cause| SettingsError::unreadable(&file_name, cause))?;
-        let text = decode(&bytes).map_err(|valid_start| {
-            let origin = Source::new(&valid_start, &file_name).origin(valid_start.len());
-            SettingsError::new("this line is not valid Unicode; save the file as UTF-8").at(&origin)
-        })?;
-        Self::parse(&text, &file_name)
+        let text = pulse_text::read_file(path, max_bytes);
+        let text = text.map_err(|error| refusal(error, &file_name))?;
+        Self::from_text(&text, &file_name, max_bytes)
     }
 
     /// Reads text, such as that of `include_str!`. Errors call it `file_name`.
     pub fn parse(text: &str, file_name: &str) -> Result<Self> {
-        let source = Source::new(text.trim_start_matches('\u{feff}'), file_name);
+        Self::parse_with_limit(text, file_name, Self::DEFAULT_MAX_BYTES)
+    }
+
+    /// Like [`parse`](Self::parse), for text of up to `max_bytes`.
+    pub fn parse_with_limit(text: &str, file_name: &str, max_bytes: u64) -> Result<Self> {
+        let size = pulse_text::check_size(text.len() as u64, max_bytes);
+        size.map_err(|error| refusal(error, file_name))?;
+        Self::from_text(pulse_text::without_byte_order_mark(text), file_name, max_bytes)
+    }
+
+    fn from_text(text: &str, file_name: &str, max_bytes: u64) -> Result<Self> {
+        let source = Source::new(text, file_name, max_bytes);
         let document = source.parse()?;
         let root = source.root(&document);
         refuse_misplaced_keys(&root)?;
@@ -118,32 +134,24 @@ impl SettingsFile {
     }
 }
 
-/// The text, or else the part of it before the first bytes that are not text. Windows PowerShell
-/// writes UTF-16 unless told otherwise.
-fn decode(bytes: &[u8]) -> std::result::Result<Cow<'_, str>, String> {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => {
-            return str::from_utf8(bytes)
-                .map(Cow::from)
-                .map_err(|error| String::from_utf8_lossy(&bytes[..error.valid_up_to()]).into());
+fn refusal(error: ReadError, file_name: &str) -> SettingsError {
+    match error {
+        ReadError::Io(cause) => SettingsError::unreadable(file_name, cause),
+        ReadError::NotUnicode { line } => {
+            let origin = Origin(Some(SettingsLocation { file: file_name.into(), line }));
+            SettingsError::new("this line is not valid Unicode; save the file as UTF-8").at(&origin)
         }
-    };
-    let (pairs, odd_byte) = bytes.as_chunks();
-    let mut text = String::new();
-    for c in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        let Ok(c) = c else { return Err(text) };
-        text.push(c);
+        too_large => SettingsError::new(format!(
+            "could not read the settings file {file_name}: {too_large}; {RAISE_THE_LIMIT}"
+        )),
     }
-    if odd_byte.is_empty() { Ok(text.into()) } else { Err(text) }
 }
 
 /// A line added at the end of a file belongs to the last table. There it could pass for a redirect
 /// or a field, and the setting would be ignored in silence.
 fn refuse_misplaced_keys(node: &Node) -> Result<()> {
     for entry in node.entries().unwrap_or_default() {
-        if !node.key.is_empty() && KEYS[..PUBLIC_KEYS].contains(&entry.key.as_str()) {
+        if !node.key.is_empty() && KEYS[..PUBLIC_KEYS].contains(&&*entry.key) {
             return Err(entry.error(format!(
                 "`{}` stands inside the table {:?}; move it above the first [heading]",
                 entry.key, node.key
@@ -233,7 +241,7 @@ fn condition<'a>(node: &Node<'a>) -> Result<&'a str> {
 }
 
 fn class_redirect(node: &Node) -> Result<ClassRedirect> {
-    let (old, new) = (node.key.as_str().into(), node.string()?.into());
+    let (old, new) = (ClassName::from(&*node.key), node.string()?.into());
     Ok(ClassRedirect { old, new, origin: node.origin() })
 }
 
@@ -242,7 +250,7 @@ fn migration(node: &Node) -> Result<MigrationRule> {
     let [from, from_version, to, to_version, drop, rename, set] = node.fields(KEYS)?;
     for table in [&rename, &set].into_iter().flatten() {
         let entries = table.entries().unwrap_or_default();
-        let is_stray = |it: &&Node| KEYS.contains(&it.key.as_str()) && it.is_bare_under(table);
+        let is_stray = |it: &&Node| KEYS.contains(&&*it.key) && it.is_bare_under(table);
         if let Some(stray) = entries.iter().find(is_stray) {
             return Err(stray.error(format!(
                 "`{}` stands inside the table {:?}; move it above that [heading], or put it in \
@@ -258,8 +266,8 @@ fn migration(node: &Node) -> Result<MigrationRule> {
         from: (from.string()?.into(), version(from_version, "from_version")?),
         to: (to.string()?.into(), version(to_version, "to_version")?),
         drops: list(drop, |path| Ok(path.string()?.to_owned()))?,
-        renames: table(rename, |field| Ok((field.key.clone(), field.string()?.to_owned())))?,
-        sets: table(set, |field| Ok((field.key.clone(), literal(field.any()?))))?,
+        renames: table(rename, |field| Ok((field.key.to_string(), field.string()?.to_owned())))?,
+        sets: table(set, |field| Ok((field.key.to_string(), literal(field.any()?))))?,
         origin: from.origin(),
         target_origin: to.origin(),
     })

@@ -24,7 +24,7 @@ impl SettingsLocation {
 
 impl fmt::Display for SettingsLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
+        write!(f, "{}:{}", pulse_text::Escaped(&self.file), self.line)
     }
 }
 

@@ -1,5 +1,7 @@
 //! The redirects and discards in `pulse.toml` that are not those of classes.
 
+use std::collections::BTreeSet;
+
 use pulse_migrate::SavedName;
 use unicode_normalization::UnicodeNormalization;
 
@@ -14,11 +16,12 @@ const SORTS: [Sort; 5] =
     [SavedName::kind, SavedName::scope, SavedName::tag, SavedName::key, SavedName::object];
 
 pub(super) fn redirects(tables: [Option<Node>; 5]) -> Result<Vec<(SavedName, SavedName)>> {
-    let mut redirects = Vec::<(SavedName, SavedName)>::new();
+    let mut redirects = Vec::new();
+    let mut redirected = BTreeSet::new();
     for (table, sort) in tables.iter().zip(SORTS) {
         for entry in table.as_ref().map(Node::leaves).transpose()?.unwrap_or_default() {
             let old = sort(checked(&entry, &entry.key)?);
-            if redirects.iter().any(|(other, _)| *other == old) {
+            if !redirected.insert(old.clone()) {
                 return Err(entry.error(format!("the {old} is redirected twice; keep one")));
             }
             redirects.push((old, sort(checked(&entry, entry.string()?)?)));

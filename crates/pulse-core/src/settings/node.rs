@@ -1,32 +1,45 @@
 //! A walk over TOML in which every value knows its key and line, so that every error can too.
 
+use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::Arc;
 
+use pulse_text::{excerpt, fold_name};
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::error::fold;
 use super::location::Origin;
 use super::{SettingsError, SettingsLocation};
 
 type Result<T> = std::result::Result<T, SettingsError>;
 
 /// The parser limits brackets and dotted keys, but not their product, which can exhaust the stack.
-const MAX_DEPTH: usize = 100;
+pub(super) const MAX_DEPTH: usize = 100;
+
+/// How many times the limit on the file's size its dotted keys may take once they are written out.
+/// Each key repeats the heading above it, so a long heading could otherwise fill any memory.
+const KEY_BYTES_PER_FILE_BYTE: u64 = 8;
+
+pub(super) const RAISE_THE_LIMIT: &str = "a game raises the limit with \
+    `SettingsFile::read_with_limit` or `parse_with_limit`, and `pulse` with --max-text-size";
 
 /// The text of a settings file.
 pub(super) struct Source<'a> {
     file: Arc<str>,
     text: &'a str,
     line_breaks: Vec<usize>,
+    max_key_bytes: u64,
+    /// What the dotted keys that have been written out so far take.
+    key_bytes: Cell<u64>,
 }
 
 impl<'a> Source<'a> {
-    pub(super) fn new(text: &'a str, file: &str) -> Self {
+    pub(super) fn new(text: &'a str, file: &str, max_bytes: u64) -> Self {
         let line_breaks = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        Self { file: file.into(), text, line_breaks }
+        let max_key_bytes = max_bytes.saturating_mul(KEY_BYTES_PER_FILE_BYTE);
+        Self { file: file.into(), text, line_breaks, max_key_bytes, key_bytes: Cell::new(0) }
     }
 
     pub(super) fn parse(&self) -> Result<Spanned<DeValue<'a>>> {
@@ -45,7 +58,7 @@ impl<'a> Source<'a> {
     }
 
     pub(super) fn root(&'a self, value: &'a Spanned<DeValue<'a>>) -> Node<'a> {
-        Node { source: self, key: String::new(), offset: 0, value }
+        Node { source: self, key: "".into(), offset: 0, value }
     }
 
     pub(super) fn origin(&self, offset: usize) -> Origin {
@@ -87,7 +100,8 @@ fn dismantle(value: Spanned<DeValue>) {
 #[derive(Clone)]
 pub(super) struct Node<'a> {
     source: &'a Source<'a>,
-    pub(super) key: String,
+    /// Shared, because every item of a list stands under it.
+    pub(super) key: Rc<str>,
     offset: usize,
     value: &'a Spanned<DeValue<'a>>,
 }
@@ -119,7 +133,7 @@ impl<'a> Node<'a> {
             self.source.text.get(table.value.span()).is_some_and(|it| it.starts_with('{'));
         !is_inline
             && before.trim_end_matches([' ', '\t']).ends_with('\n')
-            && key.starts_with(&self.key)
+            && key.starts_with(&*self.key)
     }
 
     pub(super) fn string(&self) -> Result<&'a str> {
@@ -152,7 +166,7 @@ impl<'a> Node<'a> {
         let names = || choices.iter().map(|(name, _)| *name);
         let refusal = || self.expected(&format!("one of {}", Vec::from_iter(names()).join(", ")));
         let found = self.string().map_err(|_| refusal())?;
-        let chosen = choices.iter().find(|(name, _)| fold(name) == fold(found));
+        let chosen = choices.iter().find(|(name, _)| fold_name(name) == fold_name(found));
         chosen.map(|(_, value)| *value).ok_or_else(|| refusal().nearest(found, names()))
     }
 
@@ -171,7 +185,7 @@ impl<'a> Node<'a> {
         let table = self.value.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;
         let mut entries = Vec::from_iter(table.iter().map(|(key, value)| Self {
             source: self.source,
-            key: key.get_ref().to_string(),
+            key: key.get_ref().as_ref().into(),
             offset: key.span().start,
             value,
         }));
@@ -184,23 +198,36 @@ impl<'a> Node<'a> {
     pub(super) fn leaves(&self) -> Result<Vec<Self>> {
         let mut leaves = Vec::new();
         for entry in self.entries()? {
-            if entry.value.get_ref().as_table().is_some_and(|table| !table.is_empty()) {
-                let inner = entry.leaves()?.into_iter();
-                leaves.extend(
-                    inner.map(|leaf| Self { key: format!("{}.{}", entry.key, leaf.key), ..leaf }),
-                );
-            } else {
-                leaves.push(entry);
-            }
+            entry.add_leaves_to(&mut leaves)?;
         }
         Ok(leaves)
+    }
+
+    fn add_leaves_to(self, leaves: &mut Vec<Self>) -> Result<()> {
+        if self.value.get_ref().as_table().is_none_or(|table| table.is_empty()) {
+            leaves.push(self);
+            return Ok(());
+        }
+        let Source { key_bytes, max_key_bytes, .. } = self.source;
+        for entry in self.entries()? {
+            let key = format!("{}.{}", self.key, entry.key);
+            key_bytes.set(key_bytes.get() + key.len() as u64);
+            if key_bytes.get() > *max_key_bytes {
+                return Err(entry.error(format!(
+                    "written out in full, the dotted keys are larger than the limit of \
+                     {max_key_bytes} bytes; {RAISE_THE_LIMIT}"
+                )));
+            }
+            Self { key: key.into(), ..entry }.add_leaves_to(leaves)?;
+        }
+        Ok(())
     }
 
     /// The value of each of `keys` in a table that may hold no others.
     pub(super) fn fields<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<Self>; N]> {
         let mut values = [const { None }; N];
         for entry in self.entries()? {
-            let Some(index) = keys.iter().position(|key| *key == entry.key) else {
+            let Some(index) = keys.iter().position(|key| **key == *entry.key) else {
                 let place = if self.key.is_empty() { "" } else { &format!(" in `{}`", self.key) };
                 let error = entry.error(format!("unknown key `{}`{place}", shown(&entry.key)));
                 return Err(error.nearest(&entry.key, keys.into_iter()));
@@ -217,14 +244,5 @@ impl<'a> Node<'a> {
 
 /// The start of `text`, with invisible characters spelled out.
 fn shown(text: &str) -> String {
-    const MAX_CHARS: usize = 80;
-    let mut shown = String::new();
-    for (count, c) in text.chars().enumerate() {
-        match c {
-            _ if count == MAX_CHARS => return shown + "…",
-            '"' | '\'' | '\\' => shown.push(c),
-            _ => shown.extend(c.escape_debug()),
-        }
-    }
-    shown
+    excerpt(text, 80)
 }

@@ -55,7 +55,7 @@ impl FromStr for Key {
 
     fn from_str(text: &str) -> Result<Self, ParseKeyError> {
         let mut bytes = [0; 32];
-        let digits = text.trim_start_matches('\u{feff}').trim();
+        let digits = pulse_text::without_byte_order_mark(text).trim();
         hex::decode_to_slice(digits, &mut bytes).map_err(|_| ParseKeyError)?;
         Ok(Self(bytes))
     }

@@ -7,13 +7,13 @@ use crate::{DataError, DataErrorKind, SaveId};
 #[non_exhaustive]
 pub enum FileError {
     /// The file is a Pulse save, but not as it was written.
-    #[error("the save is damaged: {0}")]
+    #[error("the save is damaged: {}", pulse_text::Escaped(.0))]
     Damaged(String),
     /// The file is not a Pulse save.
     #[error("this is not a Pulse save")]
     Foreign,
     /// The file is whole, but needs a later release of Pulse.
-    #[error("the save comes from a newer build: {0}; update the game")]
+    #[error("the save comes from a newer build: {}; update the game", pulse_text::Escaped(.0))]
     TooNew(String),
     /// The save is larger than the [`Limits`](crate::Limits) or the memory allow.
     #[error("the save is over a limit: {0}")]

@@ -156,14 +156,12 @@ impl<'i, 'a> Survey<'i, 'a> {
         // A holder that was raised together with the class says so in its typed migration, whose
         // old type still has the old version.
         let mut outgrown = 0;
-        for older in graph.versions_leading_to(holder) {
-            for step in graph.way(&older, holder).into_iter().flatten().flatten() {
-                let Body::Typed { old, .. } = step.body else { continue };
-                for held in __codec::classes_in_fields(old) {
-                    let Key(name, version) = graph.current(&held.into());
-                    if name == today.0 && version < today.1 {
-                        outgrown = outgrown.max(version);
-                    }
+        for step in graph.migrations_leading_to(holder) {
+            let Body::Typed { old, .. } = step.body else { continue };
+            for held in __codec::classes_in_fields(old) {
+                let Key(name, version) = graph.current(&held.into());
+                if name == today.0 && version < today.1 {
+                    outgrown = outgrown.max(version);
                 }
             }
         }

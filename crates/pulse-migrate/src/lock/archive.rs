@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use pulse_format::{Limits, Payload, SaveGame};
+use pulse_text::Escaped;
 
 use super::today::Today;
 use crate::graph::Key;
@@ -51,7 +52,7 @@ impl Archive<'_> {
         };
         match read() {
             Ok(game) => self.game(path, &game),
-            Err(error) => self.failures.push(format!("{}: {error}\n", path.display())),
+            Err(error) => self.failures.push(format!("{}: {error}\n", Escaped(path.display()))),
         }
     }
 
@@ -77,13 +78,15 @@ impl Archive<'_> {
             classes.extend(self.today.namesake(graph, &stored));
         }
         if classes.is_empty() {
-            self.unchecked.push(format!("{}: the game has no class for {stored}", path.display()));
+            self.unchecked
+                .push(format!("{}: the game has no class for {stored}", Escaped(path.display())));
         }
         for class in classes {
             let read = self.migrator.plan(layout, class, game.limits()).and_then(|mut run| {
                 payloads.iter().try_for_each(|payload| run.check(payload.bytes()))
             });
-            self.failures.extend(read.err().map(|error| format!("{}: {error}\n", path.display())));
+            self.failures
+                .extend(read.err().map(|error| format!("{}: {error}\n", Escaped(path.display()))));
         }
     }
 }

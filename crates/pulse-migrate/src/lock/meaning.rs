@@ -14,12 +14,13 @@ use crate::change::join;
 use crate::graph::{Graph, Key};
 use crate::migration::Body;
 use crate::plan::Step;
+use crate::renames::Renames;
 use crate::rule::Rule;
 use crate::trace::{PlaceId, Trace};
 
 /// Where the place at `path` is once the `rules` have run.
 fn follow(path: &str, rules: &[&Rule]) -> String {
-    rules.iter().fold(path.to_owned(), |path, rule| rule.follow(&path))
+    Renames::new(rules.iter().copied().enumerate()).follow(path, 0..rules.len())
 }
 
 /// Refuses a position or number that has lost its name. `old` and `new` are the notes of the entry
@@ -164,7 +165,7 @@ fn classes_in_value(
         return;
     }
     // A type can be a newtype of itself.
-    if depth > super::text::MAX_DEPTH {
+    if depth > super::limits::MAX_DEPTH {
         return;
     }
     let is_array = place.inside.len() > 1

@@ -4,6 +4,7 @@ mod archive;
 mod fit;
 mod habits;
 mod imports;
+mod limits;
 mod meaning;
 mod names;
 mod notes;
@@ -17,20 +18,23 @@ mod verify;
 mod ways;
 mod witness;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::{fmt, fs};
 
 use pulse_format::{Class, ClassName, DataError, Encoded, Limits, SaveData};
+use pulse_text::{Escaped, ReadError};
 
 use self::archive::Archive;
 use self::imports::Imports;
+use self::limits::{LockLimits, MAX_DEPTH};
 use self::names::Name;
 use self::sample::Sample;
-use self::text::Lock;
+use self::text::{BadLine, Lock};
 use self::today::Today;
 use self::verify::Verifier;
+use self::witness::{Shapes, TooManyValues, Witnesses};
 use crate::graph::Key;
 use crate::patch::PatchTarget;
 use crate::{MigrationFallback, Migrator, OldSaves, SavedName};
@@ -66,6 +70,7 @@ pub struct SchemaLock {
     names: BTreeSet<Name>,
     target: PatchTarget,
     importers: Vec<OldSaves>,
+    limits: LockLimits,
 }
 
 /// Why old saves are at risk, and what to do. `Debug` prints the same text as `Display`, so that it
@@ -106,7 +111,20 @@ impl SchemaLock {
             names: BTreeSet::new(),
             target: PatchTarget::default(),
             importers: Vec::new(),
+            limits: LockLimits::default(),
         }
+    }
+
+    /// Sets the most bytes that the file may have.
+    pub fn with_max_bytes(mut self, max_bytes: u64) -> Self {
+        self.limits.max_bytes = max_bytes;
+        self
+    }
+
+    /// Sets the most values that may be made up to check one shape. Every item of an array counts.
+    pub fn with_max_values(mut self, max_values: u64) -> Self {
+        self.limits.max_values = max_values;
+        self
     }
 
     /// Adds classes that the migrator does not know.
@@ -185,7 +203,7 @@ impl SchemaLock {
     pub fn check_saves(&self, folder: impl AsRef<Path>) -> Result<SchemaCheck, SchemaError> {
         let (folder, today) = (folder.as_ref(), self.today()?);
         let refuse = |why: &dyn fmt::Display| {
-            SchemaError(format!("cannot check the saves in {}: {why}", folder.display()))
+            SchemaError(format!("cannot check the saves in {}: {why}", Escaped(folder.display())))
         };
         let files = archive::saves_in(folder, &self.importers).map_err(|error| refuse(&error))?;
         if files.is_empty() {
@@ -217,8 +235,19 @@ impl SchemaLock {
     }
 
     fn compare(&self, path: &Path, update: bool) -> Result<SchemaCheck, SchemaError> {
-        let (today, mut lock, file) = (self.today()?, read(path)?, path.display());
-        let verifier = Verifier { migrator: &self.migrator, today: &today, lock: &lock };
+        let today = self.today()?;
+        let mut lock = read(path, &self.limits)?;
+        let file = Escaped(path.display());
+        let locked_shapes = Shapes::new(&lock.entries, self.limits.max_values);
+        let todays_shapes = Shapes::new(&today.entries, self.limits.max_values);
+        self.refuse_huge_shapes(&lock, &locked_shapes, &file)?;
+        let verifier = Verifier {
+            migrator: &self.migrator,
+            today: &today,
+            lock: &lock,
+            locked_shapes: &locked_shapes,
+            todays_shapes: &todays_shapes,
+        };
         let imports = Imports::of(&self.importers, &today);
         let failures = [
             lock.imports.failures(&imports),
@@ -260,6 +289,30 @@ impl SchemaLock {
             })?;
         }
         Ok(SchemaCheck { gaps })
+    }
+
+    /// Goes through every entry, since even one that no class reads is written out in a message.
+    fn refuse_huge_shapes(
+        &self,
+        lock: &Lock,
+        shapes: &Shapes<'_>,
+        file: &dyn fmt::Display,
+    ) -> Result<(), SchemaError> {
+        let limit = self.limits.max_values_in_all();
+        let mut cost = 0u64;
+        for entry in &lock.entries {
+            let line = entry.line.unwrap_or_default();
+            let witnesses = Witnesses::with_skips(entry, shapes, false);
+            let refuse = |error: TooManyValues| SchemaError(format!("{file}:{line}: {error}"));
+            cost = cost.saturating_add(witnesses.map_err(refuse)?.cost);
+            if cost > limit {
+                return Err(SchemaError(format!(
+                    "{file}:{line}: checking the shapes up to here takes more than the limit of \
+                     {limit} made-up values in all. `SchemaLock::with_max_values` raises it"
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn add_names_to(&self, lock: &mut Lock, update: bool) -> Vec<String> {
@@ -329,11 +382,11 @@ fn is_built_in(name: &str) -> bool {
 
 /// The first release has listed each static model as a factory.
 fn with_static_models_as_names(mut lock: Lock) -> Lock {
+    let newest = BTreeMap::from_iter(lock.entries.iter().map(|entry| (&entry.key.0, entry)));
     lock.factories.retain(|(factory, class)| {
         let key = factory.strip_prefix("static model \"").and_then(|it| it.strip_suffix('"'));
         let Some(key) = key else { return true };
-        let newest = lock.entries.iter().rfind(|entry| entry.key.0 == *class);
-        if let Some(entry) = newest {
+        if let Some(entry) = newest.get(class) {
             let name = SavedName::key(key.replace("\\\"", "\"").replace("\\\\", "\\"));
             lock.names.shipped.insert(Name { name, class: Some(entry.key.clone()) }, false);
         }
@@ -342,19 +395,38 @@ fn with_static_models_as_names(mut lock: Lock) -> Lock {
     lock
 }
 
-fn read(path: &Path) -> Result<Lock, SchemaError> {
-    let file = path.display();
-    match fs::read_to_string(path) {
-        Ok(text) => Lock::parse(&text).map(with_static_models_as_names).map_err(|line| {
-            SchemaError(format!(
+fn read(path: &Path, limits: &LockLimits) -> Result<Lock, SchemaError> {
+    const RAISE: &str = "raise it with `SchemaLock::with_max_bytes`";
+    let file = Escaped(path.display());
+    let text = match pulse_text::read_file(path, limits.max_bytes) {
+        Ok(text) => text,
+        Err(ReadError::Io(error)) if error.kind() == ErrorKind::NotFound => String::new(),
+        Err(error @ ReadError::TooLarge { .. }) => {
+            return Err(SchemaError(format!(
+                "cannot read the schema lock {file}: {error}; {RAISE}"
+            )));
+        }
+        Err(error) => {
+            return Err(SchemaError(format!("cannot read the schema lock {file}: {error}")));
+        }
+    };
+    Lock::parse(&text, limits).map(with_static_models_as_names).map_err(|bad_line| {
+        SchemaError(match bad_line {
+            BadLine::Unreadable(line) => format!(
                 "{file}:{line}: this is not a line of a schema lock. If it comes from a merge, keep the whole \
                  entries of both sides. If a later release of Pulse wrote it, update Pulse. Otherwise restore the \
                  file from version control"
-            ))
-        }),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Lock::default()),
-        Err(error) => Err(SchemaError(format!("cannot read the schema lock {file}: {error}"))),
-    }
+            ),
+            BadLine::TooDeep(line) => {
+                format!("{file}:{line}: this is nested over the limit of {MAX_DEPTH} levels")
+            }
+            BadLine::PathsTooLong(line) => format!(
+                "{file}:{line}: written out in full, the paths of the fields are larger than the \
+                 limit of {} bytes; {RAISE}",
+                limits.max_path_bytes()
+            ),
+        })
+    })
 }
 
 /// Names the paths that only samples cover, and fails if there is one that none does.

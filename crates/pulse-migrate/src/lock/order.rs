@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pulse_text::Escaped;
+
 use super::names::Names;
 use super::text::escape;
 use crate::patch::{Action, History, Step};
@@ -15,8 +17,9 @@ pub(super) fn failures(lock: &Names, history: &History) -> Vec<String> {
     let marks = BTreeSet::from_iter(history.steps().iter().map(|step| &step.mark));
     for mark in lock.patches.iter().filter(|mark| !marks.contains(mark)) {
         failures.push(format!(
-            "The patch `{mark}` has shipped, and the game no longer has it.\n\
-             Put it back: a player can still come with a save from before it.\n"
+            "The patch `{}` has shipped, and the game no longer has it.\n\
+             Put it back: a player can still come with a save from before it.\n",
+            Escaped(mark)
         ));
     }
 
@@ -24,17 +27,26 @@ pub(super) fn failures(lock: &Names, history: &History) -> Vec<String> {
     let rank = |step: &Step| ranks.get(&step.mark).copied().unwrap_or(usize::MAX);
     let steps = history.steps().iter().filter(|step| !lock.independent.contains(&step.mark));
     let steps = Vec::from_iter(steps.map(|step| (rank(step), step)));
+    // Settings can have very many lines, so no step is compared with all of them. Only steps from
+    // code can be misplaced, and only steps that share a name can need an order.
+    let from_code = Vec::from_iter((0..steps.len()).filter(|place| !steps[*place].1.is_setting));
+    let mut shipped_by_name = BTreeMap::<_, Vec<usize>>::new();
+    for (place, (_, step)) in steps.iter().enumerate().filter(|(_, it)| it.0 != usize::MAX) {
+        for name in step.names() {
+            shipped_by_name.entry(name).or_default().push(place);
+        }
+    }
     for (place, &(rank, step)) in steps.iter().enumerate() {
-        let is_older = |(other, _): &&(usize, &Step)| *other < rank;
-        let mut later = steps[place + 1..].iter().filter(is_older).map(|(_, older)| *older);
-        if let Some(older) = later.rfind(|older| depend_on_order(step, older)) {
+        let later = from_code.iter().filter(|other| **other > place).map(|other| steps[*other]);
+        let mut older = later.filter(|(other, _)| *other < rank).map(|(_, older)| older);
+        if let Some(older) = older.rfind(|older| depend_on_order(step, older)) {
             failures.push(describe_misplaced(step, older));
         }
         // That was judged when it shipped, and the lock does not tell which steps came with it.
         if rank == usize::MAX {
-            let mut shipped = steps.iter().filter(is_older).map(|(_, older)| *older);
-            let older = shipped.find(|older| needs_an_order(step, older));
-            failures.extend(older.map(|older| describe_unordered(step, older)));
+            let shipped = step.names().filter_map(|name| shipped_by_name.get(name)).flatten();
+            let older = shipped.filter(|older| needs_an_order(step, steps[**older].1)).min();
+            failures.extend(older.map(|older| describe_unordered(step, steps[*older].1)));
         }
     }
     failures

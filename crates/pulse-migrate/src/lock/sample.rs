@@ -4,7 +4,8 @@ use std::fmt::{self, Display};
 
 use pulse_format::{Fields, Value};
 
-use super::text::{MAX_DEPTH, escape, key_words, parse_key, unescape};
+use super::limits::MAX_DEPTH;
+use super::text::{escape, key_words, parse_key, unescape};
 use crate::graph::Key;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +35,7 @@ fn words(value: &Value) -> String {
         Value::String(text) if text.is_empty() => "\"\"".into(),
         Value::String(text) => format!("\"{}\"", escape(text)),
         Value::Bytes(bytes) => {
-            format!("0x{}", String::from_iter(bytes.iter().map(|x| format!("{x:02x}"))))
+            format!("0x{}", hex::encode(bytes))
         }
         Value::Id(id) => format!("id {id}"),
         Value::Option(None) => "none".into(),
@@ -104,12 +105,12 @@ fn parse(words: &mut &[&str], depth: usize) -> Option<Value> {
             Value::List(items)
         }
         "{" => {
-            let mut fields = Fields::new();
+            let mut fields = Vec::new();
             while !skip(words, "}") {
                 let name = unescape(words.split_off_first()?.strip_suffix(':')?)?;
-                fields.insert(&name, inner(words)?);
+                fields.push((name, inner(words)?));
             }
-            fields.into()
+            Fields::from_iter(fields).into()
         }
         "map" if skip(words, "{") => {
             let mut entries = Vec::new();
@@ -127,9 +128,8 @@ fn parse(words: &mut &[&str], depth: usize) -> Option<Value> {
 
 fn parse_leaf(word: &str) -> Option<Value> {
     let quoted = |quote| unescape(word.strip_prefix(quote)?.strip_suffix(quote)?);
-    if let Some(hex) = word.strip_prefix("0x") {
-        let byte = |at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
-        return (0..hex.len()).step_by(2).map(byte).collect::<Option<_>>().map(Value::Bytes);
+    if let Some(digits) = word.strip_prefix("0x") {
+        return hex::decode(digits).ok().map(Value::Bytes);
     }
     (quoted('"').map(Value::String))
         .or_else(|| quoted('\'')?.parse().ok().map(Value::Char))

@@ -3,9 +3,8 @@
 use pulse_format::__codec::DataErrorExt;
 use pulse_format::{Class, Value};
 
-use super::notes::Note;
 use super::text::Entry;
-use super::witness::{self, Witnesses};
+use super::witness::{Shapes, Witnesses};
 use crate::graph::Key;
 use crate::panics;
 use crate::plan::Step;
@@ -18,7 +17,7 @@ pub(super) struct Stretch<'a> {
     /// A locked shape, or what a typed migration gives.
     pub(super) shape: &'a Entry,
     /// The shapes of the classes nested in it.
-    pub(super) entries: &'a [Entry],
+    pub(super) shapes: &'a Shapes<'a>,
     /// The rules and migrations over `Value` that follow.
     pub(super) untyped: &'a [Step],
     /// The type that reads their result.
@@ -33,18 +32,8 @@ impl Stretch<'_> {
         are_ordinary: bool,
         may_refuse: bool,
     ) -> Result<(Vec<Value>, Vec<Key>), String> {
-        let (mut values, nested) = Witnesses::of(&self.shape.outline, self.entries, are_ordinary);
-        let whole = values.len();
-        for note in &self.shape.notes {
-            let Note::Skips(path) = note else { continue };
-            for at in 0..whole {
-                let mut value = values[at].clone();
-                witness::skip(&mut value, path);
-                if value != values[at] {
-                    values.push(value);
-                }
-            }
-        }
+        let witnesses = Witnesses::with_skips(self.shape, self.shapes, are_ordinary);
+        let Witnesses { mut values, nested, .. } = witnesses.map_err(|error| error.to_string())?;
         for step in self.untyped {
             let mut edited = Vec::new();
             for mut value in values {

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Write as _};
 use std::iter::Peekable;
 
+use percent_encoding::{percent_decode_str, percent_encode_byte};
 use pulse_format::__codec::Leaf;
 use pulse_format::ClassName;
 
 use super::imports::Imports;
+use super::limits::{LockLimits, MAX_DEPTH};
 use super::names::Names;
 use super::notes::Note;
 use super::outline::{Kind, Outline};
@@ -19,9 +21,6 @@ const HEADING: &str = "\
 # `PULSE_UPDATE_SCHEMA=1 cargo test` adds to it. Delete only what has never shipped, or what old
 # saves can do without.
 ";
-
-/// How deeply a shape or sample in the file may nest.
-pub(super) const MAX_DEPTH: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Lock {
@@ -38,6 +37,8 @@ pub(super) struct Lock {
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
     pub(super) key: Key,
+    /// Its first line, if it comes from the file.
+    pub(super) line: Option<usize>,
     pub(super) outline: Outline,
     pub(super) samples: Vec<Sample>,
     pub(super) notes: Vec<Note>,
@@ -48,7 +49,9 @@ pub(super) fn escape(text: &str) -> String {
     let mut word = String::from(if text.is_empty() { "%" } else { "" });
     for letter in text.chars() {
         if letter.is_whitespace() || letter.is_control() || "%#".contains(letter) {
-            word.extend(letter.to_string().bytes().map(|byte| format!("%{byte:02x}")));
+            // Locks that are checked in have their digits in lower case.
+            let bytes = letter.to_string().into_bytes();
+            word.extend(bytes.into_iter().map(|byte| percent_encode_byte(byte).to_lowercase()));
         } else {
             word.push(letter);
         }
@@ -57,14 +60,10 @@ pub(super) fn escape(text: &str) -> String {
 }
 
 pub(super) fn unescape(word: &str) -> Option<String> {
-    let mut pieces = word.split('%');
-    let mut bytes = Vec::from(pieces.next()?);
-    for piece in pieces.filter(|_| word != "%") {
-        let (hex, rest) = piece.split_at_checked(2)?;
-        bytes.push(u8::from_str_radix(hex, 16).ok()?);
-        bytes.extend(rest.bytes());
+    if word == "%" {
+        return Some(String::new());
     }
-    String::from_utf8(bytes).ok()
+    percent_decode_str(word).decode_utf8().ok().map(String::from)
 }
 
 pub(super) fn key_words(key: &Key) -> String {
@@ -102,7 +101,7 @@ impl Display for Lock {
         }
         f.write_str(HEADING)?;
         f.write_str(if self.is_format_2 { "format 2\n" } else { "" })?;
-        for Entry { key, outline, samples, notes } in &self.entries {
+        for Entry { key, outline, samples, notes, .. } in &self.entries {
             f.write_char('\n')?;
             nest(f, &format!("class {}", key_words(key)), outline, 0)?;
             samples.iter().try_for_each(|sample| writeln!(f, "sample {sample}"))?;
@@ -124,11 +123,32 @@ struct Line<'a> {
     words: Vec<&'a str>,
 }
 
+/// Why a line of the file was refused, with its number.
+pub(super) enum BadLine {
+    Unreadable(usize),
+    TooDeep(usize),
+    PathsTooLong(usize),
+}
+
+impl From<usize> for BadLine {
+    fn from(line: usize) -> Self {
+        Self::Unreadable(line)
+    }
+}
+
+/// Where in its class a part of a shape lies.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    depth: usize,
+    path_bytes: u64,
+}
+
 impl Lock {
-    /// Fails with the number of the first line that it cannot read.
-    pub(super) fn parse(text: &str) -> Result<Self, usize> {
+    /// Fails at the first line that it cannot read.
+    pub(super) fn parse(text: &str, limits: &LockLimits) -> Result<Self, BadLine> {
+        let mut path_bytes_left = limits.max_path_bytes();
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let lines = text.trim_start_matches('\u{feff}').lines().zip(1..).map(|(line, number)| {
+        let lines = text.lines().zip(1..).map(|(line, number)| {
             let indent = line.len() - line.trim_start().len();
             Line { number, indent, words: line.split_whitespace().collect() }
         });
@@ -142,10 +162,13 @@ impl Lock {
                 ["class", name, version, ref words @ ..] => {
                     let key =
                         version.strip_suffix(':').and_then(|version| parse_key(name, version));
-                    let (key, outline) =
-                        (key.ok_or(number)?, parse_outline(words, &line, &mut lines, 0)?);
+                    let key = key.ok_or(number)?;
+                    let top = Position::default();
+                    let outline =
+                        parse_outline(words, &line, &mut lines, top, &mut path_bytes_left)?;
                     lock.entries.push(Entry {
                         key,
+                        line: Some(number),
                         outline,
                         samples: Vec::new(),
                         notes: Vec::new(),
@@ -176,11 +199,16 @@ fn parse_outline<'a>(
     words: &[&str],
     line: &Line<'_>,
     lines: &mut Peekable<impl Iterator<Item = Line<'a>>>,
-    depth: usize,
-) -> Result<Outline, usize> {
-    let (kind, rest) = parse_kind(words).filter(|_| depth < MAX_DEPTH).ok_or(line.number)?;
+    at: Position,
+    path_bytes_left: &mut u64,
+) -> Result<Outline, BadLine> {
+    if at.depth >= MAX_DEPTH {
+        return Err(BadLine::TooDeep(line.number));
+    }
+    let inner = Position { depth: at.depth + 1, ..at };
+    let (kind, rest) = parse_kind(words).ok_or(line.number)?;
     if matches!(kind, Kind::Option | Kind::List | Kind::Array(_)) {
-        let content = parse_outline(rest, line, lines, depth + 1)?;
+        let content = parse_outline(rest, line, lines, inner, path_bytes_left)?;
         return Ok(Outline { kind, inside: vec![(String::new(), content)] });
     }
     let has_parts = matches!(kind, Kind::Map | Kind::Tuple | Kind::Struct | Kind::Enum);
@@ -189,10 +217,13 @@ fn parse_outline<'a>(
         lines.next_if(|next| has_parts && next.indent > line.indent && next.words[0].ends_with(':'))
     {
         let name = part.words[0].strip_suffix(':').and_then(unescape).ok_or(part.number)?;
-        inside.push((name, parse_outline(&part.words[1..], &part, lines, depth + 1)?));
+        let inner = Position { path_bytes: at.path_bytes + name.len() as u64 + 1, ..inner };
+        let left = path_bytes_left.checked_sub(inner.path_bytes);
+        *path_bytes_left = left.ok_or(BadLine::PathsTooLong(part.number))?;
+        inside.push((name, parse_outline(&part.words[1..], &part, lines, inner, path_bytes_left)?));
     }
     if !rest.is_empty() || (kind == Kind::Map && inside.len() != 2) {
-        return Err(line.number);
+        return Err(BadLine::Unreadable(line.number));
     }
     Ok(Outline { kind, inside })
 }

@@ -67,7 +67,7 @@ impl Today {
             let samples = Vec::from_iter(samples);
             let mut notes = Habits::of(class, &trace, false);
             notes.extend(samples.iter().filter_map(|sample| habits::sparse(class, sample)));
-            today.entries.push(Entry { key: class.into(), outline, samples, notes });
+            today.entries.push(Entry { key: class.into(), line: None, outline, samples, notes });
         }
         today.entries.sort_by(|a, b| a.key.cmp(&b.key));
         today.unseen.sort_by_key(|(class, ..)| Key::from(*class));

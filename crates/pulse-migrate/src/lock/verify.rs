@@ -1,11 +1,12 @@
 //! Checks that all that is locked still has a complete way to a class of today.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 use std::sync::Arc;
 
-use pulse_format::__codec::{self, DataErrorExt, Excerpt, printable, write_described};
+use pulse_format::__codec::{self, DataErrorExt, Excerpt, write_described};
 use pulse_format::{Class, ClassName, DataError, DataErrorKind, Limits, Value};
+use pulse_text::Escaped;
 
 use super::fit::{Fit, Misfits};
 use super::habits::Habits;
@@ -15,7 +16,7 @@ use super::outline::Outline;
 use super::stretch::{NO_PANICS, Stretch};
 use super::text::{Entry, Lock};
 use super::today::Today;
-use super::witness::Witnesses;
+use super::witness::{Shapes, Witnesses};
 use crate::change::Log;
 use crate::graph::{Graph, Key};
 use crate::migration::Body;
@@ -23,10 +24,15 @@ use crate::old_type::OldType;
 use crate::plan::{Flow, Intake, Plan, Read};
 use crate::{Migrator, SavePatch, advice, panics};
 
+/// The most entries whose faults one error describes.
+const MAX_DESCRIBED: usize = 100;
+
 pub(super) struct Verifier<'a> {
     pub(super) migrator: &'a Migrator,
     pub(super) today: &'a Today,
     pub(super) lock: &'a Lock,
+    pub(super) locked_shapes: &'a Shapes<'a>,
+    pub(super) todays_shapes: &'a Shapes<'a>,
 }
 
 impl Verifier<'_> {
@@ -48,6 +54,10 @@ impl Verifier<'_> {
 
     /// What is wrong with each entry, and how to put it right.
     pub(super) fn classes(&self) -> Vec<String> {
+        let locked = self.lock.entries.iter().map(|entry| self.graph().current(&entry.key));
+        let locked = BTreeSet::from_iter(locked);
+        let mut raised = Vec::from_iter(self.today.classes.values().copied());
+        raised.retain(|class| self.is_raised_now(*class, &locked));
         let mut failures = Vec::new();
         for entry in &self.lock.entries {
             let mut reached = self.today.reached(self.graph(), &entry.key);
@@ -59,7 +69,9 @@ impl Verifier<'_> {
                 failures.push((entry, None, misfits));
             }
             failures.extend(
-                reached.into_iter().map(|class| (entry, Some(class), self.misfits(entry, class))),
+                reached
+                    .into_iter()
+                    .map(|class| (entry, Some(class), self.misfits(entry, class, &raised))),
             );
         }
         // A class that fails on its own would otherwise fail every class that holds it.
@@ -67,16 +79,19 @@ impl Verifier<'_> {
             .iter()
             .filter(|(.., misfits)| misfits.values().any(|(_, within)| within.is_none()));
         let own = BTreeSet::from_iter(own.map(|(entry, ..)| self.graph().current(&entry.key).0));
-        let mut messages =
-            Vec::from_iter(failures.into_iter().filter_map(|(entry, class, mut misfits)| {
-                misfits.retain(|_, (_, within)| {
-                    within.as_ref().is_none_or(|key| !own.contains(&key.0))
-                });
-                (!misfits.is_empty()).then(|| match class {
-                    Some(class) => self.describe_misfits(entry, class, &misfits),
-                    None => self.describe_dead_end(entry),
-                })
-            }));
+        failures.retain_mut(|(.., misfits)| {
+            misfits
+                .retain(|_, (_, within)| within.as_ref().is_none_or(|key| !own.contains(&key.0)));
+            !misfits.is_empty()
+        });
+        let described = failures.iter().take(MAX_DESCRIBED);
+        let mut messages = Vec::from_iter(described.map(|(entry, class, misfits)| match class {
+            Some(class) => self.describe_misfits(entry, *class, misfits),
+            None => self.describe_dead_end(entry),
+        }));
+        if failures.len() > MAX_DESCRIBED {
+            messages.push(format!("{} more shapes fail.\n", failures.len() - MAX_DESCRIBED));
+        }
         messages.dedup();
         messages
     }
@@ -112,7 +127,8 @@ impl Verifier<'_> {
         )
     }
 
-    fn misfits(&self, entry: &Entry, class: Class) -> Misfits {
+    /// `raised` are the classes that [`is_raised_now`](Self::is_raised_now) holds for.
+    fn misfits(&self, entry: &Entry, class: Class, raised: &[Class]) -> Misfits {
         let mut misfits = Misfits::new();
         if let Err(error) = self.follow(entry, class, &mut misfits) {
             misfits.insert(String::new(), (error, None));
@@ -136,7 +152,7 @@ impl Verifier<'_> {
         }
         self.unlisted(entry, class, &mut misfits);
         if self.graph().current(&entry.key) == class.into() {
-            for raised in self.today.classes.values().filter(|it| self.is_raised_now(**it)) {
+            for raised in raised {
                 let [holder, own] = [class, *raised].map(|class| self.today.trace(class));
                 meaning::disguised_class(&holder, *raised, &own, &mut misfits);
             }
@@ -145,9 +161,8 @@ impl Verifier<'_> {
     }
 
     /// Whether a class that wrappers can hide has a version that the lock has yet to hear of.
-    fn is_raised_now(&self, class: Class) -> bool {
-        let is_locked =
-            |key: &Key| self.lock.entries.iter().any(|it| self.graph().current(&it.key) == *key);
+    fn is_raised_now(&self, class: Class, locked: &BTreeSet<Key>) -> bool {
+        let is_locked = |key: &Key| locked.contains(key);
         let key = self.graph().current(&class.into());
         !is_locked(&key)
             && self.graph().versions_leading_to(&key).iter().any(is_locked)
@@ -161,7 +176,11 @@ impl Verifier<'_> {
         if trace.wrapped().next().is_none() {
             return;
         }
-        let (values, nested) = Witnesses::of(&entry.outline, &self.lock.entries, true);
+        let Witnesses { values, nested, .. } = match Witnesses::of(entry, self.locked_shapes, true)
+        {
+            Ok(witnesses) => witnesses,
+            Err(error) => return drop(misfits.insert(String::new(), (error.to_string(), None))),
+        };
         let is_noted = entry.notes.iter().any(|note| matches!(note, Note::Unlisted));
         // Nor does any release list what is in a wrapper that has only now become a class.
         let is_new_wrapper = |held: Class| {
@@ -187,14 +206,14 @@ impl Verifier<'_> {
     fn follow(&self, entry: &Entry, class: Class, misfits: &mut Misfits) -> Result<(), String> {
         let plan = self.plan(&entry.key, [], class).map_err(|error| error.reason().to_owned())?;
         let mut shape = entry.clone();
-        let mut entries = &self.lock.entries;
+        let mut shapes = self.locked_shapes;
         let mut steps = &plan.steps[..];
         loop {
             let untyped = steps.iter().take_while(|step| step.intake.is_none()).count();
             let (untyped, rest) = steps.split_at(untyped);
             let next_typed = rest.first().and_then(|step| step.intake.as_ref());
             let taker = next_typed.map_or(class, |intake| intake.class);
-            let stretch = Stretch { shape: &shape, entries, untyped, taker };
+            let stretch = Stretch { shape: &shape, shapes, untyped, taker };
             self.check_stretch(&stretch, !entry.samples.is_empty(), misfits)?;
             let Some(Body::Typed { new, .. }) = rest.first().map(|step| &step.migration.body)
             else {
@@ -203,11 +222,12 @@ impl Verifier<'_> {
             let trace = self.today.trace(*new);
             shape = Entry {
                 key: (*new).into(),
+                line: None,
                 outline: Outline::of(&trace).0,
                 samples: Vec::new(),
                 notes: Habits::of(*new, &trace, false),
             };
-            entries = &self.today.entries;
+            shapes = self.todays_shapes;
             steps = &rest[1..];
         }
     }
@@ -292,7 +312,7 @@ impl Verifier<'_> {
         );
         let lines = entry.outline.difference(&Outline::of(&self.today.trace(class)).0);
         text.push_str(if lines.is_empty() { ".\n" } else { ", which differs so:\n" });
-        text.extend(lines.iter().map(|line| format!("    {}\n", printable(line))));
+        text.extend(lines.iter().map(|line| format!("    {}\n", Escaped(line))));
         text
     }
 
@@ -302,7 +322,7 @@ impl Verifier<'_> {
             let _ = writeln!(
                 text,
                 "At `{}`: {why}.",
-                printable(if path.is_empty() { "the top" } else { path })
+                Escaped(if path.is_empty() { "the top" } else { path })
             );
         }
         let way = self.graph().way(&entry.key, &class.into()).unwrap_or_default();
@@ -355,13 +375,18 @@ impl Verifier<'_> {
         let has = |set: &BTreeSet<(String, ClassName)>, name: &str| {
             set.iter().any(|(other, _)| other == name)
         };
+        let mut entries_of = BTreeMap::<&ClassName, BTreeMap<u32, &Entry>>::new();
+        for entry in &self.lock.entries {
+            entries_of.entry(&entry.key.0).or_default().insert(entry.key.1, entry);
+        }
         let failures = self.lock.factories.iter().filter_map(|(name, old)| {
             let present = has(factories, name);
             let given = factories.iter().filter(|(other, _)| !present || other == name);
             let given = Vec::from_iter(given.map(|(_, class)| self.graph().redirected(class.as_str())));
             let leads = |entry: &Entry| self.graph().reach(&entry.key).iter().any(|key| given.contains(&key.0.as_str()));
             let is_patched = |entry: &Entry| self.is_discarded(&entry.key) || !self.taken_by_patches(&entry.key).is_empty();
-            let stuck = self.lock.entries.iter().rfind(|entry| entry.key.0 == *old && !leads(entry) && !is_patched(entry))?;
+            let stuck = entries_of.get(old)?.values().rfind(|entry| !leads(entry) && !is_patched(entry))?;
+            let [name, old] = [name, old.as_str()].map(Escaped);
             let now = self.today.classes.values().rfind(|class| present && given.first() == Some(&class.name()));
             Some(match now {
                 Some(class) => format!(
@@ -377,7 +402,7 @@ impl Verifier<'_> {
                 ),
             })
         });
-        failures.collect()
+        failures.take(MAX_DESCRIBED).collect()
     }
 }
 

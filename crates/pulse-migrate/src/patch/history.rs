@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::renaming::Renaming;
 use super::{SavePatch, Trigger};
-use crate::graph::follow_redirects;
+use crate::redirects::follow_redirects;
 use crate::{Migrator, MigratorError, SavedName};
 
 #[derive(Clone, Debug)]
@@ -71,13 +71,11 @@ impl History {
             _ => None,
         });
         let redirects = Vec::from_iter(of_settings);
-        follow_redirects(&redirects)?;
-        let next = BTreeMap::from_iter(redirects.iter().map(|(old, new)| (old, new)));
+        let ends = follow_redirects(&redirects)?;
         self.steps.sort_by_cached_key(|step| match &step.action {
             // The start of a chain has to run before its end.
             Action::Redirect(old, _) if step.is_setting => {
-                let chain = std::iter::successors(Some(old), |name| next.get(name).copied());
-                -(chain.count() as i64)
+                -(ends.get(old).map_or(1, |end| end.distance) as i64)
             }
             _ => i64::from(step.is_setting),
         });
@@ -127,9 +125,10 @@ impl History {
     /// Every name that a redirect or a chain of them turns into this one, the latest first.
     pub(crate) fn former_names(&self, name: &SavedName) -> Vec<SavedName> {
         let mut former = Vec::new();
+        let mut leading_there = BTreeSet::from([name]);
         for action in self.backwards() {
             let Action::Redirect(old, new) = action else { continue };
-            if (new == name || former.contains(new)) && old != name && !former.contains(old) {
+            if leading_there.contains(new) && leading_there.insert(old) {
                 former.push(old.clone());
             }
         }
@@ -165,28 +164,13 @@ pub(crate) enum Stage<'a> {
 /// Groups steps into passes. It also gives the redirects of the settings: since those run first, the
 /// names in all other steps have to go through them.
 pub(crate) fn stages<'a>(steps: &[&'a Step]) -> (Vec<Stage<'a>>, Renaming) {
-    let mut aliases = Renaming::default();
-    let mut stages = Vec::new();
-    for step in steps {
-        if let Action::Patch(patch) = &step.action {
-            stages.push(Stage::Patch(patch));
-            continue;
-        }
-        if !matches!(stages.last(), Some(Stage::Names(_))) {
-            stages.push(Stage::Names(Renaming::default()));
-        }
-        let Some(Stage::Names(renaming)) = stages.last_mut() else { continue };
-        match &step.action {
-            Action::Redirect(old, new) if step.is_setting => {
-                renaming.redirect(old, new, &step.mark);
-                aliases.redirect(old, new, &step.mark);
-            }
-            Action::Redirect(old, new) => {
-                renaming.redirect(aliases.name(old), aliases.name(new), &step.mark);
-            }
-            Action::Discard(name) => renaming.discard(aliases.name(name), &step.mark),
-            Action::Patch(_) => {}
-        }
-    }
-    (stages, aliases)
+    let of_settings = steps.iter().copied().filter(|step| step.is_redirect_of_settings());
+    let aliases = Renaming::new(of_settings, &Renaming::default());
+    let is_patch = |step: &Step| matches!(step.action, Action::Patch(_));
+    let passes = steps.chunk_by(|one, next| !is_patch(one) && !is_patch(next));
+    let stages = passes.map(|pass| match &pass[0].action {
+        Action::Patch(patch) => Stage::Patch(patch),
+        _ => Stage::Names(Renaming::new(pass.iter().copied(), &aliases)),
+    });
+    (stages.collect(), aliases)
 }

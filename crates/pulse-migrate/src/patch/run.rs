@@ -200,7 +200,7 @@ impl Run<'_> {
                 (placement.map(Arc::new), marks)
             });
             let own = renaming.fate_of_id(draft.id);
-            let own_marks = own.iter().flat_map(|fate| &fate.marks);
+            let own_marks = own.into_iter().flat_map(|fate| fate.marks());
             for mark in BTreeSet::from_iter(marks.iter().copied().chain(own_marks)) {
                 self.patched.note(mark);
             }
@@ -284,7 +284,7 @@ impl Run<'_> {
             let Some(fate) = renaming.fate(&SavedName::key(&key)) else { continue };
             let value = self.game.remove(&key).filter(|_| !fate.is_discarded);
             moving.extend(value.map(|value| (key, fate.name.as_str(), value)));
-            for mark in &fate.marks {
+            for mark in fate.marks() {
                 self.patched.note(mark);
             }
         }

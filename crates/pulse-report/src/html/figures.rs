@@ -11,13 +11,7 @@ pub(super) fn time(time: Duration) -> String {
 }
 
 pub(super) fn size(bytes: u64) -> String {
-    match (bytes.max(1).ilog(1024) as usize).min(3) {
-        0 => format!("{bytes} B"),
-        power => {
-            let scaled = bytes as f64 / 1024f64.powi(power as i32);
-            format!("{} {}", three_digits(scaled), ["KiB", "MiB", "GiB"][power - 1])
-        }
-    }
+    bytesize::ByteSize(bytes).display().iec().to_string()
 }
 
 pub(super) fn count(count: u64) -> String {

@@ -5,8 +5,8 @@ mod panel;
 mod trend;
 
 use askama::Template;
+use pulse_text::Escaped;
 
-use crate::text::Escaped;
 use crate::{Outcome, Report};
 use panel::Panel;
 use trend::Trend;

@@ -21,7 +21,7 @@ fn the_page_shows_every_part_of_a_report() {
         r#"title="d2""#,
         "migrated from game.Chest v1 to game.Chest v2",
         "2 of 3",
-        "2.00 KiB",
+        "2.0 KiB",
     ] {
         assert!(page.contains(expected), "{expected} is not in {page}");
     }

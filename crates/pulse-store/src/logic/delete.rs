@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use pulse_format::{PlaythroughId, RandomId};
+use pulse_text::Escaped;
 
 use super::protect::Protection;
 use super::{AsyncSlots, Shared, on_all, on_slot};
@@ -150,7 +151,7 @@ impl AsyncSlots {
     /// Deletes what a crash has left of deleted playthroughs, or a sync has brought back.
     pub(super) async fn delete_revenants(&self, survey: &mut Survey) {
         if let Err(error) = self.delete_remains(survey).await {
-            tracing::warn!(%error, "a file of a deleted playthrough could not be removed");
+            tracing::warn!(error = %Escaped(error), "a file of a deleted playthrough could not be removed");
         }
     }
 
@@ -186,7 +187,7 @@ impl AsyncSlots {
                 Err(cause) if cause.is_temporary() => return Err(cause),
                 // It must not keep the player from all their saves for good.
                 Err(error) => {
-                    tracing::warn!(%error, "a list of deleted playthroughs is unreadable")
+                    tracing::warn!(error = %Escaped(error), "a list of deleted playthroughs is unreadable")
                 }
             }
         }

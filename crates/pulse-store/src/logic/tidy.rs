@@ -3,6 +3,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use pulse_text::Escaped;
+
 use super::kept::KeptInfo;
 use super::protect::Protection;
 use crate::error::{Cause, StoreErrorKind};
@@ -20,7 +22,7 @@ impl Protection<'_> {
         let taken_in = self.take_in_conflicted_copies(&sides).await;
         let bounded = self.bound_kept_files(&sides, &mut dropped).await;
         if let Err(error) = taken_in.and(bounded) {
-            tracing::warn!(%error, "old files could not be tidied; the next save tries again");
+            tracing::warn!(error = %Escaped(error), "old files could not be tidied; the next save tries again");
         }
         for info in &dropped {
             tracing::info!(file = info.file().file_name(), "a kept file has made room for another");

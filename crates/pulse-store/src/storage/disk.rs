@@ -188,7 +188,7 @@ fn flush_name(path: &Path) {
     let mut options = OpenOptions::new();
     options.write(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
     if let Err(error) = options.open(path).and_then(|file| file.sync_all()) {
-        tracing::debug!(path = %path.display(), %error, "could not flush");
+        tracing::debug!(?path, %error, "could not flush");
     }
 }
 

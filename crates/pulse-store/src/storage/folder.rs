@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, process};
 
+use pulse_text::Escaped;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::disk::{Disk, OsDisk, doing};
@@ -219,7 +220,7 @@ impl Storage for FolderStorage {
             }
             if let Err(error) = backed_up {
                 // The new save is in place, so to report a failed save would be untrue.
-                tracing::warn!(%error, "saved, but the backup is still an earlier one");
+                tracing::warn!(error = %Escaped(error), "saved, but the backup is still an earlier one");
             }
         }
         self.sync_name(&path)?;

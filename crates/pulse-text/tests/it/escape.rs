@@ -1,4 +1,4 @@
-use pulse_text::Escaped;
+use pulse_text::{Escaped, EscapedLines, excerpt};
 
 #[test]
 fn control_codes_and_invisible_characters_are_spelled_out() {
@@ -21,4 +21,16 @@ fn escaping_twice_is_the_same_as_once() {
     let once = Escaped(every_character).to_string();
     assert!(!once.contains(char::is_control));
     assert_eq!(Escaped(&once).to_string(), once);
+}
+
+#[test]
+fn no_later_line_of_a_message_starts_at_the_margin() {
+    let shown = EscapedLines("first\n\nERROR \u{202e}second\n").to_string();
+    assert_eq!(shown, "first\n\n    ERROR \\u{202e}second\n");
+}
+
+#[test]
+fn an_excerpt_is_cut_between_characters() {
+    assert_eq!(excerpt("é\né", 3), r"é\né");
+    assert_eq!(excerpt("é\néé", 3), r"é\né…");
 }

@@ -1,7 +1,7 @@
 //! Gathering what a folder holds, and what its profiles and options do.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use pulse_store::{Conflict, KeptInfo, SlotName, StoreError};
@@ -126,9 +126,14 @@ impl Walk<'_> {
 }
 
 fn rows(folder: &Folder, path: &Path, kept: &[KeptInfo], access: &Access) -> Vec<Row> {
+    let mut kept_by_slot = BTreeMap::<&SlotName, Vec<&KeptInfo>>::new();
+    for info in kept {
+        kept_by_slot.entry(info.file().slot()).or_default().push(info);
+    }
     let mut slots = folder.slots.clone();
+    let mut listed = BTreeSet::from_iter(folder.slots.iter().map(|slot| &slot.name));
     for name in kept.iter().map(|info| info.file().slot()) {
-        if !slots.iter().any(|slot| slot.name == *name) {
+        if listed.insert(name) {
             slots.push(Slot { name: name.clone(), path: path.join(name.file_name()) });
         }
     }
@@ -138,9 +143,10 @@ fn rows(folder: &Folder, path: &Path, kept: &[KeptInfo], access: &Access) -> Vec
         let file = Checkup::read(&slot.path, access).0;
         let backup = Some(Checkup::read(&slot.backup(), access).0);
         let backup = backup.filter(|backup| backup.health != Health::Missing);
-        let in_order = folder.store.kept(&slot.name).unwrap_or_default();
-        let kept = in_order.iter().filter_map(|file| kept.iter().find(|info| info.file() == file));
-        rows.push(Row { name: slot.name.clone(), file, backup, kept: kept.cloned().collect() });
+        let kept = kept_by_slot.get(&slot.name).into_iter().flatten();
+        let mut kept = Vec::from_iter(kept.map(|info| (*info).clone()));
+        kept.sort_by_key(|info| info.file().number());
+        rows.push(Row { name: slot.name.clone(), file, backup, kept });
     }
     rows.sort_by_key(|row| Reverse(row.file.metadata().map(|x| (x.sequence, x.saved_at))));
     rows

@@ -6,6 +6,8 @@ use pulse_format::Metadata;
 use pulse_store::{KeepReason, KeptInfo, Side};
 
 use super::listing::{Listing, Owner, Row};
+use crate::checkup::Health;
+use crate::commands::restore;
 use crate::terminal::{BOLD, Cell, NOTE, Terminal, cell};
 use crate::units;
 
@@ -50,12 +52,17 @@ fn print_slots(rows: &[Row], terminal: &mut Terminal) -> io::Result<()> {
     }
     let headings = ["slot", "saved", "played", "game", "size", "health", "backup", "kept", "label"];
     terminal.table("", headings, rows.iter().map(slot_cells).collect())?;
-    let problems = Vec::from_iter(rows.iter().filter_map(|row| Some((&row.name, row.problem()?))));
+    let problems = Vec::from_iter(rows.iter().filter_map(|row| Some((row, row.problem()?))));
     if !problems.is_empty() {
         terminal.line([])?;
     }
-    for (name, problem) in problems {
-        terminal.line([cell(name).with(BOLD), cell(": "), cell(problem)])?;
+    for (row, problem) in problems {
+        terminal.line([cell(&row.name).with(BOLD), cell(": "), cell(problem)])?;
+        let has_sound_backup = row.backup.as_ref().is_some_and(|it| it.health == Health::Ok);
+        if has_sound_backup && row.file.health.is_lost() {
+            let command = restore::command_for(&row.file.path, &row.name);
+            terminal.facts(vec![("repair".into(), cell(command).with(BOLD))])?;
+        }
     }
     Ok(())
 }

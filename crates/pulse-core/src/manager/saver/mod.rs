@@ -69,7 +69,7 @@ impl<T: SaveData> ManagerBuilder<Whole<T>> {
         let slots = manager.require_slots()?.clone();
         let import_errors = import(&importers, &slots);
         for error in &import_errors {
-            tracing::error!("{error}");
+            tracing::error!("{}", pulse_text::EscapedLines(error));
         }
         let inbox = Inbox(Vec::new());
         Ok(Saver { manager, slots, importers, import_errors, inbox, ended: VecDeque::new() })
@@ -190,7 +190,7 @@ impl<T: SaveData> Saver<T> {
             && finished.report().slot().is_none()
             && let Some(error) = self.import_errors.first()
         {
-            finished.result = Err(SaveError::new(error.kind(), error.to_string()));
+            finished.result = Err(SaveError::relaying(error.kind(), &error));
         }
         let is_its_own = |(ticket, _): &mut (Ticket, T)| Some(*ticket) == finished.ticket();
         let value = self.inbox.0.extract_if(.., is_its_own).next().map(|(_, value)| value);

@@ -124,6 +124,7 @@ impl<H: Host> Search<'_, '_, H> {
         let name = registry[now].name();
         if !has_class && registry[now].is_built_in() {
             // The usual advice, to redirect to today's class, would throw the model's data away.
+            let stored = pulse_text::Escaped(stored);
             return error.reworded(format!(
                 "an object was saved as `{stored}`, but this build has no model of that class, and \
                  no factory answers for the object: {LINKER_HINT}. If the model was removed on \
