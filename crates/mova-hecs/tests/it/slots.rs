@@ -193,4 +193,11 @@ fn a_load_logs_and_returns_its_counts() {
     assert!(lines.try_iter().any(|line| line == wanted));
     assert_eq!((report.restored(), report.total(), report.missing().len()), (12, 14, 2));
     assert!(report.missing().iter().all(|id| ids[12..].contains(id)));
+
+    // A process has one subscriber, so this is also the place to see that a name starts no line.
+    let slot = "a\nERROR \x1b[2J";
+    save_interactive_game(&mut street(&ids).stage(), &disk.slots, slot).unwrap();
+    load_interactive_game(&mut street(&ids).stage(), &disk.slots, slot).unwrap();
+    let wanted = r"LoadInteractiveGame: restored 14/14 actor(s) from 'a\nERROR \u{1b}[2J'";
+    assert!(lines.try_iter().any(|line| line == wanted));
 }

@@ -31,7 +31,7 @@ use self::imports::Imports;
 use self::limits::{LockLimits, MAX_DEPTH};
 use self::names::Name;
 use self::sample::Sample;
-use self::text::{BadLine, Lock};
+use self::text::{BadLine, Fault, Lock};
 use self::today::Today;
 use self::verify::Verifier;
 use self::witness::{Shapes, TooManyValues, Witnesses};
@@ -410,17 +410,17 @@ fn read(path: &Path, limits: &LockLimits) -> Result<Lock, SchemaError> {
             return Err(SchemaError(format!("cannot read the schema lock {file}: {error}")));
         }
     };
-    Lock::parse(&text, limits).map(with_static_models_as_names).map_err(|bad_line| {
-        SchemaError(match bad_line {
-            BadLine::Unreadable(line) => format!(
+    Lock::parse(&text, limits).map(with_static_models_as_names).map_err(|BadLine { number: line, fault }| {
+        SchemaError(match fault {
+            Fault::Unreadable => format!(
                 "{file}:{line}: this is not a line of a schema lock. If it comes from a merge, keep the whole \
                  entries of both sides. If a later release of Pulse wrote it, update Pulse. Otherwise restore the \
                  file from version control"
             ),
-            BadLine::TooDeep(line) => {
+            Fault::TooDeep => {
                 format!("{file}:{line}: this is nested over the limit of {MAX_DEPTH} levels")
             }
-            BadLine::PathsTooLong(line) => format!(
+            Fault::PathsTooLong => format!(
                 "{file}:{line}: written out in full, the paths of the fields are larger than the \
                  limit of {} bytes; {RAISE}",
                 limits.max_path_bytes()

@@ -31,6 +31,7 @@ impl Note {
         }
     }
 
+    /// Reads any note but a sparse sample, which can fail in more ways than one.
     pub(super) fn parse(words: &[&str]) -> Option<Self> {
         let name = |word: &&str| {
             let (number, name) = word.split_once('=')?;
@@ -41,7 +42,6 @@ impl Note {
             ["names", path, names @ ..] => {
                 Self::Names(parse_path(path)?, names.iter().map(name).collect::<Option<_>>()?)
             }
-            ["sparse", sample @ ..] => Self::Sparse(Sample::parse(sample)?),
             ["unlisted"] => Self::Unlisted,
             _ => return None,
         })

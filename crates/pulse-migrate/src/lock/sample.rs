@@ -1,11 +1,12 @@
 //! A real value of a class, kept in the lock for what its shape cannot show.
 
+use std::cell::Cell;
 use std::fmt::{self, Display};
 
 use pulse_format::{Fields, Value};
 
 use super::limits::MAX_DEPTH;
-use super::text::{escape, key_words, parse_key, unescape};
+use super::text::{Fault, escape, key_words, parse_key, unescape};
 use crate::graph::Key;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,14 +58,15 @@ fn words(value: &Value) -> String {
 }
 
 impl Sample {
-    pub(super) fn parse(mut words: &[&str]) -> Option<Self> {
+    pub(super) fn parse(mut words: &[&str]) -> Result<Self, Fault> {
         let mut nested = Vec::new();
         while let ["with", name, version, rest @ ..] = words {
-            nested.push(parse_key(name, version)?);
+            nested.push(parse_key(name, version).ok_or(Fault::Unreadable)?);
             words = rest;
         }
-        let value = parse(&mut words, 0)?;
-        words.is_empty().then_some(Self { nested, value })
+        let fault = Cell::new(Fault::Unreadable);
+        let value = parse(&mut words, 0, &fault).filter(|_| words.is_empty());
+        Ok(Self { nested, value: value.ok_or(fault.get())? })
     }
 
     /// Whether a lock that has this sample needs no `newer` one. Pulse may have learnt to see more
@@ -85,12 +87,17 @@ impl Sample {
     }
 }
 
-fn parse(words: &mut &[&str], depth: usize) -> Option<Value> {
+/// Sets `fault` if it gives `None` for another reason than that the words make no sense.
+fn parse(words: &mut &[&str], depth: usize, fault: &Cell<Fault>) -> Option<Value> {
     fn skip(words: &mut &[&str], word: &str) -> bool {
         words.first() == Some(&word) && words.split_off_first().is_some()
     }
-    let inner = |words: &mut &[&str]| parse(words, depth + 1);
-    Some(match *words.split_off_first().filter(|_| depth < MAX_DEPTH)? {
+    if depth >= MAX_DEPTH {
+        fault.set(Fault::TooDeep);
+        return None;
+    }
+    let inner = |words: &mut &[&str]| parse(words, depth + 1, fault);
+    Some(match *words.split_off_first()? {
         "()" => Value::Unit,
         "true" => true.into(),
         "false" => false.into(),

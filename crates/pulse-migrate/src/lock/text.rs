@@ -123,16 +123,28 @@ struct Line<'a> {
     words: Vec<&'a str>,
 }
 
-/// Why a line of the file was refused, with its number.
-pub(super) enum BadLine {
-    Unreadable(usize),
-    TooDeep(usize),
-    PathsTooLong(usize),
+/// A line of the file that was refused.
+pub(super) struct BadLine {
+    pub(super) number: usize,
+    pub(super) fault: Fault,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Fault {
+    Unreadable,
+    TooDeep,
+    PathsTooLong,
+}
+
+impl Fault {
+    fn at(self, number: usize) -> BadLine {
+        BadLine { number, fault: self }
+    }
 }
 
 impl From<usize> for BadLine {
-    fn from(line: usize) -> Self {
-        Self::Unreadable(line)
+    fn from(number: usize) -> Self {
+        Fault::Unreadable.at(number)
     }
 }
 
@@ -176,10 +188,15 @@ impl Lock {
                 }
                 ["sample", ref words @ ..] => {
                     let entry = lock.entries.last_mut().ok_or(number)?;
-                    entry.samples.push(Sample::parse(words).ok_or(number)?);
+                    entry.samples.push(Sample::parse(words).map_err(|fault| fault.at(number))?);
+                }
+                ["sparse", ref words @ ..] => {
+                    let entry = lock.entries.last_mut().ok_or(number)?;
+                    let sample = Sample::parse(words).map_err(|fault| fault.at(number))?;
+                    entry.notes.push(Note::Sparse(sample));
                 }
                 ["format", "2"] => lock.is_format_2 = true,
-                ["skips" | "names" | "sparse" | "unlisted", ..] => {
+                ["skips" | "names" | "unlisted", ..] => {
                     let entry = lock.entries.last_mut().ok_or(number)?;
                     entry.notes.push(Note::parse(&line.words).ok_or(number)?);
                 }
@@ -203,7 +220,7 @@ fn parse_outline<'a>(
     path_bytes_left: &mut u64,
 ) -> Result<Outline, BadLine> {
     if at.depth >= MAX_DEPTH {
-        return Err(BadLine::TooDeep(line.number));
+        return Err(Fault::TooDeep.at(line.number));
     }
     let inner = Position { depth: at.depth + 1, ..at };
     let (kind, rest) = parse_kind(words).ok_or(line.number)?;
@@ -219,11 +236,11 @@ fn parse_outline<'a>(
         let name = part.words[0].strip_suffix(':').and_then(unescape).ok_or(part.number)?;
         let inner = Position { path_bytes: at.path_bytes + name.len() as u64 + 1, ..inner };
         let left = path_bytes_left.checked_sub(inner.path_bytes);
-        *path_bytes_left = left.ok_or(BadLine::PathsTooLong(part.number))?;
+        *path_bytes_left = left.ok_or(Fault::PathsTooLong.at(part.number))?;
         inside.push((name, parse_outline(&part.words[1..], &part, lines, inner, path_bytes_left)?));
     }
     if !rest.is_empty() || (kind == Kind::Map && inside.len() != 2) {
-        return Err(BadLine::Unreadable(line.number));
+        return Err(Fault::Unreadable.at(line.number));
     }
     Ok(Outline { kind, inside })
 }

@@ -49,7 +49,8 @@ impl Verifier<'_> {
     fn is_discarded(&self, stored: &Key) -> bool {
         let discards = self.migrator.shared.history.discards().filter(|name| name.is_class());
         let mut discards = discards.map(|name| self.graph().redirected(name.as_str()));
-        discards.any(|class| self.graph().reach(stored).iter().any(|key| key.0 == class))
+        let reached = self.graph().reach(stored);
+        discards.any(|class| reached.iter().any(|key| key.0 == class))
     }
 
     /// What is wrong with each entry, and how to put it right.
@@ -321,8 +322,9 @@ impl Verifier<'_> {
         for (path, (why, _)) in misfits {
             let _ = writeln!(
                 text,
-                "At `{}`: {why}.",
-                Escaped(if path.is_empty() { "the top" } else { path })
+                "At `{}`: {}.",
+                Escaped(if path.is_empty() { "the top" } else { path }),
+                Escaped(why)
             );
         }
         let way = self.graph().way(&entry.key, &class.into()).unwrap_or_default();

@@ -57,6 +57,8 @@ fn deep_and_wide_shapes_get_an_answer() {
     capped(|sandbox| {
         let deep = format!("class g.Hp v1: {}u8", "list ".repeat(100_000));
         assert_says(refusal(sandbox, &deep), &["schema.lock:1:", "limit of 256 levels"]);
+        let deep = format!("class g.Hp v1: u8\nsample {}1", "some ".repeat(100_000));
+        assert_says(refusal(sandbox, &deep), &["schema.lock:2:", "limit of 256 levels"]);
 
         let fields = pieces(100_000, |field| format!("  f{field}: u8\n"));
         let long_path = format!("class g.Hp v1: struct\n {}: struct\n{fields}", "a".repeat(MIB));

@@ -1,10 +1,11 @@
-//! Settings, RON, locks and reports that are huge or built to exhaust a reader. Each test runs in a
+//! Settings, RON, locks, reports and listings that are huge or built to exhaust a reader. Each test runs in a
 //! process of its own, which has 1 GiB of address space and a minute of processor time.
 
 mod lock;
 mod report;
 mod ron;
 mod settings;
+mod slots;
 
 use std::fs::File;
 use std::path::PathBuf;
