@@ -3,6 +3,9 @@
 /// How deeply a shape or sample in the file may nest.
 pub(super) const MAX_DEPTH: usize = 256;
 
+/// The most shapes, factories or names whose faults one error describes. Each takes a paragraph.
+pub(super) const MAX_DESCRIBED: usize = 100;
+
 /// How many times the limit on the file's size the paths of its fields may take, written out. A
 /// message names each field by its path, so one long name above many fields could fill any memory.
 const PATH_BYTES_PER_FILE_BYTE: u64 = 4;

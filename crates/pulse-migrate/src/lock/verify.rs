@@ -10,6 +10,7 @@ use pulse_text::Escaped;
 
 use super::fit::{Fit, Misfits};
 use super::habits::Habits;
+use super::limits::MAX_DESCRIBED;
 use super::meaning;
 use super::notes::Note;
 use super::outline::Outline;
@@ -23,9 +24,6 @@ use crate::migration::Body;
 use crate::old_type::OldType;
 use crate::plan::{Flow, Intake, Plan, Read};
 use crate::{Migrator, SavePatch, advice, panics};
-
-/// The most entries whose faults one error describes.
-const MAX_DESCRIBED: usize = 100;
 
 pub(super) struct Verifier<'a> {
     pub(super) migrator: &'a Migrator,

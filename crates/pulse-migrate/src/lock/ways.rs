@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use pulse_format::SaveId;
 
+use super::limits::MAX_DESCRIBED;
 use super::names::{Name, Names};
 use crate::graph::{Graph, Key};
 use crate::name::Sort;
@@ -44,7 +45,11 @@ pub(super) fn failures(lock: &Names, migrator: &Migrator, today: &BTreeSet<Name>
             dead_ends.entry(last).or_insert(name);
         }
     }
-    failures.extend(dead_ends.iter().map(|(last, name)| game.describe_dead_end(name, last)));
+    let described = dead_ends.iter().take(MAX_DESCRIBED);
+    failures.extend(described.map(|(last, name)| game.describe_dead_end(name, last)));
+    if dead_ends.len() > MAX_DESCRIBED {
+        failures.push(format!("{} more names lead nowhere.\n", dead_ends.len() - MAX_DESCRIBED));
+    }
     failures
 }
 

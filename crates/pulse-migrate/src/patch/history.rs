@@ -157,7 +157,7 @@ impl Migrator {
 /// One pass over a save.
 pub(crate) enum Stage<'a> {
     /// All the redirects and discards between two patches.
-    Names(Renaming),
+    Names(Box<Renaming>),
     Patch(&'a SavePatch),
 }
 
@@ -170,7 +170,7 @@ pub(crate) fn stages<'a>(steps: &[&'a Step]) -> (Vec<Stage<'a>>, Renaming) {
     let passes = steps.chunk_by(|one, next| !is_patch(one) && !is_patch(next));
     let stages = passes.map(|pass| match &pass[0].action {
         Action::Patch(patch) => Stage::Patch(patch),
-        _ => Stage::Names(Renaming::new(pass.iter().copied(), &aliases)),
+        _ => Stage::Names(Renaming::new(pass.iter().copied(), &aliases).into()),
     });
     (stages.collect(), aliases)
 }

@@ -68,6 +68,8 @@ fn deep_and_wide_shapes_get_an_answer() {
 
         let chain = pieces(5000, |at| format!("class c{at} v1: class c{} v1\n", at + 1));
         assert_says(refusal(sandbox, &chain), &["4900 more shapes fail"]);
+        let names = pieces(5000, |tag| format!("named tag {tag}\n"));
+        assert_says(refusal(sandbox, &names), &["4900 more names lead nowhere"]);
     });
 }
 
