@@ -7,6 +7,7 @@ mod ci;
 mod crash;
 mod fuzz;
 mod package;
+mod scale;
 mod schema;
 mod showroom;
 mod test;
@@ -28,6 +29,7 @@ const CHORES: &[Chore] = &[
     Chore { name: "ci", about: "check formatting, lints and docs, then test", run: ci::run },
     Chore { name: "test", about: "run all tests; takes `cargo test` arguments", run: test::run },
     Chore { name: "bench", about: "race hand-written code and peers: [--json]", run: bench::run },
+    Chore { name: "scale", about: "measure each reader at two sizes: [UNIT...]", run: scale::run },
     Chore { name: "schema", about: "check the schema locks: [--update]", run: schema::run },
     Chore { name: "avian", about: "test mova-bevy with real physics", run: avian::run },
     Chore {

@@ -109,7 +109,8 @@ fn print_rows(input: &Input) -> Result {
         print!("| {} {} | {name} |", input.usual_size, input.unit);
         for folder in &folders {
             let runs = (0..RUNS).map(|_| measure(reader, folder.path()));
-            let (time, kib) = runs.collect::<Result<Vec<_>>>()?.into_iter().min().ok_or("no run")?;
+            let (time, kib) =
+                runs.collect::<Result<Vec<_>>>()?.into_iter().min().ok_or("no run")?;
             print!(" {} | {} |", time.as_millis(), kib * 1024 / 1_000_000);
         }
         println!();
@@ -123,7 +124,9 @@ fn measure(reader: &str, folder: &Path) -> Result<(Duration, u64)> {
     let mut command = Command::new("time");
     command.args(["--quiet", "--format", "%M", "--output"]).arg(peak.path());
     match reader.strip_prefix("pulse ") {
-        Some(line) => command.arg(env::current_exe()?.with_file_name("pulse")).args(line.split(' ')),
+        Some(line) => {
+            command.arg(env::current_exe()?.with_file_name("pulse")).args(line.split(' '))
+        }
         None => command.arg(env::current_exe()?).args([READ, reader]),
     };
     command.current_dir(folder).stdout(Stdio::null());

@@ -22,7 +22,8 @@ pub(crate) fn run(reader: &str) -> Result {
     match reader {
         "load a map" => drop(Saver::<Map>::new(slots)?.load_slot("A")?.ok_or("no map")?),
         "migrate a map" => {
-            let migration = Migration::over_value((Map::CLASS, 1), (Map::CLASS, LAST_VERSION), flood);
+            let migration =
+                Migration::over_value((Map::CLASS, 1), (Map::CLASS, LAST_VERSION), flood);
             let builder = Saver::<LatestMap>::builder(slots).migration(migration);
             builder.build_saver()?.load_slot("A")?.ok_or("no map")?;
         }

@@ -1,10 +1,12 @@
 //! A real value of a class, kept in the lock for what its shape cannot show.
 
+use std::cell::Cell;
 use std::fmt::{self, Display};
 
 use pulse_format::{Fields, Value};
 
-use super::text::{MAX_DEPTH, escape, key_words, parse_key, unescape};
+use super::limits::MAX_DEPTH;
+use super::text::{Fault, escape, key_words, parse_key, unescape};
 use crate::graph::Key;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +36,7 @@ fn words(value: &Value) -> String {
         Value::String(text) if text.is_empty() => "\"\"".into(),
         Value::String(text) => format!("\"{}\"", escape(text)),
         Value::Bytes(bytes) => {
-            format!("0x{}", String::from_iter(bytes.iter().map(|x| format!("{x:02x}"))))
+            format!("0x{}", hex::encode(bytes))
         }
         Value::Id(id) => format!("id {id}"),
         Value::Option(None) => "none".into(),
@@ -56,14 +58,15 @@ fn words(value: &Value) -> String {
 }
 
 impl Sample {
-    pub(super) fn parse(mut words: &[&str]) -> Option<Self> {
+    pub(super) fn parse(mut words: &[&str]) -> Result<Self, Fault> {
         let mut nested = Vec::new();
         while let ["with", name, version, rest @ ..] = words {
-            nested.push(parse_key(name, version)?);
+            nested.push(parse_key(name, version).ok_or(Fault::Unreadable)?);
             words = rest;
         }
-        let value = parse(&mut words, 0)?;
-        words.is_empty().then_some(Self { nested, value })
+        let fault = Cell::new(Fault::Unreadable);
+        let value = parse(&mut words, 0, &fault).filter(|_| words.is_empty());
+        Ok(Self { nested, value: value.ok_or(fault.get())? })
     }
 
     /// Whether a lock that has this sample needs no `newer` one. Pulse may have learnt to see more
@@ -84,12 +87,17 @@ impl Sample {
     }
 }
 
-fn parse(words: &mut &[&str], depth: usize) -> Option<Value> {
+/// Sets `fault` if it gives `None` for another reason than that the words make no sense.
+fn parse(words: &mut &[&str], depth: usize, fault: &Cell<Fault>) -> Option<Value> {
     fn skip(words: &mut &[&str], word: &str) -> bool {
         words.first() == Some(&word) && words.split_off_first().is_some()
     }
-    let inner = |words: &mut &[&str]| parse(words, depth + 1);
-    Some(match *words.split_off_first().filter(|_| depth < MAX_DEPTH)? {
+    if depth >= MAX_DEPTH {
+        fault.set(Fault::TooDeep);
+        return None;
+    }
+    let inner = |words: &mut &[&str]| parse(words, depth + 1, fault);
+    Some(match *words.split_off_first()? {
         "()" => Value::Unit,
         "true" => true.into(),
         "false" => false.into(),
@@ -104,12 +112,12 @@ fn parse(words: &mut &[&str], depth: usize) -> Option<Value> {
             Value::List(items.into())
         }
         "{" => {
-            let mut fields = Fields::new();
+            let mut fields = Vec::new();
             while !skip(words, "}") {
                 let name = unescape(words.split_off_first()?.strip_suffix(':')?)?;
-                fields.insert(&name, inner(words)?);
+                fields.push((name, inner(words)?));
             }
-            fields.into()
+            Fields::from_iter(fields).into()
         }
         "map" if skip(words, "{") => {
             let mut entries = Vec::new();
@@ -127,9 +135,8 @@ fn parse(words: &mut &[&str], depth: usize) -> Option<Value> {
 
 fn parse_leaf(word: &str) -> Option<Value> {
     let quoted = |quote| unescape(word.strip_prefix(quote)?.strip_suffix(quote)?);
-    if let Some(hex) = word.strip_prefix("0x") {
-        let byte = |at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
-        return (0..hex.len()).step_by(2).map(byte).collect::<Option<_>>().map(Value::Bytes);
+    if let Some(digits) = word.strip_prefix("0x") {
+        return hex::decode(digits).ok().map(Value::Bytes);
     }
     (quoted('"').map(Value::String))
         .or_else(|| quoted('\'')?.parse().ok().map(Value::Char))
