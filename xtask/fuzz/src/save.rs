@@ -1,5 +1,6 @@
 //! A save that uses every part of the format, and what must hold for any save that is accepted.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -53,6 +54,17 @@ enum Untagged {
     Number(i32),
     Point { x: f32, y: Option<u8> },
     Tree(Tree),
+}
+
+/// A list that is long enough to be read the short way, and to be packed in a `Value`.
+#[derive(Serialize, Deserialize, SaveData)]
+#[save(class = "Tiles", crate = pulse_format)]
+struct Tiles(Vec<Tile>);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Tile {
+    ground: Result<(), ()>,
+    ore: Option<(u16, bool)>,
 }
 
 fn tree() -> Tree {
@@ -111,7 +123,11 @@ pub fn samples() -> Vec<SaveGame> {
     (metadata.label, metadata.game_version) = (Some("Mill".into()), Some("1.2".into()));
     metadata.custom.insert("chapter".into(), "2".into());
     metadata.thumbnail = Some(vec![1, 2, 3]);
-    vec![holding(&plain), holding(&tree()), holding(&flat), holding(&json), world(), menu]
+
+    let mut tiles = vec![Tile { ground: Ok(()), ore: None }; 256];
+    tiles.push(Tile { ground: Err(()), ore: Some((300, true)) });
+    let tiles = holding(&Tiles(tiles));
+    vec![holding(&plain), holding(&tree()), holding(&flat), holding(&json), world(), menu, tiles]
 }
 
 /// Decodes all of a save, and checks that writing it again changes none of it.
@@ -146,8 +162,16 @@ fn assert_same(game: &SaveGame, again: &SaveGame) {
 
 fn decode(payload: Payload<'_>) {
     payload.layout().shape().to_string();
-    if let Err(error) = payload.to_value(&Limits::default()) {
-        error.to_string();
+    let untyped = payload.to_value(&Limits::default()).map_err(|error| error.to_string());
+    if let Ok(Value::List(items)) = &untyped {
+        assert!(items.values().map(Cow::into_owned).eq(items.iter().cloned()));
+        assert_eq!(items.len(), items.iter().len());
+    }
+    // The self-describing form is never read the short way, so the two readers check each other.
+    if let (Ok(untyped), Ok(short)) = (untyped, payload.decode::<Tiles>(&Limits::default()))
+        && let Ok(usual) = untyped.to::<Tiles>()
+    {
+        assert_eq!(Value::of(&short).unwrap(), Value::of(&usual).unwrap());
     }
     decode_as::<Plain>(payload);
     decode_as::<Tree>(payload);
