@@ -1,7 +1,9 @@
 //! Writes `a.pulse` and `b.pulse` into a folder, to time the commands on.
 //!
-//! Each object has a model and a part. In the second save every tenth object has changed, and one
-//! in a hundred has been replaced by another.
+//! With `objects`, each object has a model and a part. In the second save every tenth object has
+//! changed, and one in a hundred has been replaced by another.
+//!
+//! With `tiles`, the save is one value with a list of `u8`, of which every tenth differs.
 
 use std::error::Error;
 use std::path::Path;
@@ -24,7 +26,20 @@ struct Health {
     points: u32,
 }
 
-fn save(objects: u32, later: bool) -> Result<SaveGame, DataError> {
+#[derive(Serialize, Deserialize, SaveData)]
+#[save(class = "game.Map")]
+struct Map {
+    tiles: Vec<u8>,
+}
+
+fn with_tiles(tiles: u32, later: bool) -> Result<SaveGame, DataError> {
+    let tile = |at: u32| (at % 200) as u8 + u8::from(later && at.is_multiple_of(10));
+    let mut game = SaveGame::new();
+    game.insert("map", &Map { tiles: (0..tiles).map(tile).collect() })?;
+    Ok(game)
+}
+
+fn with_objects(objects: u32, later: bool) -> Result<SaveGame, DataError> {
     let (mut records, limits) = (RecordsBuilder::new(), Limits::default());
     let mut models = ColumnWriter::new(Role::Model, &limits);
     let mut parts = ColumnWriter::new(Role::Part, &limits);
@@ -46,12 +61,18 @@ fn save(objects: u32, later: bool) -> Result<SaveGame, DataError> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let [_, folder, objects] = &Vec::from_iter(std::env::args())[..] else {
-        return Err("give a folder and a number of objects".into());
+    let usage = "give a folder, a number, and `objects` or `tiles`";
+    let [_, folder, count, kind] = &Vec::from_iter(std::env::args())[..] else {
+        return Err(usage.into());
+    };
+    let save = match kind.as_str() {
+        "objects" => with_objects,
+        "tiles" => with_tiles,
+        _ => return Err(usage.into()),
     };
     std::fs::create_dir_all(folder)?;
     for (name, later) in [("a.pulse", false), ("b.pulse", true)] {
-        std::fs::write(Path::new(folder).join(name), save(objects.parse()?, later)?.to_bytes()?)?;
+        std::fs::write(Path::new(folder).join(name), save(count.parse()?, later)?.to_bytes()?)?;
     }
     Ok(())
 }

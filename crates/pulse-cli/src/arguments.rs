@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand, value_parser};
 use pulse_format::Limits;
 
-use crate::commands::{diff, dump, inspect, ls, pack, report, restore, settings, verify};
+use crate::commands::{diff, dump, get, inspect, ls, pack, report, restore, set, settings, verify};
 
 /// See inside any Pulse save, without the game
 #[derive(Parser)]
@@ -61,8 +61,24 @@ Examples:
   pulse inspect Slot1.pulse
   pulse inspect Slot1.pulse --class game.Chest
   pulse inspect Slot1.pulse --object cellar/chest
+  pulse inspect Slot1.pulse --fields
   pulse inspect Slot1.pulse --thumbnail picture.png")]
     Inspect(inspect::Inspect),
+    /// Print one place in a save as JSON
+    #[command(after_help = "\
+Examples:
+  pulse get Slot1.pulse 'map.tiles[70].height'
+  pulse get Slot1.pulse volume --value options
+  pulse get Slot1.pulse 'items[0]' --object cellar/chest --class game.Chest")]
+    Get(get::Get),
+    /// Change one place in a save, and keep the file as it was beside it
+    #[command(after_help = "\
+The new value must fit the stored type. An edited slot becomes the latest, so Continue takes it.
+
+Examples:
+  pulse set saves/Slot1.pulse 'map.tiles[70].height' 12
+  pulse set Slot1.pulse 'items[0]' '\"rope\"' --object cellar/chest -o Edited.pulse")]
+    Set(set::Set),
     /// Write a whole save as JSON that `pack` turns back into the same save
     #[command(after_help = "\
 Examples:

@@ -7,13 +7,16 @@ use std::path::{Path, PathBuf};
 use pulse_format::{FileError, Header, Metadata, SaveGame};
 
 use crate::access::Access;
-use crate::contents::{self, Owner, Undecodable, decode};
+use crate::contents::{self, Owner, Undecodable};
 use crate::document::metadata_entries;
 use crate::failure::Failure;
 use crate::json::{Json, Key};
 use crate::progress::Progress;
 use crate::terminal::{BAD, Cell, GOOD, NOTE, cell};
 use crate::units;
+
+/// More than encryption adds to the body of a file.
+const ENCRYPTION_OVERHEAD: u64 = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Health {
@@ -124,10 +127,10 @@ impl Checkup {
         (Self { health, problem: Some(problem), ..checkup }, None)
     }
 
-    /// [`read`](Self::read), and then decodes every payload by its shape.
+    /// [`read`](Self::read), and then checks every payload by its shape.
     pub(crate) fn thorough(path: &Path, access: &Access) -> Self {
         let (checkup, game) = Self::read(path, access);
-        let Some(Err(error)) = game.map(|game| decode_all(&game, &Progress::new("Checking")))
+        let Some(Err(error)) = game.map(|game| check_payloads(&game, &Progress::new("Checking")))
         else {
             return checkup;
         };
@@ -136,28 +139,55 @@ impl Checkup {
     }
 
     fn load(&mut self, access: &Access) -> io::Result<Result<SaveGame, FileError>> {
-        let (mut file, mut bytes) = (File::open(&self.path)?, Vec::new());
-        // The first bytes go first, so that a huge file of another kind is never read.
+        let mut file = File::open(&self.path)?;
+        let mut bytes = Vec::new();
+        // The header is judged first, so that a huge file which is of another kind, over the limit
+        // or longer than it was written is never read.
         (&mut file).take(Header::PREFIX_LEN as u64).read_to_end(&mut bytes)?;
-        self.size = Some(file.metadata()?.len());
-        if let Err(error) = Header::required_len(&bytes) {
+        let on_disk = file.metadata()?;
+        self.size = Some(on_disk.len());
+        let header_len = match Header::required_len(&bytes) {
+            Ok(len) => len,
+            Err(error) => return Ok(Err(error)),
+        };
+        (&mut file).take(header_len.saturating_sub(bytes.len()) as u64).read_to_end(&mut bytes)?;
+        // A pipe does not state its length.
+        let known_len = on_disk.is_file().then_some(on_disk.len());
+        if let Err(error) = self.check_header(&bytes, known_len, access) {
             return Ok(Err(error));
         }
-        file.read_to_end(&mut bytes)?;
+
+        let body_len = known_len.unwrap_or(0).saturating_sub(bytes.len() as u64);
+        bytes.try_reserve_exact(usize::try_from(body_len).unwrap_or(usize::MAX))?;
+        let most = access.limits.max_bytes().saturating_add(ENCRYPTION_OVERHEAD);
+        if file.take(most).read_to_end(&mut bytes)? as u64 == most {
+            let cause = "it is longer than the limit; if that is meant, raise --max-size";
+            return Ok(Err(FileError::OverLimit(cause.into())));
+        }
         self.size = Some(bytes.len() as u64);
-        let header = Header::parse(&bytes);
-        self.is_encrypted = matches!(header, Err(FileError::NoKey));
         let plain = match access.encryption.as_ref().filter(|_| self.is_encrypted) {
-            Some(encryption) => {
-                self.header = encryption.header(&bytes).ok();
-                encryption.decrypt(bytes)
-            }
-            None => {
-                self.header = header.ok();
-                Ok(bytes)
-            }
+            Some(encryption) => encryption.decrypt(bytes),
+            None => Ok(bytes),
         };
         Ok(plain.and_then(|plain| SaveGame::from_bytes_with(&plain, &access.limits)))
+    }
+
+    fn check_header(
+        &mut self,
+        start: &[u8],
+        file_len: Option<u64>,
+        access: &Access,
+    ) -> Result<(), FileError> {
+        let parsed = Header::parse(start);
+        self.is_encrypted = matches!(parsed, Err(FileError::NoKey));
+        let encryption = access.encryption.as_ref().filter(|_| self.is_encrypted);
+        let header = self.header.insert(encryption.map_or(parsed, |key| key.header(start))?);
+        let Some(file_len) = file_len else { return Ok(()) };
+        let plain_len = match encryption {
+            Some(encryption) => encryption.plain_header(start, file_len)?.1,
+            None => file_len,
+        };
+        header.check_len(plain_len, &access.limits)
     }
 
     pub(crate) fn metadata(&self) -> Option<&Metadata> {
@@ -223,14 +253,14 @@ pub(crate) fn open(path: &Path, access: &Access) -> Result<(Checkup, SaveGame), 
     }
 }
 
-fn decode_all(game: &SaveGame, progress: &Progress) -> Result<(), Undecodable> {
+fn check_payloads(game: &SaveGame, progress: &Progress) -> Result<(), Undecodable> {
     for (key, payload) in contents::values(game) {
-        decode(Owner::Value(key), payload, game.limits())?;
+        contents::open(Owner::Value(key), payload, game.limits())?;
     }
     for record in progress.over(game.objects().iter()) {
         for (_, payload) in record.payloads() {
-            decode(Owner::Object(record.id()), payload, game.limits())?;
+            contents::open(Owner::Object(record.id()), payload, game.limits())?;
         }
     }
-    contents::nested(game).try_for_each(|(_, nested)| decode_all(nested, progress))
+    contents::nested(game).try_for_each(|(_, nested)| check_payloads(nested, progress))
 }

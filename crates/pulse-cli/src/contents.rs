@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use pulse_format::{DataErrorKind, Limits, Origin, Payload, Record, SaveGame, SaveId, Value};
+use pulse_format::__codec::Stored;
+use pulse_format::{DataErrorKind, Layout, Limits, Origin, Payload, Record, SaveGame, SaveId};
 
 use crate::failure::Failure;
 
 /// What a payload belongs to.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Owner<'a> {
     Object(SaveId),
     Value(&'a str),
@@ -24,7 +25,7 @@ impl fmt::Display for Owner<'_> {
 
 /// A payload that cannot be read, though its file passed the checksums.
 pub(crate) struct Undecodable {
-    /// Whether it may well be sound, and only too deep or too large to be read here.
+    /// Whether it may well be sound, and only too deep to be read here.
     pub(crate) is_over_limit: bool,
     pub(crate) message: String,
 }
@@ -35,21 +36,19 @@ impl From<Undecodable> for Failure {
     }
 }
 
-pub(crate) fn decode(
+/// The value of a payload, once all of it has been checked against its shape.
+pub(crate) fn open<'a>(
     owner: Owner<'_>,
-    payload: Payload<'_>,
+    payload: Payload<'a>,
     limits: &Limits,
-) -> Result<Value, Undecodable> {
-    payload.to_value(limits).map_err(|error| {
-        let (is_over_limit, message) = match error.kind() {
-            DataErrorKind::TooDeep => {
-                let most = limits.max_depth();
-                (true, format!("{owner} nests more than {most} deep; raise --max-depth"))
+) -> Result<Stored<'a>, Undecodable> {
+    Stored::of(payload, limits).map_err(|error| {
+        let is_over_limit = error.kind() == DataErrorKind::TooDeep;
+        let message = match is_over_limit {
+            true => {
+                format!("{owner} nests more than {} deep; raise --max-depth", limits.max_depth())
             }
-            DataErrorKind::OutOfMemory => {
-                (true, format!("{owner} is over a limit: it does not fit in memory"))
-            }
-            _ => (false, format!("{owner}: {error}")),
+            false => format!("{owner}: {error}"),
         };
         Undecodable { is_over_limit, message }
     })
@@ -70,12 +69,23 @@ pub(crate) fn class_of(payload: Payload<'_>) -> String {
     format!("{} v{}", payload.layout().class(), payload.layout().version())
 }
 
-/// The class of each column and value, in this save and those nested in it.
+/// The class of a layout, and the classes that it lists as nested in its payloads.
+pub(crate) fn classes_of(layout: &Layout) -> impl Iterator<Item = &str> {
+    let nested = layout.nested().map(|(class, _)| class);
+    std::iter::once(layout.class()).chain(nested).map(|class| class.as_str())
+}
+
+/// Whether the payloads of a layout are of a class, or may hold values of it.
+pub(crate) fn has_class(layout: &Layout, class: &str) -> bool {
+    classes_of(layout).any(|found| found == class)
+}
+
+/// The classes in the columns and values of this save, and of those nested in it.
 pub(crate) fn classes(game: &SaveGame) -> Vec<&str> {
     let columns = game.objects().columns().iter().map(|column| column.layout());
     let layouts = columns.chain(values(game).map(|(_, payload)| payload.layout()));
     let inner = nested(game).flat_map(|(_, nested)| classes(nested));
-    layouts.map(|layout| layout.class().as_str()).chain(inner).collect()
+    layouts.flat_map(|layout| classes_of(layout)).chain(inner).collect()
 }
 
 /// What tells an object from others at a glance, as `spawned wolf in forest`. It may be empty.

@@ -41,3 +41,10 @@ impl From<io::Error> for Failure {
         Self::Output(error)
     }
 }
+
+/// Writing JSON fails for its output, or for a payload that turns out to be unreadable.
+impl From<serde_json::Error> for Failure {
+    fn from(error: serde_json::Error) -> Self {
+        if error.is_io() { Self::Output(error.into()) } else { Self::invalid(error) }
+    }
+}

@@ -18,8 +18,11 @@ mod failure;
 mod files;
 mod folder;
 mod json;
+mod lookup;
+mod path;
 mod progress;
 mod spelling;
+mod target;
 mod terminal;
 mod units;
 

@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::failure::Failure;
-use crate::json::{Json, JsonWriter};
+use crate::json::{self, Json};
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
@@ -88,9 +88,7 @@ impl Terminal {
     }
 
     pub(crate) fn json(&mut self, json: &Json) -> io::Result<()> {
-        let mut writer = JsonWriter::new(&mut self.out);
-        writer.value(json)?;
-        writer.finish()
+        Ok(json::write(&mut self.out, json)?)
     }
 
     pub(crate) fn line(&mut self, cells: impl IntoIterator<Item = Cell>) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+pub use crate::codec::assembler::{Assembler, Form, nodes_of};
 pub use crate::codec::audit::{Loss, child_mut, digest};
 pub use crate::codec::census::{Leg, Sighting};
 pub use crate::codec::handles::{HandleRisk, NumberProbe, count_handles};
@@ -11,6 +12,7 @@ pub use crate::codec::probe::{Request, Sight, Turn, VisitorId, look, offer};
 pub use crate::codec::signature::{
     assumed_version, can_be_hidden_by_a_wrapper, classes_in_fields, classes_inlined_in,
 };
+pub use crate::codec::stored::{Bookmark, Children, Label, Opened, Stored};
 pub use crate::codec::upgrade::{
     Excerpt, Reading, Resume, Upgrade, contents_as, read_lossy, round_trip, write_described,
     write_typed,

@@ -2,11 +2,13 @@
 
 pub(crate) mod diff;
 pub(crate) mod dump;
+pub(crate) mod get;
 pub(crate) mod inspect;
 pub(crate) mod ls;
 pub(crate) mod pack;
 pub(crate) mod report;
 pub(crate) mod restore;
+pub(crate) mod set;
 pub(crate) mod settings;
 pub(crate) mod verify;
 
@@ -26,6 +28,8 @@ pub(crate) fn run(arguments: Arguments, terminal: &mut Terminal) -> Result<(), F
     match arguments.command {
         Command::Ls(ls) => ls.run(&access()?, terminal),
         Command::Inspect(inspect) => inspect.run(&access()?, terminal),
+        Command::Get(get) => get.run(&access()?, terminal),
+        Command::Set(set) => set.run(&access()?, terminal),
         Command::Dump(dump) => dump.run(&access()?, terminal),
         Command::Pack(pack) => pack.run(&access()?, terminal),
         Command::Diff(diff) => diff.run(&access()?, terminal),

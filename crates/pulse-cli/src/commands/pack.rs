@@ -7,7 +7,8 @@ use clap::Args;
 use crate::access::Access;
 use crate::document;
 use crate::failure::Failure;
-use crate::files::{Output, is_standard_stream, read_text};
+use crate::files::Output;
+use crate::json::{DEFAULT_MAX_MIB, Document, JsonLimits, input_name};
 use crate::progress::Progress;
 use crate::terminal::Terminal;
 
@@ -24,17 +25,20 @@ pub(crate) struct Pack {
     /// Do not encrypt the save, even if a key is given
     #[arg(long)]
     plain: bool,
+    /// The most that the JSON may take, in MiB
+    #[arg(long, help_heading = "Limits", value_name = "MIB", default_value_t = DEFAULT_MAX_MIB)]
+    max_json: u64,
 }
 
 impl Pack {
     pub(crate) fn run(self, access: &Access, terminal: &mut Terminal) -> Result<(), Failure> {
         let output = Output::new(&self.output, self.force)?.for_bytes()?;
-        let text = read_text(&self.json)?;
-        let name = if is_standard_stream(&self.json) { "<stdin>".into() } else { self.json };
-        let name = name.display();
-        let game = document::read(&text, &access.limits, &Progress::new("Packing"))
-            .map_err(|mistake| Failure::Invalid(format!("{name}:{}", mistake.describe(&text))))?;
-        drop(text);
+        let name = input_name(&self.json);
+        let json = Document::open(&self.json, JsonLimits::new(self.max_json, &access.limits))?;
+        let progress = Progress::new("Packing");
+        let game = json.with_root(|root| document::read(root, &access.limits, &progress));
+        let game = game.map_err(|mistake| Failure::Invalid(format!("{name}:{mistake}")))?;
+        drop(json);
         let mut bytes = game.to_bytes();
         if let Some(encryption) = access.encryption.as_ref().filter(|_| !self.plain) {
             bytes = bytes.and_then(|plain| encryption.encrypt(&plain));

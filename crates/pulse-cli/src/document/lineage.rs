@@ -2,7 +2,7 @@
 
 use pulse_format::{Branch, Content, Lineage, PlaythroughId, RandomId, Seen};
 
-use super::number::{read_unsigned, write_int};
+use super::number::{read_unsigned, write_unsigned};
 use crate::json::{Json, Mistake, Piece, object};
 
 const CONTENTS: [Content; 3] = [Content::Game, Content::NotBegun, Content::Part];
@@ -23,10 +23,9 @@ fn content_word(content: Content) -> &'static str {
 }
 
 pub(super) fn write_lineage(lineage: &Lineage) -> Json {
-    let count = |number: u64| write_int(number, number.into());
-    let branch =
-        |branch: &Branch| object! { "id": id_text(branch.id), "saves": count(branch.saves) };
-    let seen = lineage.seen.devices.iter().map(|(device, last)| (id_text(*device), count(*last)));
+    let branch = |branch: &Branch| object! { "id": id_text(branch.id), "saves": write_unsigned(branch.saves) };
+    let seen =
+        lineage.seen.devices.iter().map(|(device, last)| (id_text(*device), write_unsigned(*last)));
     object! {
         "playthrough": id_text(lineage.playthrough.0),
         "device": id_text(lineage.device),
@@ -35,10 +34,10 @@ pub(super) fn write_lineage(lineage: &Lineage) -> Json {
         "content": content_word(lineage.content),
         "build": lineage.build.map(id_text),
         "patches": lineage.patches,
-        "depth": count(lineage.depth),
+        "depth": write_unsigned(lineage.depth),
         "branches": Json::list(lineage.branches.iter().map(branch)),
         "seen": Json::object(seen),
-        "seen_of_others": count(lineage.seen.others),
+        "seen_of_others": write_unsigned(lineage.seen.others),
     }
 }
 

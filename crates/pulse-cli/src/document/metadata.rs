@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use pulse_format::Metadata;
 
 use super::lineage::{read_lineage, write_lineage};
-use super::number::{read_unsigned, scaled, write_int};
+use super::number::{read_unsigned, scaled, write_unsigned};
 use super::read_value::read_bytes;
 use crate::json::{Json, Key, Mistake, Piece};
 use crate::units::rfc3339;
@@ -17,7 +17,7 @@ pub(crate) fn metadata_entries(metadata: &Metadata) -> Vec<(Key, Json)> {
     let custom = metadata.custom.iter().map(|(key, value)| (key.clone(), Json::text(value)));
     let entries = [
         ("saved_at", metadata.saved_at.map(write_time)),
-        ("sequence", metadata.sequence.map(|number| write_int(number, number.into()))),
+        ("sequence", metadata.sequence.map(write_unsigned)),
         ("play_time_seconds", metadata.play_time.map(write_seconds)),
         ("game_version", metadata.game_version.as_ref().map(Json::text)),
         ("label", metadata.label.as_ref().map(Json::text)),

@@ -1,20 +1,17 @@
 //! Numbers that come back exactly, also from an editor that holds every number as a double.
 
-use std::fmt::{Debug, Display};
 use std::str::FromStr;
 
 use pulse_format::Value;
+use serde::{Serialize, Serializer};
 
 use crate::json::{Json, Mistake, Piece};
 
 /// Larger integers are quoted, since a double would round them.
-const MAX_EXACT: u128 = (1 << 53) - 1;
+pub(super) const MAX_EXACT: u128 = (1 << 53) - 1;
 
-pub(super) fn write_int(int: impl Display, magnitude: u128) -> Json {
-    match magnitude {
-        ..=MAX_EXACT => Json::Literal(int.to_string().into()),
-        _ => Json::text(int),
-    }
+pub(super) fn write_unsigned(number: u64) -> Json {
+    if u128::from(number) <= MAX_EXACT { number.into() } else { Json::text(number) }
 }
 
 /// A whole number from `min` to `max`, in any spelling: `30`, `"30"`, `30.0`, `3e1`.
@@ -36,6 +33,14 @@ pub(super) fn read_unsigned<T: TryFrom<u128>>(piece: Piece<'_>) -> Result<T, Mis
 /// The sign and magnitude of a decimal times ten to the power `shift`, if that is a whole number.
 pub(super) fn scaled(decimal: &str, shift: i64) -> Option<(bool, u128)> {
     let unsigned = decimal.strip_prefix('-').unwrap_or(decimal);
+    let is_negative = unsigned.len() < decimal.len();
+    // Nearly every number is plain digits, and a tile map has millions of them.
+    if shift == 0
+        && !unsigned.starts_with('+')
+        && let Ok(magnitude) = unsigned.parse::<u64>()
+    {
+        return Some((is_negative, magnitude.into()));
+    }
     let (digits, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let digits = [whole, fraction].concat();
@@ -51,10 +56,10 @@ pub(super) fn scaled(decimal: &str, shift: i64) -> Option<(bool, u128)> {
             significant.parse::<u128>().ok()?.checked_mul(10u128.checked_pow(zeros)?)?
         }
     };
-    Some((unsigned.len() < decimal.len(), magnitude))
+    Some((is_negative, magnitude))
 }
 
-pub(super) trait Float: Copy + Debug + FromStr + Into<f64> {
+pub(super) trait Float: Copy + Serialize + FromStr + Into<f64> {
     const NAME: &str;
     /// The NaN that is written as plain `"NaN"`.
     const QUIET_NAN: u64;
@@ -81,12 +86,18 @@ macro_rules! float {
 }
 float!(f32: 0x7fc0_0000, f64: 0x7ff8_0000_0000_0000);
 
-pub(super) fn write_float<F: Float>(float: F) -> Json {
-    match float.into() {
-        wide if wide.is_finite() => Json::Literal(format!("{float:?}").into()),
-        wide if wide.is_infinite() => Json::text(wide),
-        _ if float.bits() == F::QUIET_NAN => "NaN".into(),
-        _ => format!("NaN:{:x}", float.bits()).into(),
+/// A float as a number, or as text where JSON has no number for it.
+pub(super) struct ExactFloat<F>(pub(super) F);
+
+impl<F: Float> Serialize for ExactFloat<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let float = self.0;
+        match float.into() {
+            wide if wide.is_finite() => float.serialize(serializer),
+            wide if wide.is_infinite() => serializer.collect_str(&wide),
+            _ if float.bits() == F::QUIET_NAN => serializer.serialize_str("NaN"),
+            _ => serializer.collect_str(&format_args!("NaN:{:x}", float.bits())),
+        }
     }
 }
 

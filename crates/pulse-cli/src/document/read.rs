@@ -3,14 +3,15 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use pulse_format::__codec::{Form, nodes_of};
 use pulse_format::{
-    ClassName, DataErrorKind, Encoded, Layout, Limits, Origin, Placement, Records, RecordsBuilder,
-    Role, SaveGame, SaveId, ShapeNode,
+    ClassName, Encoded, Layout, Limits, Origin, Placement, Records, RecordsBuilder, Role, SaveGame,
+    SaveId,
 };
-use serde::de::DeserializeOwned;
 
 use super::metadata::read_metadata;
 use super::number::read_unsigned;
+use super::read_layout::{read_layout, self_describing_layout};
 use super::read_value::{ValueReader, read_id};
 use super::{FORMAT, VERSION};
 use crate::json::{Field, Mistake, Piece, Within};
@@ -21,8 +22,7 @@ type Result<T> = std::result::Result<T, Mistake>;
 /// Guards the stack. The format's own, lower limit is enforced when the save is written.
 const MAX_NESTING: u32 = 32;
 
-pub(crate) fn read(document: &str, limits: &Limits, progress: &Progress) -> Result<SaveGame> {
-    let root = Piece::parse(document)?;
+pub(crate) fn read(root: Piece<'_>, limits: &Limits, progress: &Progress) -> Result<SaveGame> {
     let entries = root.entries()?;
     check_format(root, &entries)?;
     let [_, _, known_parts, layouts, save @ ..] = root.fields_of(
@@ -31,7 +31,8 @@ pub(crate) fn read(document: &str, limits: &Limits, progress: &Progress) -> Resu
     )?;
     let part_list =
         |list: Piece<'_>| Ok(BTreeSet::from_iter(list.each(name)?).into_iter().collect());
-    let layouts = layouts.each_entry(|key, piece| Ok((key.to_owned(), read_layout(piece)?)))?;
+    let layouts =
+        layouts.each_entry(|key, piece| Ok((key.to_owned(), StoredLayout::read(piece)?)))?;
     let layouts = layouts.into_iter().collect();
     Reader { limits, progress, part_lists: known_parts.each(part_list)?, layouts }.save(save, 0)
 }
@@ -63,9 +64,36 @@ struct Reader<'a> {
 
 struct StoredLayout {
     layout: Arc<Layout>,
-    nodes: Vec<ShapeNode>,
     /// For a value that was edited into something that the shape cannot hold.
     self_describing: Arc<Layout>,
+}
+
+impl StoredLayout {
+    fn read(piece: Piece<'_>) -> Result<Self> {
+        let layout = read_layout(piece)?;
+        let self_describing = self_describing_layout(&layout).map_err(|it| piece.mistake(it))?;
+        Ok(Self { layout: Arc::new(layout), self_describing })
+    }
+}
+
+/// The objects of one save, as far as they have been read.
+#[derive(Default)]
+struct Objects {
+    records: RecordsBuilder,
+    ids: HashSet<SaveId>,
+    /// The builder keeps every copy that it is given, so objects that are alike must share one.
+    placements: HashSet<Arc<Placement>>,
+}
+
+impl Objects {
+    fn share(&mut self, placement: Placement) -> Arc<Placement> {
+        if let Some(shared) = self.placements.get(&placement) {
+            return shared.clone();
+        }
+        let shared = Arc::new(placement);
+        self.placements.insert(shared.clone());
+        shared
+    }
 }
 
 impl Reader<'_> {
@@ -86,19 +114,17 @@ impl Reader<'_> {
     }
 
     fn records(&self, list: Piece<'_>) -> Result<Records> {
-        let (mut records, mut ids) = (RecordsBuilder::new(), HashSet::new());
-        for (at, piece) in self.progress.over(list.items()?.into_iter().enumerate()) {
-            self.record(piece, &mut records, &mut ids).in_item(at)?;
-        }
-        records.finish().map_err(|error| list.mistake(error))
+        let items = list.items()?;
+        let mut objects = Objects::default();
+        let mut progress = self.progress.over(0..items.len());
+        items.for_each(|_, piece| {
+            progress.next();
+            self.record(piece, &mut objects)
+        })?;
+        objects.records.finish().map_err(|error| list.mistake(error))
     }
 
-    fn record(
-        &self,
-        piece: Piece<'_>,
-        records: &mut RecordsBuilder,
-        ids: &mut HashSet<SaveId>,
-    ) -> Result<()> {
+    fn record(&self, piece: Piece<'_>, objects: &mut Objects) -> Result<()> {
         let [id, model, parts, known_parts, destroyed, placement @ ..] = piece.fields([
             "id",
             "model",
@@ -114,14 +140,15 @@ impl Reader<'_> {
             "tags",
         ])?;
         let id = id.required(|piece| match read_id(piece)? {
-            id if ids.insert(id) => Ok(id),
+            id if objects.ids.insert(id) => Ok(id),
             _ => Err(piece.mistake("an earlier object has this id; give each its own")),
         })?;
         let known_parts = known_parts.optional(|piece| {
             let list = self.part_lists.get(read_unsigned::<u32>(piece)? as usize);
             list.ok_or_else(|| piece.expected("a place in the document's `known_parts`, from 0"))
         })?;
-        let placement = Arc::new(read_placement(placement)?);
+        let placement = objects.share(read_placement(placement)?);
+        let records = &mut objects.records;
         let row = match destroyed.optional(Piece::flag)? {
             Some(true) => records.add_destroyed(id, &placement),
             _ => records.add(id, &placement, &known_parts.cloned().unwrap_or_default()),
@@ -148,21 +175,26 @@ impl Reader<'_> {
             let (name, known) = (piece.text()?, self.layouts.keys().map(String::as_str));
             self.layouts.get(&*name).ok_or_else(|| piece.unknown("layout", &name, known))
         })?;
-        let references = references.each(read_id)?;
+        let references = references.optional(read_references)?.unwrap_or_default();
         value.required(|piece| {
-            let mut reader = ValueReader::new(&stored.nodes, self.limits);
-            let value = reader.read(0, piece)?;
-            let encode = |layout| Encoded::with_layout(layout, &value, &references, self.limits);
-            let encoded = encode(&stored.layout).or_else(|error| match reader.left_shape {
-                true => encode(&stored.self_describing),
-                false => Err(error),
-            });
-            encoded.map_err(|error| match error.kind() {
-                DataErrorKind::TooDeep => piece.mistake(super::read_value::TOO_DEEP),
-                _ => piece.mistake(error),
-            })
+            let nodes = nodes_of(stored.layout.shape());
+            let mut reader = ValueReader::new(nodes, Form::Shaped, self.limits);
+            reader.read(&nodes[0], piece)?;
+            if !reader.has_left_shape() {
+                return reader.finish(piece, &stored.layout, &references);
+            }
+            reader = ValueReader::new(nodes, Form::SelfDescribing, self.limits);
+            reader.read(&nodes[0], piece)?;
+            reader.finish(piece, &stored.self_describing, &references)
         })
     }
+}
+
+fn read_references(list: Piece<'_>) -> Result<Vec<SaveId>> {
+    let items = list.items()?;
+    let mut ids = list.room_for(items.len())?;
+    items.for_each(|_, item| read_id(item).map(|id| ids.push(id)))?;
+    Ok(ids)
 }
 
 fn read_placement(fields: [Field<'_>; 7]) -> Result<Placement> {
@@ -183,39 +215,6 @@ fn read_placement(fields: [Field<'_>; 7]) -> Result<Placement> {
     Ok(placement)
 }
 
-fn read_layout(piece: Piece<'_>) -> Result<StoredLayout> {
-    let [class, version, nested, shape] = piece.fields(["class", "version", "nested", "shape"])?;
-    let (class, version): (ClassName, _) =
-        (class.required(name)?, version.required(read_unsigned)?);
-    let nested = nested.each(with_whole_numbers)?;
-    let nodes: Vec<ShapeNode> = shape.required(|list| list.each(with_whole_numbers))?;
-    let layout = |nodes: Vec<_>| {
-        let layout = Layout::from_parts(class.clone(), version, nested.clone(), nodes);
-        let invalid = "this shape is not valid; take it from a fresh dump";
-        layout.map(Arc::new).map_err(|_| piece.mistake(invalid))
-    };
-    let self_describing = layout(vec![ShapeNode::Any])?;
-    Ok(StoredLayout { layout: layout(nodes.clone())?, nodes, self_describing })
-}
-
-/// Deserializes a type that has only integers, though they may be spelled `1.0`.
-fn with_whole_numbers<T: DeserializeOwned>(piece: Piece<'_>) -> Result<T> {
-    fn mend(json: &mut serde_json::Value) {
-        match json {
-            serde_json::Value::Array(items) => items.iter_mut().for_each(mend),
-            serde_json::Value::Object(entries) => entries.values_mut().for_each(mend),
-            _ => {
-                if let Some(number) = json.as_f64().filter(|x| f64::from(*x as u32) == *x) {
-                    *json = (number as u32).into();
-                }
-            }
-        }
-    }
-    let mut json = piece.deserialize()?;
-    mend(&mut json);
-    serde_json::from_value(json).map_err(|error| piece.mistake(error))
-}
-
-fn name<T: From<String>>(piece: Piece<'_>) -> Result<T> {
+pub(super) fn name<T: From<String>>(piece: Piece<'_>) -> Result<T> {
     piece.text().map(|text| text.into_owned().into())
 }

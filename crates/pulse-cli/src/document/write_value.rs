@@ -1,159 +1,194 @@
-//! A [`Value`] in JSON.
+//! A stored value in JSON, written straight from its bytes.
 //!
 //! Keys that start with `$` belong to the notation, so a name that starts with one gets another.
 
 use std::collections::HashSet;
 
-use base64::Engine;
+use base64::display::Base64Display;
 use base64::prelude::BASE64_STANDARD;
-use pulse_format::{ShapeNode, Value};
+use pulse_format::__codec::{Children, Label, Opened, Stored};
+use pulse_format::Value;
+use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::number::{write_float, write_int};
-use crate::json::{Json, Key, object};
+use super::number::{ExactFloat, MAX_EXACT};
+use crate::json::{Entry, Formatted, ListOf};
 
-/// How much the JSON has to say for itself.
+/// A value, and how much its JSON has to say for itself.
 #[derive(Clone, Copy)]
-enum Notation<'a> {
-    /// It is only shown.
-    Plain,
-    /// It is read back with this node of a shape, which gives the types.
-    Shaped(&'a [ShapeNode], &'a ShapeNode),
-    /// It is read back with no shape, so it names each type that JSON does not imply.
-    Tagged,
-}
-
-/// A value to show, with none of the marks that reading it back would need.
-pub(crate) fn plain(value: &Value) -> Json {
-    Notation::Plain.write(value)
-}
-
-/// A value that was read with this shape, and will be read back with it.
-pub(super) fn shaped(nodes: &[ShapeNode], value: &Value) -> Json {
-    Notation::at(nodes, Some(0)).write(value)
+pub(crate) struct Notation<'a> {
+    value: Stored<'a>,
+    /// Whether it is to be read back, and not only shown.
+    is_exact: bool,
 }
 
 impl<'a> Notation<'a> {
-    fn at(nodes: &'a [ShapeNode], node: Option<u32>) -> Self {
-        match node.and_then(|node| nodes.get(node as usize)) {
-            None | Some(ShapeNode::Any) => Self::Tagged,
-            Some(node) => Self::Shaped(nodes, node),
+    /// A value to show, with none of the marks that reading it back would need.
+    pub(crate) fn plain(value: Stored<'a>) -> Self {
+        Self { value, is_exact: false }
+    }
+
+    /// A value that reads back the same under its shape.
+    pub(crate) fn exact(value: Stored<'a>) -> Self {
+        Self { value, is_exact: true }
+    }
+
+    fn inner(self, value: Stored<'a>) -> Self {
+        Self { value, ..self }
+    }
+
+    /// Whether it is read back with no shape, and so names each type that JSON does not imply.
+    fn is_tagged(self) -> bool {
+        self.is_exact && self.value.is_self_describing()
+    }
+
+    /// Writes `json`, under `tag` if this value needs tags.
+    fn tagged<S: Serializer>(
+        self,
+        tag: &str,
+        json: impl Serialize,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        match self.is_tagged() {
+            true => Entry(tag, json).serialize(serializer),
+            false => json.serialize(serializer),
         }
     }
 
-    /// The notation for what a value holds at one position. A map has its keys at 0, and its values
-    /// at 1.
-    fn inside(self, position: usize) -> Self {
-        let Self::Shaped(nodes, node) = self else { return self };
-        let inner = match node {
-            ShapeNode::Option(inner) | ShapeNode::List(inner) => Some(*inner),
-            ShapeNode::Map(key, value) => Some(if position == 0 { *key } else { *value }),
-            ShapeNode::Tuple(items) => items.get(position).copied(),
-            ShapeNode::Struct(fields) => fields.get(position).map(|(_, field)| *field),
+    fn scalar<S: Serializer>(self, scalar: Value, serializer: S) -> Result<S::Ok, S::Error> {
+        match scalar {
+            Value::Unit => self.tagged("$unit", (), serializer),
+            Value::Bool(flag) => serializer.serialize_bool(flag),
+            Value::Int(int) if int.unsigned_abs() <= MAX_EXACT => {
+                serializer.serialize_i64(int as i64)
+            }
+            Value::Int(int) => self.tagged("$int", Formatted(int), serializer),
+            Value::BigInt(int) => self.tagged("$int", Formatted(int), serializer),
+            Value::F32(float) => self.tagged("$f32", ExactFloat(float), serializer),
+            // An editor may turn `2.0` into `2`, which would read as an integer.
+            Value::F64(float) if float.fract().abs() > 0.0 => serializer.serialize_f64(float),
+            Value::F64(float) => self.tagged("$f64", ExactFloat(float), serializer),
+            Value::Char(letter) => self.tagged("$char", letter, serializer),
+            Value::Id(id) => self.tagged("$id", Formatted(id), serializer),
+            other => serializer.collect_str(&format_args!("{other:?}")),
+        }
+    }
+
+    /// Whether a `Some` of this would be misread without a mark of its own.
+    fn looks_like_an_option(self) -> bool {
+        match self.value.open() {
+            Opened::None => true,
+            Opened::Scalar(Value::Unit) => !self.is_tagged(),
+            Opened::Some(inner) => self.is_tagged() || self.inner(inner).looks_like_an_option(),
+            _ => false,
+        }
+    }
+
+    fn map<S: Serializer>(self, entries: Children<'a>, serializer: S) -> Result<S::Ok, S::Error> {
+        if has_distinct_names(&entries) {
+            let named = Named { holder: self, children: entries, keeps_order: self.is_exact };
+            return self.tagged("$map", named, serializer);
+        }
+        let pair = |(label, value)| match label {
+            Label::Key(key) => Some([self.inner(key), self.inner(value)]),
             _ => None,
         };
-        Self::at(nodes, inner)
+        self.tagged("$map", ListOf(|| entries.clone().filter_map(pair)), serializer)
     }
+}
 
-    fn inside_variant(self, name: &str) -> Self {
-        let Self::Shaped(nodes, ShapeNode::Enum(variants)) = self else { return self };
-        let variant = variants.iter().find(|(_, known, _)| known == name);
-        Self::at(nodes, variant.map(|(.., content)| *content))
-    }
-
-    fn is_tagged(self) -> bool {
-        matches!(self, Self::Tagged)
-    }
-
-    fn write(self, value: &Value) -> Json {
-        let tagged = |tag: &'static str, json| match self {
-            Self::Tagged => Json::object([(tag, json)]),
-            _ => json,
-        };
-        let int = |json| if matches!(json, Json::Text(_)) { tagged("$int", json) } else { json };
-        match value {
-            Value::Unit => tagged("$unit", Json::NULL),
-            Value::Bool(flag) => (*flag).into(),
-            Value::Int(n) => int(write_int(n, n.unsigned_abs())),
-            Value::BigInt(n) => int(write_int(n, *n)),
-            Value::F32(float) => tagged("$f32", write_float(*float)),
-            // An editor may turn `2.0` into `2`, which would read as an integer.
-            Value::F64(float) if float.fract().abs() > 0.0 => write_float(*float),
-            Value::F64(float) => tagged("$f64", write_float(*float)),
-            Value::Char(letter) => tagged("$char", Json::text(letter)),
-            Value::String(text) => Json::text(text),
-            Value::Bytes(bytes) => tagged("$bytes", BASE64_STANDARD.encode(bytes).into()),
-            Value::Id(id) => tagged("$id", Json::text(id)),
-            Value::Option(None) => Json::NULL,
-            Value::Option(Some(inner)) => match self.inside(0).write(inner) {
-                json if self.is_tagged() || looks_like_an_option(&json) => {
-                    object! { "$some": json }
+impl Serialize for Notation<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.value.open() {
+            Opened::Scalar(scalar) => self.scalar(scalar, serializer),
+            Opened::Text(text) => serializer.serialize_str(text),
+            Opened::Bytes(bytes) => {
+                let text = Formatted(Base64Display::new(bytes, &BASE64_STANDARD));
+                self.tagged("$bytes", text, serializer)
+            }
+            Opened::None => serializer.serialize_none(),
+            Opened::Some(inner) => {
+                let inner = self.inner(inner);
+                match self.is_tagged() || inner.looks_like_an_option() {
+                    true => Entry("$some", inner).serialize(serializer),
+                    false => inner.serialize(serializer),
                 }
-                json => json,
-            },
-            Value::List(items) => {
-                Json::list(items.iter().enumerate().map(|(at, item)| self.inside(at).write(item)))
             }
-            Value::Map(entries) => self.map(entries),
-            Value::Struct(fields) => {
-                named(&Vec::from_iter(fields.iter()), |at| self.inside(at), self.is_tagged())
+            Opened::List(items) => serializer.collect_seq(items.map(|(_, item)| self.inner(item))),
+            Opened::Map(entries) => self.map(entries, serializer),
+            Opened::Struct(children) => {
+                let keeps_order = self.is_tagged();
+                Named { holder: *self, children, keeps_order }.serialize(serializer)
             }
-            Value::Variant(name, content) => {
-                let inside = self.inside_variant(name);
+            Opened::Variant(name, content) => {
+                let is_unit = matches!(content.open(), Opened::Scalar(Value::Unit));
+                let content = self.inner(content);
                 // A bare name stands for a unit only where the shape says so, or there is none.
-                let is_bare = **content == Value::Unit && inside.is_tagged() == self.is_tagged();
-                let json = match is_bare {
-                    true => Json::text(name),
-                    false => Json::object([(key(name), inside.write(content))]),
-                };
-                tagged("$variant", json)
+                match is_unit && content.is_tagged() == self.is_tagged() {
+                    true => self.tagged("$variant", name, serializer),
+                    false => self.tagged("$variant", Entry(Name(name), content), serializer),
+                }
             }
-            other => Json::text(format_args!("{other:?}")),
-        }
-    }
-
-    fn map(self, entries: &[(Value, Value)]) -> Json {
-        let mut seen = HashSet::new();
-        let by_name = entries.iter().map(|(key, value)| {
-            key.as_str().filter(|name| seen.insert(*name)).map(|name| (name, value))
-        });
-        let json = match by_name.collect::<Option<Vec<_>>>() {
-            Some(by_name) => named(&by_name, |_| self.inside(1), !matches!(self, Self::Plain)),
-            None => Json::list(entries.iter().map(|(key, value)| {
-                Json::list([self.inside(0).write(key), self.inside(1).write(value)])
-            })),
-        };
-        if self.is_tagged() {
-            object! { "$map": json }
-        } else {
-            json
         }
     }
 }
 
-/// Editors reorder keys, so an order that matters is read as sorted unless `$order` gives it.
-fn named<'a>(
-    entries: &[(&str, &Value)],
-    notation_at: impl Fn(usize) -> Notation<'a>,
-    keep_order: bool,
-) -> Json {
-    let mut json = Vec::with_capacity(entries.len());
-    for (position, (name, value)) in entries.iter().enumerate() {
-        json.push((key(name), notation_at(position).write(value)));
-    }
-    if keep_order && !entries.is_sorted_by_key(|(name, _)| name) {
-        json.push(("$order".into(), Json::list(entries.iter().map(|(name, _)| *name))));
-    }
-    Json::Object(json)
+/// The fields of a struct, or the entries of a map whose keys are text, as an object.
+struct Named<'a> {
+    holder: Notation<'a>,
+    children: Children<'a>,
+    /// Editors reorder keys, so an order that matters is read as sorted unless `$order` gives it.
+    keeps_order: bool,
 }
 
-/// Whether a `Some` of this would be misread without a mark of its own.
-fn looks_like_an_option(json: &Json) -> bool {
-    match json {
-        Json::Object(entries) => matches!(&entries[..], [(key, _)] if key == "$some"),
-        other => *other == Json::NULL,
+impl Serialize for Named<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        let mut previous = "";
+        let mut is_sorted = true;
+        for (label, value) in self.children.clone() {
+            let name = name_of(label).unwrap_or_default();
+            is_sorted &= previous <= name;
+            previous = name;
+            map.serialize_entry(&Name(name), &self.holder.inner(value))?;
+        }
+        if self.keeps_order && !is_sorted {
+            let names = || self.children.clone().filter_map(|(label, _)| name_of(label));
+            map.serialize_entry("$order", &ListOf(names))?;
+        }
+        map.end()
     }
 }
 
-fn key(name: &str) -> Key {
-    if name.starts_with('$') { format!("${name}").into() } else { name.to_owned().into() }
+fn name_of(label: Label<'_>) -> Option<&str> {
+    match label {
+        Label::Field(name) => Some(name),
+        Label::Key(key) => key.as_text(),
+        Label::Item(_) => None,
+    }
+}
+
+/// Whether every key is text and none repeats, so that a map can be a JSON object.
+fn has_distinct_names(entries: &Children<'_>) -> bool {
+    let names = entries.clone().map(|(label, _)| name_of(label));
+    // Rising keys cannot repeat, which spares a `BTreeMap` the memory for a set.
+    if names.clone().next().is_none_or(|first| first.is_some())
+        && names.clone().is_sorted_by(|earlier, later| earlier < later)
+    {
+        return true;
+    }
+    let mut seen = HashSet::new();
+    // With no memory for the set, the map is written as pairs, which any map may be.
+    names.clone().all(|name| name.is_some() && seen.try_reserve(1).is_ok() && seen.insert(name))
+}
+
+/// A name as the key of an object.
+struct Name<'a>(&'a str);
+
+impl Serialize for Name<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0.starts_with('$') {
+            true => serializer.collect_str(&format_args!("${}", self.0)),
+            false => serializer.serialize_str(self.0),
+        }
+    }
 }

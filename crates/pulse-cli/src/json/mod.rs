@@ -1,16 +1,29 @@
-//! JSON that keeps its keys in order and its numbers exact, which `serde_json::Value` does not.
+//! JSON through `serde_json`, in little memory, with its keys in order and its numbers exact.
 
+mod formatter;
+mod input;
+mod mistake;
+mod output;
+mod page;
 mod piece;
-mod writer;
+mod splitter;
 
 use std::borrow::Cow;
+use std::fmt;
 
-pub(crate) use piece::{Field, Mistake, Piece, Within};
-pub(crate) use writer::{JsonWriter, harmless};
+use serde::ser::{Error, Serialize, Serializer};
+use serde_json::value::RawValue;
+
+pub(crate) use formatter::harmless;
+pub(crate) use input::{DEFAULT_MAX_MIB, JsonLimits, input_name};
+pub(crate) use mistake::{Mistake, Within, excerpt};
+pub(crate) use output::{Entry, Formatted, ListOf, ObjectOf, one_line, write, write_indented};
+pub(crate) use page::Document;
+pub(crate) use piece::{Entries, Field, Piece};
 
 pub(crate) type Key = Cow<'static, str>;
 
-/// A value to be written. `Display` gives it on one line.
+/// A small value to be written, such as a header. `Display` gives it on one line.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Json {
     /// Written as it is: a number, `true`, `false` or `null`.
@@ -33,6 +46,26 @@ impl Json {
 
     pub(crate) fn object(entries: impl IntoIterator<Item = (impl Into<Key>, Self)>) -> Self {
         Self::Object(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Literal(literal) => {
+                let raw: &RawValue = serde_json::from_str(literal).map_err(S::Error::custom)?;
+                raw.serialize(serializer)
+            }
+            Self::Text(text) => serializer.serialize_str(text),
+            Self::List(items) => serializer.collect_seq(items),
+            Self::Object(entries) => serializer.collect_map(entries.iter().map(|(k, v)| (k, v))),
+        }
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&one_line(self, usize::MAX))
     }
 }
 
@@ -70,17 +103,5 @@ impl From<String> for Json {
 impl<T: Into<Json>> From<Option<T>> for Json {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::NULL, Into::into)
-    }
-}
-
-impl From<serde_json::Value> for Json {
-    fn from(value: serde_json::Value) -> Self {
-        use serde_json::Value;
-        match value {
-            Value::String(text) => Self::Text(text),
-            Value::Array(items) => Self::list(items),
-            Value::Object(entries) => Self::object(entries.into_iter().map(|(k, v)| (k, v.into()))),
-            literal => Self::Literal(literal.to_string().into()),
-        }
     }
 }

@@ -6,140 +6,125 @@ use std::collections::HashSet;
 use std::fmt::{self, Display};
 
 use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::mistake::{Mistake, Within, excerpt, without_position};
+use super::page::{Page, Run};
 use crate::spelling::nearest;
 
 type Result<T> = std::result::Result<T, Mistake>;
 
+/// The most items of a list that is read into memory as a whole, such as the tags of an object.
+const MAX_TABLE_LEN: usize = 1 << 20;
+
+const OUT_OF_MEMORY: &str = "this does not fit in memory";
+
 /// One value of a document, as the slice of its text.
 #[derive(Clone, Copy)]
-pub(crate) struct Piece<'a>(&'a str);
+pub(crate) struct Piece<'a> {
+    text: &'a str,
+    page: &'a Page<'a>,
+}
 
 pub(crate) type Entries<'a> = Vec<(Cow<'a, str>, Piece<'a>)>;
 
-/// What is wrong with a [`Piece`].
-pub(crate) struct Mistake {
-    /// The piece's address, which gives its place in the document.
-    address: usize,
-    /// Innermost first.
-    path: Vec<String>,
-    message: String,
+/// The items of a list, of which all but the last few may be out of memory.
+pub(crate) struct Items<'a> {
+    page: &'a Page<'a>,
+    runs: &'a [Run],
+    last: Vec<&'a RawValue>,
 }
 
-/// Adds a step to the path of a mistake as it travels outwards.
-pub(crate) trait Within {
-    fn in_key(self, key: &str) -> Self;
-    fn in_item(self, index: usize) -> Self;
-}
-
-impl<T> Within for Result<T> {
-    fn in_key(mut self, key: &str) -> Self {
-        if let Err(mistake) = &mut self {
-            mistake.path.push(format!(".{key}"));
-        }
-        self
+impl Items<'_> {
+    pub(crate) fn len(&self) -> usize {
+        self.runs.iter().map(|run| run.items).sum::<usize>() + self.last.len()
     }
 
-    fn in_item(mut self, index: usize) -> Self {
-        if let Err(mistake) = &mut self {
-            mistake.path.push(format!("[{index}]"));
+    /// Lends out each item with its index.
+    pub(crate) fn for_each(
+        &self,
+        mut read: impl FnMut(usize, Piece<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut index = 0;
+        let mut read_in_memory = |items: &Items<'_>| {
+            for item in &items.last {
+                read(index, Piece::new(items.page, item.get())).in_item(index)?;
+                index += 1;
+            }
+            Ok(())
+        };
+        for run in self.runs {
+            self.page.with_run(run, |list| read_in_memory(&list.items()?))?;
         }
-        self
-    }
-}
-
-impl Mistake {
-    /// As `line:column: path: message`. `document` is the text given to [`Piece::parse`].
-    pub(crate) fn describe(&self, document: &str) -> String {
-        let offset = self.address.saturating_sub(document.as_ptr().addr());
-        let before = &document[..document.floor_char_boundary(offset)];
-        let line = before.matches('\n').count() + 1;
-        let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
-        let path = String::from_iter(self.path.iter().rev().map(String::as_str));
-        match path.strip_prefix('.') {
-            Some(path) => format!("{line}:{column}: {path}: {}", self.message),
-            None => format!("{line}:{column}: {}", self.message),
-        }
+        read_in_memory(self)
     }
 }
 
 impl<'a> Piece<'a> {
-    /// Checks the syntax of a whole document.
-    pub(crate) fn parse(document: &'a str) -> Result<Self> {
-        serde_json::from_str(document).map(Self::of).map_err(|error| {
-            let lines = document.split_inclusive('\n').take(error.line().saturating_sub(1));
-            let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-            let (before, rest) = document.split_at(document.floor_char_boundary(offset));
-            let cause = if rest.starts_with(['}', ']']) && before.trim_end().ends_with(',') {
-                "remove the comma before this bracket".to_owned()
-            } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {
-                r#"write "NaN", "inf" and "-inf" in quotes"#.to_owned()
-            } else if rest.starts_with('/') {
-                "remove this comment".to_owned()
-            } else {
-                without_position(&error)
-            };
-            Self(rest).mistake(format!("this is not valid JSON: {cause}"))
-        })
+    /// `text` is a slice of the page's text.
+    pub(super) fn new(page: &'a Page<'a>, text: &'a str) -> Self {
+        Self { text, page }
     }
 
-    fn of(raw: &'a RawValue) -> Self {
-        Self(raw.get())
+    fn offset(self) -> usize {
+        self.text.as_ptr().addr() - self.page.text.as_ptr().addr()
     }
 
     pub(crate) fn mistake(self, message: impl Display) -> Mistake {
-        Mistake { address: self.0.as_ptr().addr(), path: Vec::new(), message: message.to_string() }
+        Mistake::new(self.page.position(self.offset()), message)
     }
 
     pub(crate) fn expected(self, what: impl Display) -> Mistake {
-        let found = match self.0.as_bytes() {
+        let found = match self.text.as_bytes() {
             [b'{', ..] => "an object".to_owned(),
             [b'[', ..] => "a list".to_owned(),
-            long if long.len() > 60 => format!("{}…", &self.0[..self.0.floor_char_boundary(50)]),
-            _ => self.0.to_owned(),
+            long if long.len() > 60 => {
+                format!("{}…", &self.text[..self.text.floor_char_boundary(50)])
+            }
+            _ => self.text.to_owned(),
         };
         self.mistake(format!("expected {what}, found {found}"))
     }
 
     pub(crate) fn is_null(self) -> bool {
-        self.0 == "null"
+        self.text == "null"
     }
 
     pub(crate) fn is_text(self) -> bool {
-        self.0.starts_with('"')
+        self.text.starts_with('"')
     }
 
     pub(crate) fn is_list(self) -> bool {
-        self.0.starts_with('[')
+        self.text.starts_with('[')
     }
 
     pub(crate) fn is_object(self) -> bool {
-        self.0.starts_with('{')
+        self.text.starts_with('{')
     }
 
     /// Whether it is an object with this first key. Nothing more of it is parsed.
     pub(crate) fn starts_with_key(self, key: &str) -> bool {
-        let first = self.0.strip_prefix('{').and_then(|rest| rest.trim_start().strip_prefix('"'));
+        let first =
+            self.text.strip_prefix('{').and_then(|rest| rest.trim_start().strip_prefix('"'));
         first.and_then(|rest| rest.strip_prefix(key)).is_some_and(|rest| rest.starts_with('"'))
     }
 
     pub(crate) fn is_number(self) -> bool {
-        self.0.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+        self.text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
     }
 
     /// The text of a number, which may stand in quotes.
     pub(crate) fn numeral(self) -> &'a str {
-        self.0.trim_matches('"')
+        self.text.trim_matches('"')
     }
 
     pub(crate) fn deserialize<T: Deserialize<'a>>(self) -> Result<T> {
-        serde_json::from_str(self.0).map_err(|error| self.mistake(without_position(&error)))
+        serde_json::from_str(self.text).map_err(|error| self.mistake(without_position(&error)))
     }
 
     pub(crate) fn flag(self) -> Result<bool> {
-        self.0.parse().map_err(|_| self.expected("true or false"))
+        self.text.parse().map_err(|_| self.expected("true or false"))
     }
 
     pub(crate) fn text(self) -> Result<Cow<'a, str>> {
@@ -149,16 +134,39 @@ impl<'a> Piece<'a> {
         self.deserialize().map(|Text(text)| text)
     }
 
-    pub(crate) fn items(self) -> Result<Vec<Self>> {
+    pub(crate) fn items(self) -> Result<Items<'a>> {
         if !self.is_list() {
             return Err(self.expected("a list"));
         }
-        Ok(self.deserialize::<Vec<&RawValue>>()?.into_iter().map(Self::of).collect())
+        let runs = self.page.runs_of_list(self.offset());
+        Ok(Items { page: self.page, runs, last: self.deserialize()? })
     }
 
-    /// Reads each item of a list.
-    pub(crate) fn each<T>(self, mut read: impl FnMut(Self) -> Result<T>) -> Result<Vec<T>> {
-        self.items()?.into_iter().enumerate().map(|(at, item)| read(item).in_item(at)).collect()
+    /// Reads each item of a list that is no part of a saved value, and so has no reason to be long.
+    pub(crate) fn each<T>(self, mut read: impl FnMut(Piece<'_>) -> Result<T>) -> Result<Vec<T>> {
+        let items = self.items()?;
+        if items.len() > MAX_TABLE_LEN {
+            return Err(self.mistake(format!("this list may have at most {MAX_TABLE_LEN} items")));
+        }
+        let mut values = self.room_for(items.len())?;
+        items.for_each(|_, item| read(item).map(|value| values.push(value)))?;
+        Ok(values)
+    }
+
+    /// The items of a list that has just a few short ones.
+    pub(crate) fn array<const N: usize>(self) -> Result<[Self; N]> {
+        let items = self.items()?;
+        match <[&RawValue; N]>::try_from(items.last) {
+            Ok(all) if items.runs.is_empty() => Ok(all.map(|it| Self::new(self.page, it.get()))),
+            _ => Err(self.mistake(format!("expected a list of {N} short items"))),
+        }
+    }
+
+    /// An empty vector that can take `len` items without growing.
+    pub(crate) fn room_for<T>(self, len: usize) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        items.try_reserve_exact(len).map_err(|_| self.mistake(OUT_OF_MEMORY))?;
+        Ok(items)
     }
 
     /// The entries of an object, in the order of the text. No key may stand twice.
@@ -166,16 +174,26 @@ impl<'a> Piece<'a> {
         if !self.is_object() {
             return Err(self.expected("an object"));
         }
-        let Object(entries) = self.deserialize()?;
+        let mut deserializer = serde_json::Deserializer::from_str(self.text);
+        let entries = deserializer.deserialize_map(ObjectVisitor(self.page));
+        let entries = entries.map_err(|error| self.mistake(without_position(&error)))?;
+
+        // Most objects are structs, for whose few keys a search is faster than a set.
+        let is_small = entries.len() <= 16;
         let mut seen = HashSet::new();
-        let repeats = |at: &usize| match entries.len() {
-            ..=16 => entries[..*at].iter().any(|(earlier, _)| *earlier == entries[*at].0),
-            _ => !seen.insert(&*entries[*at].0),
-        };
-        match (0..entries.len()).find(repeats).map(|at| &entries[at]) {
-            Some((key, value)) => Err(value.mistake(format!("`{key}` stands twice; keep one"))),
-            None => Ok(entries),
+        if !is_small {
+            seen.try_reserve(entries.len()).map_err(|_| self.mistake(OUT_OF_MEMORY))?;
         }
+        for (index, (key, value)) in entries.iter().enumerate() {
+            let repeats = match is_small {
+                true => entries[..index].iter().any(|(earlier, _)| earlier == key),
+                false => !seen.insert(key),
+            };
+            if repeats {
+                return Err(value.mistake(format!("`{}` stands twice; keep one", excerpt(key))));
+            }
+        }
+        Ok(entries)
     }
 
     /// The values of an object's known keys. Any other key is a mistake.
@@ -205,7 +223,7 @@ impl<'a> Piece<'a> {
         name: &str,
         valid: impl IntoIterator<Item = &'n str>,
     ) -> Mistake {
-        self.mistake(format!("unknown {what} `{name}`{}", nearest(name, valid)))
+        self.mistake(format!("unknown {what} `{}`{}", excerpt(name), nearest(name, valid)))
     }
 }
 
@@ -232,7 +250,7 @@ impl<'a> Field<'a> {
     }
 
     /// Reads each item of an optional list.
-    pub(crate) fn each<T>(self, read: impl FnMut(Piece<'a>) -> Result<T>) -> Result<Vec<T>> {
+    pub(crate) fn each<T>(self, read: impl FnMut(Piece<'_>) -> Result<T>) -> Result<Vec<T>> {
         self.optional(|list| list.each(read)).map(Option::unwrap_or_default)
     }
 
@@ -246,34 +264,24 @@ impl<'a> Field<'a> {
     }
 }
 
-fn without_position(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
-}
-
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
-#[derive(Default)]
-struct Object<'a>(Entries<'a>);
+struct ObjectVisitor<'a>(&'a Page<'a>);
 
-impl<'a> Deserialize<'a> for Object<'a> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'a> Visitor<'a> for Object<'a> {
-    type Value = Self;
+impl<'a> Visitor<'a> for ObjectVisitor<'a> {
+    type Value = Entries<'a>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
-        while let Some((Text(key), value)) = map.next_entry()? {
-            self.0.push((key, Piece::of(value)));
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> std::result::Result<Entries<'a>, A::Error> {
+        let mut entries = Vec::new();
+        while let Some((Text(key), value)) = map.next_entry::<_, &RawValue>()? {
+            entries.try_reserve(1).map_err(|_| A::Error::custom(OUT_OF_MEMORY))?;
+            entries.push((key, Piece::new(self.0, value.get())));
         }
-        Ok(self)
+        Ok(entries)
     }
 }

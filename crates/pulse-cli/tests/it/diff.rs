@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use crate::editing::edited;
+use crate::places::{save_of, world};
 use crate::sample::{crowd, sample};
 use crate::sandbox::Sandbox;
 
@@ -85,4 +86,31 @@ fn totals_count_every_object() {
         |added, removed| json!({"added": added, "removed": removed, "changed": 300, "other": 0});
     assert_eq!(sandbox.json(1, "diff a b --json")["totals"], totals(700, 0));
     assert_eq!(sandbox.json(1, "diff b a --json --summary")["totals"], totals(0, 700));
+}
+
+#[test]
+fn the_limit_cuts_what_is_shown_and_not_the_totals() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a", &crowd(1200, 1)).save("b", &crowd(1200, 2));
+    for (flags, shown) in [("", 1000), ("--limit 3", 3), ("--limit 0", 1200)] {
+        let json = sandbox.json(1, &format!("diff a b --json {flags}"));
+        assert_eq!(json["differences"].as_array().unwrap().len(), shown);
+        assert_eq!(
+            (&json["omitted"], &json["totals"]["changed"]),
+            (&json!(1200 - shown), &json!(1200))
+        );
+    }
+}
+
+#[test]
+fn an_item_put_into_a_list_or_a_map_is_one_difference() {
+    let sandbox = Sandbox::new();
+    let mut later = world(100);
+    later.map.tiles.insert(40, later.map.tiles[7].clone());
+    later.stock.insert(1, 8);
+    later.stock.insert(20, 3);
+    sandbox.save("a", &save_of(&world(100))).save("b", &save_of(&later));
+    let fields = &sandbox.json(1, "diff a b --json")["differences"][0]["fields"];
+    let paths = Vec::from_iter(fields.as_array().unwrap().iter().map(|field| &field["path"]));
+    assert_eq!(paths, ["map.tiles[40]", "stock[=20]", "stock[=1]"]);
 }

@@ -9,9 +9,11 @@ use pulse_report::{Operation, Outcome, Problem, ProblemKind, Report};
 use crate::sample::{crowd, placement, sample};
 use crate::sandbox::{Run, Sandbox};
 
-const COMMANDS: [&str; 10] = [
+const COMMANDS: [&str; 12] = [
     "ls",
     "inspect",
+    "get",
+    "set",
     "dump",
     "pack",
     "diff",
@@ -50,6 +52,8 @@ fn a_wrong_call_or_missing_file_is_2_and_a_bad_file_is_1() {
     }
     for call in [
         "inspect X",
+        "get X",
+        "set X . 1",
         "dump X",
         "pack X -o out",
         "diff good X",
@@ -99,6 +103,7 @@ fn a_closed_pipe_is_quiet_and_keeps_the_verdict() {
         #[cfg(target_os = "linux")]
         (0, "dump a.pulse --force -o /dev/stdout"),
         (0, "inspect a.pulse --class game.Health --limit 0"),
+        (0, "get a.pulse --object 00000000000000000000000000000001"),
         (0, "ls ."),
         (0, "completions bash"),
         (0, "--help"),
@@ -157,13 +162,23 @@ fn text_from_a_save_stays_text() {
     report.slot(HOSTILE).add_problem(Problem::new(ProblemKind::Other, HOSTILE).with_class(HOSTILE));
     sandbox.write("reports/r.json", report.finish(Outcome::Failed(HOSTILE.into())).to_json());
     let dump = sandbox.expect(0, "dump a").out;
-    sandbox.write("wrong.json", dump.replace(": 1}", ": 999}"));
+    sandbox.write("wrong.json", dump.replace(r#"u202e": 1"#, r#"u202e": 999"#));
 
     let printing =
         ["ls saves", "inspect a", "inspect a --object x", "diff a b", "verify c", "report reports"];
-    let failing = ["inspect a --class x", "restore saves x", "pack wrong.json -o d", "dump a"];
+    let others = [
+        "inspect a --fields",
+        "get a --object x",
+        "get a x --object x",
+        "set b text 1 --object x",
+        "set b text \"a\" --object x",
+        "inspect a --class x",
+        "restore saves x",
+        "pack wrong.json -o d",
+        "dump a",
+    ];
     let calls = printing.iter().flat_map(|call| [call.to_string(), format!("{call} --json")]);
-    for call in calls.chain(failing.map(String::from)) {
+    for call in calls.chain(others.map(String::from)) {
         // With colour on, nothing further down strips what the command lets through.
         let run = Run::from(sandbox.command(&call).env("CLICOLOR_FORCE", "1").output().unwrap());
         let own = ["0", "1", "2", "31", "32", "33", "36"].map(|code| format!("\x1b[{code}m"));

@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use crate::places::{save_of, world};
 use crate::sample::{crowd, sample};
 use crate::sandbox::Sandbox;
 
@@ -59,4 +60,41 @@ fn a_damaged_save_still_gives_its_header_and_thumbnail() {
     assert_eq!(sandbox.json(1, "inspect a --json")["health"], "damaged");
     sandbox.expect(1, "inspect a --thumbnail t.png");
     assert_eq!(sandbox.read("t.png"), b"\x89PNG");
+}
+
+#[test]
+fn bytes_are_given_by_field() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a", &save_of(&world(3000)));
+    let largest = &sandbox.json(0, "inspect a --json")["largest_fields"];
+    let field = |path, count, bytes| json!({"class": "game.World v1", "path": path, "count": count, "bytes": bytes});
+    let expected = [
+        field("map", 1, 6002),
+        field("map.tiles", 1, 6002),
+        field("map.tiles[].ground", 3000, 3000),
+        field("map.tiles[].height", 3000, 3000),
+    ];
+    assert_eq!(*largest, json!(expected));
+    sandbox.save("b", &sample());
+    insta::assert_snapshot!(sandbox.transcript(&[
+        "inspect a --fields",
+        "inspect b --fields --class game.Chest",
+        "inspect b --fields --value options",
+        "inspect b --fields --object abcd",
+    ]));
+}
+
+#[test]
+fn a_class_is_found_inside_another() {
+    let sandbox = Sandbox::new();
+    let mut richer = world(2);
+    richer.purse.coins = 6;
+    sandbox.save("a", &save_of(&world(2))).save("b", &save_of(&richer));
+    let out = sandbox.expect(0, "inspect a --class game.Purse").out;
+    assert!(out.starts_with("game.Purse inside game.World v1"), "{out}");
+    assert!(out.contains(r#""purse": {"coins": 5}"#), "{out}");
+    let json = sandbox.json(0, "inspect a --class game.Purse --json");
+    assert_eq!(json["records"][0]["key"], "world");
+    assert!(sandbox.expect(2, "inspect a --class game.Prse").err.contains("`game.Purse`"));
+    assert!(sandbox.expect(1, "diff a b --class game.Purse").out.contains("purse.coins: 5 -> 6"));
 }

@@ -9,9 +9,11 @@ mod habits;
 mod inspect;
 mod keys;
 mod lineage;
+mod long_json;
 mod lossless;
 #[cfg(target_os = "linux")]
 mod memory;
+mod places;
 mod report;
 mod sample;
 mod sandbox;

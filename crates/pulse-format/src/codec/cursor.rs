@@ -76,7 +76,7 @@ impl Head<'_> {
 pub(super) struct Cursor<'a> {
     pub(super) nodes: &'a [Node],
     pub(super) input: Input<'a>,
-    free_values: usize,
+    pub(super) free_values: usize,
 }
 
 impl<'a> Cursor<'a> {

@@ -4,6 +4,7 @@
 //! `tagged` for the places that have no fixed shape. One reader, `read`, handles both, so the
 //! rules for changed types stand in one place.
 
+pub(crate) mod assembler;
 pub(crate) mod audit;
 mod cells;
 pub(crate) mod census;
@@ -32,6 +33,7 @@ mod repack;
 mod shaped;
 mod shelf;
 pub(crate) mod signature;
+pub(crate) mod stored;
 mod survey;
 mod tagged;
 mod tracer;

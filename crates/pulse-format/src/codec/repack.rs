@@ -112,7 +112,7 @@ fn misfit(cause: &str) -> DataError {
     DataError::new(DataErrorKind::DoesNotFit, cause)
 }
 
-fn leaf_bytes(out: &mut Vec<u8>, leaf: Leaf, value: &Value) -> Option<()> {
+pub(super) fn leaf_bytes(out: &mut Vec<u8>, leaf: Leaf, value: &Value) -> Option<()> {
     fn int<T: TryFrom<i128> + Serialize>(out: &mut Vec<u8>, int: i128) -> Option<()> {
         T::try_from(int).ok().map(|int| put(out, &int))
     }

@@ -1,63 +1,81 @@
 //! One object, class or value, with its fields.
 
-use std::io;
+use pulse_format::__codec::Stored;
+use pulse_format::{Limits, Payload, SaveGame};
+use serde::ser::{Error, Serialize, SerializeMap, Serializer};
 
-use pulse_format::{Limits, Payload, Record, Records, SaveGame, SaveId};
-
-use super::absent;
 use super::overview::{Usage, role_name, usages};
-use crate::contents::{self, Owner, class_of, decode};
-use crate::document::{placement_entries, plain};
+use crate::contents::{self, Owner, class_of};
+use crate::document::{Notation, placement_entries};
 use crate::failure::Failure;
-use crate::json::{Json, JsonWriter};
+use crate::json::{self, Formatted, Json, ListOf, one_line};
+use crate::lookup;
 use crate::terminal::{BOLD, DIM, NAME, Terminal, cell};
 
-/// Fewer digits than this are more likely a name than the start of an id.
-const MIN_PREFIX: usize = 4;
+/// Of a record that only holds the class which was asked for, no more bytes of text are shown.
+const MAX_SHOWN_OF_HOLDER: usize = 400;
 
-/// A decoded payload.
+/// A payload to show. It is read only as it is written.
+#[derive(Clone, Copy)]
 struct Shown<'a> {
+    owner: Owner<'a>,
     role: &'static str,
     payload: Payload<'a>,
-    value: Json,
+    limits: &'a Limits,
+    /// Whether its JSON starts with the id or key of its owner.
+    names_owner: bool,
 }
 
 impl<'a> Shown<'a> {
-    fn new(
-        owner: Owner<'_>,
-        role: &'static str,
-        payload: Payload<'a>,
-        limits: &Limits,
-    ) -> Result<Self, Failure> {
-        Ok(Self { role, payload, value: plain(&decode(owner, payload, limits)?) })
+    fn value(&self) -> Result<Stored<'a>, Failure> {
+        Ok(contents::open(self.owner, self.payload, self.limits)?)
     }
 
-    /// With the id or key of `owner` in front, if one is given.
-    fn json(self, owner: Option<Owner<'_>>) -> Json {
-        let owner = owner.map(|owner| match owner {
-            Owner::Object(id) => ("id", Json::text(id)),
-            Owner::Value(key) => ("key", key.into()),
-        });
-        Json::object(owner.into_iter().chain([
-            ("role", self.role.into()),
-            ("class", Json::text(self.payload.layout().class())),
-            ("version", self.payload.layout().version().into()),
-            ("bytes", self.payload.bytes().len().into()),
-            ("value", self.value),
-            ("references", Json::list(self.payload.references().iter().map(Json::text))),
-        ]))
-    }
-
-    fn print(&self, terminal: &mut Terminal) -> io::Result<()> {
+    fn print(&self, terminal: &mut Terminal) -> Result<(), Failure> {
+        let value = Notation::plain(self.value()?);
         let role = cell(format!("  {}", self.role)).with(DIM);
         terminal.line([cell("  "), cell(class_of(self.payload)).with(NAME), role])?;
-        for line in self.value.pretty().lines() {
-            terminal.line([cell("    "), cell(line)])?;
+        json::write_indented(terminal.raw(), 4, &value)?;
+        for (id, number) in self.payload.references().iter().zip(1..) {
+            terminal.line([cell(format!("    reference {number}  ")).with(DIM), cell(id)])?;
         }
-        self.payload.references().iter().zip(1..).try_for_each(|(id, number)| {
-            terminal.line([cell(format!("    reference {number}  ")).with(DIM), cell(id)])
-        })
+        Ok(())
     }
+}
+
+impl Serialize for Shown<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let value = contents::open(self.owner, self.payload, self.limits);
+        let value = value.map_err(|error| S::Error::custom(error.message))?;
+        let mut map = serializer.serialize_map(None)?;
+        match self.owner {
+            _ if !self.names_owner => {}
+            Owner::Object(id) => map.serialize_entry("id", &Formatted(id))?,
+            Owner::Value(key) => map.serialize_entry("key", key)?,
+        }
+        map.serialize_entry("role", self.role)?;
+        map.serialize_entry("class", self.payload.layout().class())?;
+        map.serialize_entry("version", &self.payload.layout().version())?;
+        map.serialize_entry("bytes", &self.payload.bytes().len())?;
+        map.serialize_entry("value", &Notation::plain(value))?;
+        let ids = || self.payload.references().iter().map(Formatted);
+        map.serialize_entry("references", &ListOf(ids))?;
+        map.end()
+    }
+}
+
+#[derive(serde::Serialize)]
+struct ObjectJson<'a> {
+    id: String,
+    placement: Json,
+    payloads: Vec<Shown<'a>>,
+}
+
+#[derive(serde::Serialize)]
+struct ClassJson<R> {
+    layouts: Json,
+    omitted: usize,
+    records: R,
 }
 
 pub(super) fn object(
@@ -66,18 +84,20 @@ pub(super) fn object(
     json: bool,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let record = find(game.objects(), name)?;
+    let record = lookup::object(game.objects(), name)?;
     let owner = Owner::Object(record.id());
-    let shown =
-        record.payloads().map(|(role, x)| Shown::new(owner, role_name(role), x, game.limits()));
-    let shown: Vec<_> = shown.collect::<Result<_, _>>()?;
+    let payloads = Vec::from_iter(record.payloads().map(|(role, payload)| Shown {
+        owner,
+        role: role_name(role),
+        payload,
+        limits: game.limits(),
+        names_owner: false,
+    }));
     let placement = placement_entries(record);
     if json {
-        return Ok(terminal.json(&Json::object([
-            ("id", Json::text(record.id())),
-            ("placement", Json::Object(placement)),
-            ("payloads", Json::list(shown.into_iter().map(|shown| shown.json(None)))),
-        ]))?);
+        let placement = Json::Object(placement);
+        let object = ObjectJson { id: record.id().to_string(), placement, payloads };
+        return Ok(json::write(terminal.raw(), &object)?);
     }
     terminal.line([cell(owner).with(BOLD)])?;
     let facts = placement.into_iter().map(|(label, value)| match value {
@@ -85,36 +105,11 @@ pub(super) fn object(
         other => (label, cell(other)),
     });
     terminal.facts(facts.collect())?;
-    for shown in shown {
+    for shown in payloads {
         terminal.line([])?;
         shown.print(terminal)?;
     }
     Ok(())
-}
-
-/// A save holds no names, only their hashes, so a name has to be exact.
-fn find<'a>(records: &'a Records, name: &str) -> Result<Record<'a>, Failure> {
-    let ids = [Some(SaveId::from_name(name)), name.parse().ok()];
-    if let Some(record) = ids.into_iter().flatten().find_map(|id| records.get(id)) {
-        return Ok(record);
-    }
-    let digits = name.replace('-', "");
-    let prefix =
-        u128::from_str_radix(&digits, 16).ok().filter(|_| (MIN_PREFIX..32).contains(&digits.len()));
-    let mut matches = records.iter().filter(|record| {
-        prefix.is_some_and(|prefix| record.id().as_u128() >> (128 - 4 * digits.len()) == prefix)
-    });
-    match (matches.next(), matches.next()) {
-        (Some(record), None) => Ok(record),
-        (Some(a), Some(b)) => Err(Failure::WrongCall(format!(
-            "more than one id starts with `{name}`, such as {} and {}; give more digits",
-            a.id(),
-            b.id()
-        ))),
-        (None, _) => Err(Failure::WrongCall(format!(
-            "the save has no object with the name or id `{name}`; --class lists the ids of a class"
-        ))),
-    }
 }
 
 pub(super) fn value(
@@ -123,13 +118,25 @@ pub(super) fn value(
     json: bool,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let payload = game.payload(key).ok_or_else(|| absent("value", key, game.keys()))?;
-    let shown = Shown::new(Owner::Value(key), "value", payload, game.limits())?;
+    let payload = lookup::value(game, key)?;
+    let owner = Owner::Value(key);
+    let shown = Shown { owner, role: "value", payload, limits: game.limits(), names_owner: true };
     if json {
-        return Ok(terminal.json(&shown.json(Some(Owner::Value(key))))?);
+        return Ok(json::write(terminal.raw(), &shown)?);
     }
-    terminal.line([cell(Owner::Value(key)).with(BOLD)])?;
-    Ok(shown.print(terminal)?)
+    terminal.line([cell(owner).with(BOLD)])?;
+    shown.print(terminal)
+}
+
+/// The layouts that are of a class or hold it.
+pub(super) fn usages_of<'a>(game: &'a SaveGame, class: &str) -> Result<Vec<Usage<'a>>, Failure> {
+    let (usages, others): (Vec<_>, _) =
+        usages(game).into_iter().partition(|usage| contents::has_class(usage.layout, class));
+    if usages.is_empty() {
+        let known = others.iter().flat_map(|usage| contents::classes_of(usage.layout));
+        return Err(lookup::absent("class", class, known));
+    }
+    Ok(usages)
 }
 
 pub(super) fn class(
@@ -139,49 +146,59 @@ pub(super) fn class(
     json: bool,
     terminal: &mut Terminal,
 ) -> Result<(), Failure> {
-    let (usages, others): (Vec<_>, _) =
-        usages(game).into_iter().partition(|x| x.layout.class() == class);
-    if usages.is_empty() {
-        return Err(absent("class", class, others.iter().map(|x| x.layout.class().as_str())));
-    }
-    let values = contents::values(game).map(|(key, x)| (Owner::Value(key), None, "value", x));
-    let objects = game.objects().iter().flat_map(|record| {
-        let owner = Owner::Object(record.id());
-        record.payloads().map(move |(role, x)| (owner, Some(record), role_name(role), x))
-    });
-    let all = values.chain(objects).filter(|(.., payload)| payload.layout().class() == class);
+    let usages = usages_of(game, class)?;
     let omitted = usages.iter().map(|usage| usage.records).sum::<usize>().saturating_sub(limit);
-
+    let records = || payloads(game).filter(|it| contents::has_class(it.payload.layout(), class));
     if json {
-        let mut json = JsonWriter::new(terminal.raw());
-        json.open_object();
-        json.key("layouts").value(&Json::list(usages.iter().map(Usage::json)))?;
-        json.key("omitted").value(&omitted.into())?;
-        json.key("records").open_list();
-        for (owner, _, role, payload) in all.take(limit) {
-            json.item(&Shown::new(owner, role, payload, game.limits())?.json(Some(owner)))?;
-        }
-        return Ok(json.finish()?);
+        let layouts = Json::list(usages.iter().map(Usage::json));
+        let records = ListOf(|| records().take(limit));
+        return Ok(json::write(terminal.raw(), &ClassJson { layouts, omitted, records })?);
     }
     for usage in &usages {
-        terminal.line([
-            cell(usage.name()).with(BOLD),
-            cell(format!("  {}", usage.totals())).with(DIM),
-        ])?;
+        let mut name = usage.name();
+        if usage.layout.class() != class {
+            name = format!("{class} inside {name}");
+        }
+        terminal.line([cell(name).with(BOLD), cell(format!("  {}", usage.totals())).with(DIM)])?;
         terminal.line([cell("  "), cell(usage.shape())])?;
     }
     terminal.line([])?;
-    for (owner, record, role, payload) in all.take(limit) {
-        let version = (usages.len() > 1).then(|| format!("v{}", payload.layout().version()));
-        let notes = [version, record.map(contents::describe)].into_iter().flatten();
-        let notes = String::from_iter(notes.filter(|x| !x.is_empty()).map(|x| format!("  {x}")));
-        terminal.line([cell(owner).with(NAME), cell(notes).with(DIM)])?;
-        for line in Shown::new(owner, role, payload, game.limits())?.value.pretty().lines() {
-            terminal.line([cell("  "), cell(line)])?;
+    for shown in records().take(limit) {
+        let layout = shown.payload.layout();
+        let is_holder = layout.class() != class;
+        let mut notes = Vec::new();
+        if is_holder {
+            notes.push(class_of(shown.payload));
+        } else if usages.len() > 1 {
+            notes.push(format!("v{}", layout.version()));
+        }
+        if let Owner::Object(id) = shown.owner {
+            notes.extend(game.objects().get(id).map(contents::describe));
+        }
+        let notes = notes.iter().filter(|note| !note.is_empty()).map(|note| format!("  {note}"));
+        terminal.line([cell(shown.owner).with(NAME), cell(String::from_iter(notes)).with(DIM)])?;
+        let value = Notation::plain(shown.value()?);
+        if is_holder {
+            terminal.line([cell("  "), cell(one_line(&value, MAX_SHOWN_OF_HOLDER))])?;
+        } else {
+            json::write_indented(terminal.raw(), 2, &value)?;
         }
     }
     if omitted > 0 {
         terminal.line([cell(format!("and {omitted} more; --limit 0 shows them all")).with(DIM)])?;
     }
     Ok(())
+}
+
+/// The values, and then each object's model and parts.
+fn payloads(game: &SaveGame) -> impl Iterator<Item = Shown<'_>> {
+    let limits = game.limits();
+    let shown =
+        move |owner, role, payload| Shown { owner, role, payload, limits, names_owner: true };
+    let values = contents::values(game).map(move |(key, it)| shown(Owner::Value(key), "value", it));
+    let objects = game.objects().iter().flat_map(move |record| {
+        let owner = Owner::Object(record.id());
+        record.payloads().map(move |(role, payload)| shown(owner, role_name(role), payload))
+    });
+    values.chain(objects)
 }

@@ -1,6 +1,7 @@
 //! `pulse inspect`
 
 mod detail;
+mod fields;
 mod lineage;
 mod overview;
 
@@ -11,9 +12,10 @@ use pulse_format::{Metadata, SaveGame};
 
 use crate::access::Access;
 use crate::checkup::Checkup;
+use crate::contents::{self, Owner};
 use crate::failure::Failure;
 use crate::files::Output;
-use crate::spelling::nearest;
+use crate::lookup;
 use crate::terminal::Terminal;
 
 #[derive(Args)]
@@ -24,7 +26,7 @@ pub(crate) struct Inspect {
     /// Show one object, by its name in the level, its id or the start of its id
     #[arg(long, value_name = "NAME|ID")]
     object: Option<String>,
-    /// Show one class: its versions, shapes and records
+    /// Show one class: its versions, shapes and records, and the classes that hold it
     #[arg(long)]
     class: Option<String>,
     /// How many records of the class to show; 0 is all
@@ -33,6 +35,9 @@ pub(crate) struct Inspect {
     /// Show the value or static model under a key
     #[arg(long, value_name = "KEY")]
     value: Option<String>,
+    /// Show the bytes of each field: of the whole save, or of the object, class or value
+    #[arg(long, conflicts_with = "thumbnail")]
+    fields: bool,
     /// Look into the save nested under a key; repeat it to go deeper
     #[arg(long, value_name = "KEY")]
     nested: Vec<String>,
@@ -51,9 +56,11 @@ impl Inspect {
     pub(crate) fn run(self, access: &Access, terminal: &mut Terminal) -> Result<(), Failure> {
         let (checkup, outer) = Checkup::read(&self.file, access);
         let Some(outer) = outer else { return self.header_alone(&checkup, terminal) };
-        let game = self.nested.iter().try_fold(&outer, |game, key| enter(game, key))?;
+        let game = lookup::nested(&outer, &self.nested)?;
         if let Some(path) = &self.thumbnail {
             self.extract_thumbnail(game.metadata(), path, terminal)
+        } else if self.fields {
+            self.show_fields(game, terminal)
         } else if let Some(name) = &self.object {
             detail::object(game, name, self.json, terminal)
         } else if let Some(class) = &self.class {
@@ -66,10 +73,30 @@ impl Inspect {
         }
     }
 
+    fn show_fields(&self, game: &SaveGame, terminal: &mut Terminal) -> Result<(), Failure> {
+        let sizes = if let Some(name) = &self.object {
+            let only = Owner::Object(lookup::object(game.objects(), name)?.id());
+            fields::sizes(game, |owner, _| owner == only, terminal)
+        } else if let Some(class) = &self.class {
+            detail::usages_of(game, class)?;
+            fields::sizes(game, |_, layout| contents::has_class(layout, class), terminal)
+        } else if let Some(key) = &self.value {
+            lookup::value(game, key)?;
+            fields::sizes(game, |owner, _| owner == Owner::Value(key), terminal)
+        } else {
+            fields::sizes(game, |_, _| true, terminal)
+        };
+        match self.json {
+            true => Ok(terminal.json(&fields::json(&sizes))?),
+            false => Ok(fields::print(&sizes, terminal)?),
+        }
+    }
+
     /// Gives what can still be had from a file whose body cannot be read, and then fails.
     fn header_alone(&self, checkup: &Checkup, terminal: &mut Terminal) -> Result<(), Failure> {
         terminal.exit_with(checkup.health.exit_code());
-        let needs_body = [&self.object, &self.class, &self.value].iter().any(|part| part.is_some());
+        let parts = [&self.object, &self.class, &self.value];
+        let needs_body = self.fields || parts.iter().any(|part| part.is_some());
         if let Some(metadata) = checkup.metadata().filter(|_| !needs_body && self.nested.is_empty())
         {
             match &self.thumbnail {
@@ -94,12 +121,4 @@ impl Inspect {
         let bytes = metadata.thumbnail.as_ref().ok_or_else(none)?;
         Output::new(path, self.force)?.for_bytes()?.write(terminal, |out| Ok(out.write_all(bytes)?))
     }
-}
-
-fn enter<'a>(game: &'a SaveGame, key: &str) -> Result<&'a SaveGame, Failure> {
-    game.nested(key).ok_or_else(|| absent("nested save", key, game.nested_keys()))
-}
-
-fn absent<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Failure {
-    Failure::WrongCall(format!("the save has no {what} `{name}`{}", nearest(name, known)))
 }

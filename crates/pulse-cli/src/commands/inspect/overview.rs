@@ -6,6 +6,7 @@ use std::io;
 
 use pulse_format::{Layout, Metadata, Origin, Payload, Record, Role, SaveGame};
 
+use super::fields::{self, FieldSize};
 use super::lineage;
 use crate::checkup::{Checkup, metadata_json};
 use crate::contents;
@@ -14,6 +15,10 @@ use crate::terminal::{BOLD, Cell, DIM, NAME, Terminal, bar, cell};
 use crate::units;
 
 const ID_BYTES: u64 = 16;
+
+/// The overview has room for this many fields, and leaves out those of fewer bytes than that.
+const MAX_FIELDS: usize = 10;
+const MIN_FIELD_BYTES: u64 = 1024;
 
 /// The payloads of one layout in one role.
 pub(super) struct Usage<'a> {
@@ -87,11 +92,13 @@ pub(super) fn show(
     terminal: &mut Terminal,
 ) -> io::Result<()> {
     let metadata = game.map(SaveGame::metadata).or(checkup.metadata());
+    let largest_fields = game.map(|game| largest_fields(game, terminal));
     if json {
         let mut entries = checkup.entries();
         entries.retain(|(key, _)| key != "metadata");
         entries.push(("metadata".into(), metadata.map(metadata_json).into()));
         entries.extend(game.into_iter().flat_map(body_entries));
+        entries.extend(largest_fields.map(|sizes| ("largest_fields".into(), fields::json(&sizes))));
         return terminal.json(&Json::Object(entries));
     }
     let within = String::from_iter(within.iter().map(|key| format!(" > {key:?}")));
@@ -106,7 +113,17 @@ pub(super) fn show(
     facts.extend(metadata.and_then(|x| x.lineage.as_ref()).into_iter().flat_map(lineage::facts));
     facts.extend(game.into_iter().flat_map(body_facts));
     terminal.facts(facts)?;
-    game.map_or(Ok(()), |game| print_classes(game, terminal))
+    match game.zip(largest_fields) {
+        Some((game, largest_fields)) => print_classes(game, &largest_fields, terminal),
+        None => Ok(()),
+    }
+}
+
+fn largest_fields(game: &SaveGame, terminal: &Terminal) -> Vec<FieldSize> {
+    let mut sizes = fields::sizes(game, |_, _| true, terminal);
+    sizes.retain(|size| size.bytes >= MIN_FIELD_BYTES);
+    sizes.truncate(MAX_FIELDS);
+    sizes
 }
 
 fn header_facts(metadata: &Metadata) -> Vec<(Key, Cell)> {
@@ -196,7 +213,11 @@ fn total(game: &SaveGame) -> u64 {
     payloads.chain(other_bytes(game).into_iter().map(|(.., bytes)| bytes)).sum()
 }
 
-fn print_classes(game: &SaveGame, terminal: &mut Terminal) -> io::Result<()> {
+fn print_classes(
+    game: &SaveGame,
+    largest_fields: &[FieldSize],
+    terminal: &mut Terminal,
+) -> io::Result<()> {
     let mut usages = usages(game);
     // One version can have several shapes, since a shape has only what its records used.
     let mut classes = BTreeMap::<_, (usize, u64)>::new();
@@ -219,6 +240,11 @@ fn print_classes(game: &SaveGame, terminal: &mut Terminal) -> io::Result<()> {
         [name, cell(role), cell(records).right(), size.right(), share.right(), bar(bytes, largest)]
     });
     terminal.table("  ", ["class", "role", "count", "size", "share", ""], rows.collect())?;
+
+    if !largest_fields.is_empty() {
+        terminal.heading("Largest fields (--fields shows them all)")?;
+        fields::print(largest_fields, terminal)?;
+    }
 
     usages.sort_by_key(|usage| usage.layout);
     usages.dedup_by_key(|usage| usage.layout);
