@@ -1,6 +1,8 @@
 //! A document back to a save.
 
+use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hint::black_box;
 use std::sync::Arc;
 
 use pulse_format::__codec::{Form, nodes_of};
@@ -12,7 +14,7 @@ use pulse_format::{
 use super::metadata::read_metadata;
 use super::number::read_unsigned;
 use super::read_layout::{read_layout, self_describing_layout};
-use super::read_value::{ValueReader, read_id};
+use super::read_value::{ValueReader, check_size, read_id};
 use super::{FORMAT, VERSION};
 use crate::json::{Field, Mistake, Piece, Within};
 use crate::progress::Progress;
@@ -21,6 +23,9 @@ type Result<T> = std::result::Result<T, Mistake>;
 
 /// Guards the stack. The format's own, lower limit is enforced when the save is written.
 const MAX_NESTING: u32 = 32;
+
+/// What an object takes while it is read, apart from its payloads: its row, and its id in a set.
+const BYTES_PER_OBJECT: usize = 80;
 
 pub(crate) fn read(root: Piece<'_>, limits: &Limits, progress: &Progress) -> Result<SaveGame> {
     let entries = root.entries()?;
@@ -34,7 +39,8 @@ pub(crate) fn read(root: Piece<'_>, limits: &Limits, progress: &Progress) -> Res
     let layouts =
         layouts.each_entry(|key, piece| Ok((key.to_owned(), StoredLayout::read(piece)?)))?;
     let layouts = layouts.into_iter().collect();
-    Reader { limits, progress, part_lists: known_parts.each(part_list)?, layouts }.save(save, 0)
+    let part_lists = known_parts.each(part_list)?;
+    Reader { limits, progress, part_lists, layouts, payload_bytes: Cell::new(0) }.save(save, 0)
 }
 
 /// Comes before all else, so that another kind of file is not blamed for its first unknown key.
@@ -60,6 +66,8 @@ struct Reader<'a> {
     progress: &'a Progress,
     part_lists: Vec<Arc<[ClassName]>>,
     layouts: HashMap<String, StoredLayout>,
+    /// Of all payloads so far, so that a save which is over the limit is not built to its end.
+    payload_bytes: Cell<u64>,
 }
 
 struct StoredLayout {
@@ -115,7 +123,11 @@ impl Reader<'_> {
 
     fn records(&self, list: Piece<'_>) -> Result<Records> {
         let items = list.items()?;
+        // The table cannot report a lack of memory as it grows, so its share is asked for first.
+        drop(black_box(list.room_for::<[u8; BYTES_PER_OBJECT]>(items.len())?));
         let mut objects = Objects::default();
+        objects.records.reserve(items.len());
+        objects.ids.reserve(items.len());
         let mut progress = self.progress.over(0..items.len());
         items.for_each(|_, piece| {
             progress.next();
@@ -176,7 +188,7 @@ impl Reader<'_> {
             self.layouts.get(&*name).ok_or_else(|| piece.unknown("layout", &name, known))
         })?;
         let references = references.optional(read_references)?.unwrap_or_default();
-        value.required(|piece| {
+        let encoded = value.required(|piece| {
             let nodes = nodes_of(stored.layout.shape());
             let mut reader = ValueReader::new(nodes, Form::Shaped, self.limits);
             reader.read(&nodes[0], piece)?;
@@ -186,7 +198,10 @@ impl Reader<'_> {
             reader = ValueReader::new(nodes, Form::SelfDescribing, self.limits);
             reader.read(&nodes[0], piece)?;
             reader.finish(piece, &stored.self_describing, &references)
-        })
+        })?;
+        self.payload_bytes.update(|bytes| bytes + encoded.payload().bytes().len() as u64);
+        check_size(self.payload_bytes.get(), self.limits, piece)?;
+        Ok(encoded)
     }
 }
 

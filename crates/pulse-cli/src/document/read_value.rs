@@ -2,6 +2,7 @@
 //! its tags.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use base64::Engine;
@@ -93,13 +94,7 @@ impl<'a> ValueReader<'a> {
         write: impl FnOnce(&mut Assembler, Form) -> std::result::Result<(), DataError>,
     ) -> Result<()> {
         write(&mut self.out, self.form).map_err(|error| piece.mistake(error))?;
-        if self.out.written() as u64 > self.limits.max_bytes() {
-            return Err(piece.mistake(format!(
-                "the value is larger than the limit of {} MiB; if that is meant, raise --max-size",
-                self.limits.max_bytes() >> 20
-            )));
-        }
-        Ok(())
+        check_size(self.out.written() as u64, &self.limits, piece)
     }
 
     fn by_node(&mut self, node: &Node, piece: Piece<'_>) -> Result<()> {
@@ -217,11 +212,15 @@ impl<'a> ValueReader<'a> {
     fn fields(&mut self, fields: &[Field], piece: Piece<'_>) -> Result<()> {
         let entries = piece.entries()?;
         let mut found = vec![None; fields.len()];
+        let mut places = None;
         for (at, (key, value)) in entries.iter().enumerate() {
             let name = name(key, *value)?;
             // Unless an editor has moved it, a field is at the place that it has in the shape.
-            let mut places = (at..fields.len()).chain(0..at.min(fields.len()));
-            let Some(place) = places.find(|place| &*fields[*place].name == name) else {
+            let place = match fields.get(at) {
+                Some(field) if &*field.name == name => Some(at),
+                _ => places.get_or_insert_with(|| places_by_name(fields)).get(name).copied(),
+            };
+            let Some(place) = place else {
                 return Err(value.unknown("field", name, fields.iter().map(|field| &*field.name)));
             };
             found[place] = Some(at);
@@ -322,11 +321,26 @@ impl<'a> ValueReader<'a> {
     }
 }
 
+/// Blames `piece` if the bytes so far are more than a save may have.
+pub(super) fn check_size(bytes: u64, limits: &Limits, piece: Piece<'_>) -> Result<()> {
+    if bytes <= limits.max_bytes() {
+        return Ok(());
+    }
+    Err(piece.mistake(format!(
+        "the save would be larger than the limit of {} MiB; if that is meant, raise --max-size",
+        limits.max_bytes() >> 20
+    )))
+}
+
 fn too_deep(piece: Piece<'_>, limits: &Limits) -> Mistake {
     piece.mistake(format!(
         "this is nested too deeply: the limit is {} levels; if that is meant, raise --max-depth",
         limits.max_depth()
     ))
+}
+
+fn places_by_name(fields: &[Field]) -> HashMap<&str, usize> {
+    fields.iter().enumerate().map(|(place, field)| (&*field.name, place)).collect()
 }
 
 /// An object's entries: those that `$order` lists, and then the others, sorted by name.

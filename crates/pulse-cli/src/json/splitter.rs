@@ -3,6 +3,7 @@
 //! It follows only quotes, brackets and commas. `serde_json` judges the syntax.
 
 use std::cell::RefCell;
+use std::hint::black_box;
 use std::io::{self, Write};
 
 use pulse_text::without_byte_order_mark;
@@ -94,6 +95,7 @@ impl Splitter {
 
     pub(super) fn finish(self) -> Result<Document, Fault> {
         self.check_syntax(None)?;
+        check_room_for_copies(self.document.text.len())?;
         Ok(self.document)
     }
 
@@ -162,6 +164,7 @@ impl Splitter {
         }
         self.document.spool.get_mut().write_all(list.as_bytes()).map_err(Fault::Spool)?;
         let len = list.len();
+        check_room_for_copies(len)?;
         text.truncate(offset);
 
         let gaps = &mut self.document.gaps;
@@ -223,4 +226,17 @@ impl Splitter {
         let position = self.document.page().position(offset);
         Fault::Mistake(Mistake::new(position, format_args!("this is not valid JSON: {cause}")))
     }
+}
+
+/// Reading a string copies it, and `serde_json` ends the process if it has no memory for that. So
+/// the memory is asked for beforehand. No page of it is touched.
+fn check_room_for_copies(text_len: usize) -> Result<(), Fault> {
+    if text_len < FIRST_CHECK_LEN {
+        return Ok(());
+    }
+    // Without `black_box`, the optimizer removes an allocation that is never used.
+    let mut room = Vec::<u8>::new();
+    black_box(&mut room)
+        .try_reserve_exact(text_len.saturating_mul(3))
+        .map_err(|_| Fault::OutOfMemory)
 }

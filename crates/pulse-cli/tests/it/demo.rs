@@ -112,10 +112,13 @@ fn a_save_that_does_not_load_is_diagnosed_and_mended() {
     let object = sandbox.expect(0, "inspect saves/Slot1.pulse --object 895a").out;
     assert!(object.contains(r#""items": ["Relic"]"#), "{object}");
 
-    let dump = sandbox.expect(0, "dump saves/Slot1.pulse").out;
-    sandbox.write("slot.json", dump.replace("\"Relic\"", "\"relic\""));
-    sandbox.expect(0, "pack slot.json -o saves/Mended.pulse");
-    let diff = sandbox.expect(1, "diff saves/Slot1.pulse saves/Mended.pulse").out;
-    assert!(include_str!("../../../../docs/cli.md").contains(&diff), "{diff}");
-    game(&sandbox).load(Load::slot("Mended")).unwrap();
+    let set = r#"set saves/Slot1.pulse items[0] "relic" --object 895a --class village.Inventory"#;
+    let diff = "diff saves/Slot1.pulse.1.refused saves/Slot1.pulse";
+    for out in [sandbox.expect(0, set).out, sandbox.expect(1, diff).out] {
+        let out = out.replace("saves\\", "saves/");
+        assert!(include_str!("../../../../docs/cli.md").contains(&out), "{out}");
+    }
+    game(&sandbox).load(Load::slot("Slot1")).unwrap();
+    let report = game(&sandbox).load(Load::latest()).unwrap();
+    assert_eq!(report.slot(), Some("Slot1"));
 }

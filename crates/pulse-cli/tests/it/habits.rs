@@ -170,7 +170,7 @@ fn text_from_a_save_stays_text() {
         "inspect a --fields",
         "get a --object x",
         "get a x --object x",
-        "set b text 1 --object x",
+        "set b x 1 --object x",
         "set b text \"a\" --object x",
         "inspect a --class x",
         "restore saves x",

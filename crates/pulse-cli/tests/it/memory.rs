@@ -49,9 +49,9 @@ fn assert_fits(game: &SaveGame, place: &str) {
 
 /// A class of its own for each kind of content.
 macro_rules! save_of {
-    ($type:ty, $content:expr) => {{
+    ($class:literal, $type:ty, $content:expr) => {{
         #[derive(Serialize, Deserialize, SaveData)]
-        #[save(class = "game.World")]
+        #[save(class = $class)]
         struct World {
             content: $type,
         }
@@ -65,6 +65,10 @@ fn save_with(value: &impl SaveData) -> SaveGame {
     game
 }
 
+fn tiles(tile: u8, count: usize) -> SaveGame {
+    save_of!("large.Tiles", Vec<u8>, vec![tile; count])
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 struct Tile {
     height: u8,
@@ -73,33 +77,37 @@ struct Tile {
 
 #[test]
 fn a_million_tiles_fit() {
-    assert_fits(&save_of!(Vec<u8>, vec![7; 1_000_000]), "content[999999]");
+    assert_fits(&tiles(7, 1_000_000), "content[999999]");
 }
 
 #[test]
 fn many_structs_fit() {
     let tiles = vec![Tile { height: 7, is_wet: false }; 150_000];
-    assert_fits(&save_of!(Vec<Tile>, tiles), "content[149999].height");
+    assert_fits(&save_of!("large.Structs", Vec<Tile>, tiles), "content[149999].height");
 }
 
 #[test]
 fn many_floats_and_strings_fit() {
     let content = (vec![7.5; 200_000], vec!["a".to_owned(); 200_000]);
-    assert_fits(&save_of!((Vec<f32>, Vec<String>), content), "content[0][5]");
+    assert_fits(&save_of!("large.Leaves", (Vec<f32>, Vec<String>), content), "content[0][5]");
 }
 
 #[test]
 fn large_maps_fit() {
     let by_name = (0..40_000).map(|number| (format!("k{number}"), 7)).collect();
     let by_place = (0..80_000).map(|number| ((number, -1), 7)).collect();
-    let game = save_of!((HashMap<String, u8>, BTreeMap<(i32, i32), u8>), (by_name, by_place));
+    let game = save_of!(
+        "large.Maps",
+        (HashMap<String, u8>, BTreeMap<(i32, i32), u8>),
+        (by_name, by_place)
+    );
     assert_fits(&game, "content[1][[70000,-1]]");
 }
 
 #[test]
 fn a_large_self_describing_value_fits() {
     let content = serde_json::json!([true, { "tiles": vec![7; 400_000] }]);
-    assert_fits(&save_of!(serde_json::Value, content), "content[1].tiles[399999]");
+    assert_fits(&save_of!("large.Loose", serde_json::Value, content), "content[1].tiles[399999]");
 }
 
 #[test]
@@ -110,7 +118,7 @@ fn many_objects_fit() {
 #[test]
 fn json_that_is_larger_than_memory_is_packed() {
     let sandbox = Sandbox::new();
-    let dump = sandbox.save("a", &save_of!(Vec<u8>, vec![7; 24_000])).expect(0, "dump a").out;
+    let dump = sandbox.save("a", &tiles(7, 24_000)).expect(0, "dump a").out;
     sandbox.write("a.json", dump.replace("7,", &format!("7,{}", " ".repeat(1000))));
     capped(&sandbox, 0, "pack a.json -o b");
     assert!(sandbox.read("a") == sandbox.read("b"));
@@ -124,8 +132,8 @@ fn json_that_is_larger_than_memory_is_packed() {
 #[test]
 fn a_million_differences_give_a_short_answer() {
     let sandbox = Sandbox::new();
-    sandbox.save("a", &save_of!(Vec<u8>, vec![1; 1_000_000]));
-    sandbox.save("b", &save_of!(Vec<u8>, vec![2; 1_000_000]));
+    sandbox.save("a", &tiles(1, 1_000_000));
+    sandbox.save("b", &tiles(2, 1_000_000));
     let out = capped(&sandbox, 1, "diff a b").out;
     assert_eq!(out.matches("1 -> 2").count(), 1000);
     assert!(out.contains("and 999000 more; --limit 0"), "{out}");
@@ -171,4 +179,20 @@ fn a_sound_save_that_does_not_fit_is_over_a_limit_and_not_damaged() {
     assert!(out.contains(": over-limit") && out.contains("memory"), "{out}");
     let err = capped(&sandbox, 1, "dump long").err;
     assert!(err.contains("fit in memory") && !err.contains("damaged"), "{err}");
+}
+
+#[test]
+fn json_that_does_not_fit_is_refused_and_does_not_abort() {
+    let sandbox = Sandbox::new();
+    let dump = sandbox.save("a", &save_with(&Text("x?".into()))).expect(0, "dump a").out;
+    let escapes = dump.replace("x?", &"aaaaaaaaaaaaaa\\n".repeat(600_000));
+    let objects =
+        dump.replace(r#""objects": ["#, &format!(r#""objects": [{}0"#, "0,".repeat(900_000)));
+    for text in [escapes, objects] {
+        let err = capped(sandbox.write("b.json", text), 1, "pack b.json -o b").err;
+        assert!(err.contains("does not fit in memory"), "{err}");
+    }
+    sandbox.write("b.json", dump.replace("x?", &"a".repeat(2 << 20)));
+    let err = capped(&sandbox, 1, "pack b.json -o b --max-size 1").err;
+    assert!(err.contains("limit of 1 MiB") && err.contains("--max-size"), "{err}");
 }

@@ -93,8 +93,7 @@ fn get_follows_every_sort_of_step() {
 
 #[test]
 fn the_path_that_an_error_prints_mends_the_save() {
-    #[derive(Debug, Serialize, Deserialize, SaveData)]
-    #[save(class = "game.World")]
+    #[derive(Debug, Serialize, Deserialize)]
     struct Patched {
         map: Map,
         purse: Purse,
@@ -103,10 +102,14 @@ fn the_path_that_an_error_prints_mends_the_save() {
         leader: Option<(String, i8)>,
     }
     let sandbox = sandbox();
-    let error = sandbox.load("w").get::<Patched>("world").unwrap_err();
+    let load = || {
+        let stored = sandbox.load("w").payload("world").unwrap().to_value(&Limits::default());
+        stored.unwrap().to::<Patched>()
+    };
+    let error = load().unwrap_err();
     let out = sandbox.expect(0, &format!("set w {} 255", error.path())).out;
     assert!(out.contains("stock[=20]: 300 -> 255"), "{out}");
-    assert_eq!(sandbox.load("w").get::<Patched>("world").unwrap().unwrap().stock[&20], 255);
+    assert_eq!(load().unwrap().stock[&20], 255);
 }
 
 #[test]

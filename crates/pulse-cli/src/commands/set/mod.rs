@@ -15,9 +15,9 @@ use crate::document::Notation;
 use crate::failure::Failure;
 use crate::files::{Output, is_standard_stream};
 use crate::json::{DEFAULT_MAX_MIB, Document, JsonLimits, object, one_line};
-use crate::path;
 use crate::target::{Selector, Target};
 use crate::terminal::{BAD, BOLD, GOOD, NAME, Terminal, cell};
+use crate::{lookup, path};
 
 /// A longer value is cut short where the change is shown.
 const MAX_SHOWN: usize = 160;
@@ -166,7 +166,7 @@ fn with_payload(
 ) -> Result<SaveGame, Failure> {
     let mut edited = game.clone();
     if let Some((key, deeper_keys)) = nested_keys.split_first() {
-        let inner = crate::lookup::nested(game, &nested_keys[..1])?;
+        let inner = lookup::nested(game, &nested_keys[..1])?;
         edited.insert_nested(key, with_payload(inner, deeper_keys, target, new)?);
         return Ok(edited);
     }
