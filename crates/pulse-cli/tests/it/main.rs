@@ -8,11 +8,14 @@ mod golden;
 mod habits;
 mod inspect;
 mod keys;
+#[cfg(target_os = "linux")]
+mod large_text;
 mod lineage;
 mod long_json;
 mod lossless;
 #[cfg(target_os = "linux")]
 mod memory;
+mod names;
 mod places;
 mod report;
 mod sample;
