@@ -57,6 +57,8 @@ fn deep_and_wide_shapes_get_an_answer() {
     capped(|sandbox| {
         let deep = format!("class g.Hp v1: {}u8", "list ".repeat(100_000));
         assert_says(refusal(sandbox, &deep), &["schema.lock:1:", "limit of 256 levels"]);
+        let deep = format!("class g.Hp v1: u8\nsample {}1", "some ".repeat(100_000));
+        assert_says(refusal(sandbox, &deep), &["schema.lock:2:", "limit of 256 levels"]);
 
         let fields = pieces(100_000, |field| format!("  f{field}: u8\n"));
         let long_path = format!("class g.Hp v1: struct\n {}: struct\n{fields}", "a".repeat(MIB));
@@ -66,6 +68,8 @@ fn deep_and_wide_shapes_get_an_answer() {
 
         let chain = pieces(5000, |at| format!("class c{at} v1: class c{} v1\n", at + 1));
         assert_says(refusal(sandbox, &chain), &["4900 more shapes fail"]);
+        let names = pieces(5000, |tag| format!("named tag {tag}\n"));
+        assert_says(refusal(sandbox, &names), &["4900 more names lead nowhere"]);
     });
 }
 
