@@ -112,10 +112,10 @@ impl Type {
             Self::Option(x) => {
                 option::of(x.value().prop_map(Box::new)).prop_map(Value::Option).boxed()
             }
-            Self::List(item) => vec(item.value(), 0..3).prop_map(Value::List).boxed(),
+            Self::List(item) => vec(item.value(), 0..3).prop_map(Value::from).boxed(),
             Self::Map(k, v) => vec((k.value(), v.value()), 0..4).prop_map(Value::Map).boxed(),
             Self::Tuple(all) => {
-                Vec::from_iter(all.iter().map(Self::value)).prop_map(Value::List).boxed()
+                Vec::from_iter(all.iter().map(Self::value)).prop_map(Value::from).boxed()
             }
             Self::Struct(all) => {
                 named(all).prop_map(|x| Value::Struct(x.into_iter().collect())).boxed()

@@ -206,6 +206,8 @@ impl Assembler {
         }
         // Doubling would ask for as much memory again as the whole payload.
         let more = needed + MAX_HEAD_LEN + self.bytes.len() / 4;
-        self.bytes.try_reserve_exact(more).map_err(|_| DataError::out_of_memory())
+        self.bytes
+            .try_reserve_exact(more)
+            .map_err(|_| DataError::new(DataErrorKind::OutOfMemory, "it does not fit in memory"))
     }
 }
