@@ -14,11 +14,6 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Reads a document, from a file or standard input.
-pub(crate) fn read_text(path: &Path) -> Result<String, Failure> {
-    read_text_up_to(path, u64::MAX)
-}
-
 /// Reads a document of at most `max_bytes`, which the command takes from `--max-text-size`.
 pub(crate) fn read_text_up_to(path: &Path, max_bytes: u64) -> Result<String, Failure> {
     let name = path.display();

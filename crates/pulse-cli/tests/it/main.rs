@@ -11,10 +11,12 @@ mod keys;
 #[cfg(target_os = "linux")]
 mod large_text;
 mod lineage;
+mod long_json;
 mod lossless;
 #[cfg(target_os = "linux")]
 mod memory;
 mod names;
+mod places;
 mod report;
 mod sample;
 mod sandbox;

@@ -4,6 +4,7 @@
 //! `tagged` for the places that have no fixed shape. One reader, `read`, handles both, so the
 //! rules for changed types stand in one place.
 
+pub(crate) mod assembler;
 pub(crate) mod audit;
 mod cells;
 pub(crate) mod census;
@@ -35,6 +36,7 @@ mod shaped;
 mod shelf;
 pub(crate) mod signature;
 mod skip;
+pub(crate) mod stored;
 mod tagged;
 mod tracer;
 pub(crate) mod upgrade;
