@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::{Result, cargo};
 
-const TARGETS: &[&str] = &["file", "decoder", "settings", "ron", "lock", "report"];
+const TARGETS: &[&str] = &["file", "decoder", "settings", "ron", "lock", "report", "dump"];
 const DEFAULT_SECONDS: u32 = 600;
 
 /// What makes code report its edges and comparisons to libFuzzer.

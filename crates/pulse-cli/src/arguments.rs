@@ -34,6 +34,14 @@ pub(crate) struct Arguments {
     #[arg(long, global = true, help_heading = "Limits", value_name = "MIB")]
     #[arg(default_value_t = Limits::default().max_bytes() >> 20)]
     max_size: u64,
+    /// The most memory that a save's records, or JSON, may take, in MiB
+    #[arg(long, global = true, help_heading = "Limits", value_name = "MIB")]
+    #[arg(default_value_t = Limits::default().max_memory() >> 20)]
+    max_memory: u64,
+    /// The most objects that a save may have
+    #[arg(long, global = true, help_heading = "Limits", value_name = "COUNT")]
+    #[arg(default_value_t = Limits::default().max_objects())]
+    max_objects: u32,
     /// How deeply a value may nest
     #[arg(long, global = true, help_heading = "Limits", value_name = "LEVELS")]
     #[arg(default_value_t = Limits::default().max_depth(), value_parser = value_parser!(u32).range(1..=10_000))]
@@ -42,8 +50,11 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn limits(&self) -> Limits {
-        let max_bytes = self.max_size.saturating_mul(1 << 20);
-        Limits::default().with_max_bytes(max_bytes).with_max_depth(self.max_depth)
+        Limits::default()
+            .with_max_bytes(self.max_size.saturating_mul(1 << 20))
+            .with_max_memory(self.max_memory.saturating_mul(1 << 20))
+            .with_max_objects(self.max_objects)
+            .with_max_depth(self.max_depth)
     }
 }
 

@@ -235,7 +235,10 @@ impl Checkup {
 
 /// A message of the library, with this command's flag where it names its own setting.
 pub(crate) fn with_flags(message: impl ToString) -> String {
-    message.to_string().replace("`Limits::with_max_bytes`", "--max-size")
+    (message.to_string())
+        .replace("`Limits::with_max_bytes`", "--max-size")
+        .replace("`Limits::with_max_memory`", "--max-memory")
+        .replace("`Limits::with_max_objects`", "--max-objects")
 }
 
 /// With the size of the thumbnail in place of its bytes.

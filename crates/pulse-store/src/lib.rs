@@ -91,3 +91,7 @@ struct StoragePage;
 #[cfg(all(doctest, feature = "encryption"))]
 #[doc = include_str!("../../../docs/encryption.md")]
 struct EncryptionPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/limits.md")]
+struct LimitsManual;

@@ -8,7 +8,7 @@ use std::{env, thread};
 const FOLDER: &str = "PULSE_TEST_CAPPED_FOLDER";
 
 /// It ends a reader that would never finish, and is far above what any test needs.
-const MOST_CPU_SECONDS: u32 = 300;
+const MOST_CPU_SECONDS: u32 = 120;
 
 /// Has `prepare` put files into a folder. Then it starts the calling test again with this many MiB of
 /// address space, where `check` gets the folder.

@@ -41,8 +41,8 @@ const INPUTS: &[Input] = &[
             "pulse diff A.pulse B.pulse",
             "pulse dump A.pulse -o A.json",
             "pulse pack A.json -o C.pulse --force",
-            "pulse get A.pulse scale.Map tiles[1000]",
-            "pulse set B.pulse scale.Map tiles[1000] 7",
+            "pulse get A.pulse tiles[1000]",
+            "pulse set A.pulse tiles[1000] 7 -o C.pulse --force",
         ],
     },
     Input {

@@ -123,6 +123,12 @@ impl Reader<'_> {
 
     fn records(&self, list: Piece<'_>) -> Result<Records> {
         let items = list.items()?;
+        let most = self.limits.max_objects();
+        if items.len() > most as usize {
+            return Err(list.mistake(format!(
+                "there are more than {most} objects; if that is meant, raise --max-objects"
+            )));
+        }
         // The table cannot report a lack of memory as it grows, so its share is asked for first.
         drop(black_box(list.room_for::<[u8; BYTES_PER_OBJECT]>(items.len())?));
         let mut objects = Objects::default();

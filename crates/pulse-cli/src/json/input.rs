@@ -22,13 +22,17 @@ const CHUNK_LEN: u64 = 64 << 10;
 pub(crate) struct JsonLimits {
     max_mib: u64,
     max_nesting: usize,
+    /// For the text outside its long lists, which stays in memory.
+    max_held: u64,
 }
 
 impl JsonLimits {
     pub(crate) fn new(max_mib: u64, limits: &Limits) -> Self {
         // One level of a value takes up to four of JSON, as in `{"$some": {"$map": [[`. The rest is
         // for the saves, objects and parts around the value.
-        Self { max_mib, max_nesting: limits.max_depth() as usize * 4 + 64 }
+        let max_nesting = limits.max_depth() as usize * 4 + 64;
+        // A text is there up to four times on its way into the save.
+        Self { max_mib, max_nesting, max_held: limits.max_memory() / 4 }
     }
 
     fn check_size(self, bytes: u64, name: &str) -> Result<(), Failure> {
@@ -87,6 +91,13 @@ impl Document {
             let (decoded, _) =
                 decoder.decode_to_string_without_replacement(&bytes, &mut text, is_last);
             splitter.feed(&text).map_err(|fault| explain(fault, name))?;
+            if splitter.held_len() as u64 > limits.max_held {
+                return Err(Failure::Invalid(format!(
+                    "{name} has more than {} bytes outside its long lists; if that is meant, raise \
+                     --max-memory",
+                    limits.max_held
+                )));
+            }
             if decoded != DecoderResult::InputEmpty {
                 let line = splitter.line();
                 return Err(Failure::Invalid(format!(

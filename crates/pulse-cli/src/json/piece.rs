@@ -260,6 +260,10 @@ impl<'a> Field<'a> {
         mut read: impl FnMut(&str, Piece<'a>) -> Result<T>,
     ) -> Result<Vec<T>> {
         let entries = self.optional(Piece::entries)?.unwrap_or_default();
+        if let Some((_, extra)) = entries.get(MAX_TABLE_LEN) {
+            let message = format!("this table may have at most {MAX_TABLE_LEN} entries");
+            return Err(extra.mistake(message)).in_key(self.key);
+        }
         entries.iter().map(|(key, value)| read(key, *value).in_key(key).in_key(self.key)).collect()
     }
 }

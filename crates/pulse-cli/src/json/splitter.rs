@@ -67,6 +67,11 @@ impl Splitter {
         self.document.page().position(self.document.text.len()).line
     }
 
+    /// How much of the input so far is in memory.
+    pub(super) fn held_len(&self) -> usize {
+        self.document.text.len()
+    }
+
     pub(super) fn feed(&mut self, mut chunk: &str) -> Result<(), Fault> {
         if self.document.text.is_empty() {
             // The decoder removes one mark. A tool that converts a marked file can leave two.

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
-use std::process::Command;
 
 use pulse_format::{Compression, FileOptions, SaveData, SaveGame};
 use serde::{Deserialize, Serialize};
@@ -14,16 +13,15 @@ use crate::sandbox::{Run, Sandbox};
 #[save(class = "game.Text")]
 struct Text(String);
 
-/// Runs the command with 45 MB of address space, of which its code and stack take about 25, and
-/// with a minute of CPU time. It must leave nothing in its temporary folder.
+/// Runs the command with 44 MiB of address space, of which its code and stack take about 25. It must
+/// leave nothing in its temporary folder.
 #[track_caller]
 fn capped(sandbox: &Sandbox, code: i32, arguments: &str) -> Run {
-    let script = format!(r#"ulimit -v 45000; ulimit -t 60; set -f; exec "$0" {arguments}"#);
     fs::create_dir_all(sandbox.path("tmp")).unwrap();
-    let mut command = Command::new("sh");
-    command.args(["-c", &script, env!("CARGO_BIN_EXE_pulse")]).current_dir(sandbox.path(""));
-    command.env("MALLOC_ARENA_MAX", "1").env("TMPDIR", sandbox.path("tmp")).env_remove("PULSE_KEY");
-    let output = command.env("RUST_BACKTRACE", "0").output().unwrap();
+    let mut command = capped::command(env!("CARGO_BIN_EXE_pulse"), 44);
+    command.args(shlex::split(arguments).unwrap()).current_dir(sandbox.path(""));
+    let output =
+        command.env("TMPDIR", sandbox.path("tmp")).env_remove("PULSE_KEY").output().unwrap();
     let err = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(code), "pulse {arguments}\n{err}");
     assert_eq!(sandbox.files("tmp"), [""; 0], "pulse {arguments}");
@@ -195,4 +193,23 @@ fn json_that_does_not_fit_is_refused_and_does_not_abort() {
     sandbox.write("b.json", dump.replace("x?", &"a".repeat(2 << 20)));
     let err = capped(&sandbox, 1, "pack b.json -o b --max-size 1").err;
     assert!(err.contains("limit of 1 MiB") && err.contains("--max-size"), "{err}");
+}
+
+#[test]
+fn the_limits_on_objects_and_memory_name_their_flags() {
+    let sandbox = Sandbox::new();
+    let mut text = SaveGame::new();
+    text.insert("text", &Text("a".repeat(300_000))).unwrap();
+    sandbox.save("crowd", &crowd(3, 1)).save("text", &text);
+    capped(&sandbox, 0, "dump crowd -o crowd.json --max-objects 3");
+    capped(&sandbox, 0, "dump text -o text.json");
+    for (arguments, flag) in [
+        ("dump crowd --max-objects 2", "raise --max-objects"),
+        ("pack crowd.json -o new --max-objects 2", "raise --max-objects"),
+        ("dump crowd --max-memory 0", "raise --max-memory"),
+        ("pack text.json -o new --max-memory 1", "raise --max-memory"),
+    ] {
+        let err = capped(&sandbox, 1, arguments).err;
+        assert!(err.contains(flag), "{arguments}: {err}");
+    }
 }

@@ -76,7 +76,7 @@ impl Head<'_> {
 pub(super) struct Cursor<'a> {
     pub(super) nodes: &'a [Node],
     pub(super) input: Input<'a>,
-    pub(super) free_values: usize,
+    free_values: usize,
 }
 
 impl<'a> Cursor<'a> {
@@ -85,7 +85,8 @@ impl<'a> Cursor<'a> {
         Self { nodes: &shape.0, input: Input(bytes), free_values: free_values(bytes.len()) }
     }
 
-    /// A cursor over a part of a payload that has been checked as a whole.
+    /// A cursor over a part of a payload that has been checked as a whole. Its own few bytes might
+    /// allow fewer values than it has.
     pub(super) fn over_checked(nodes: &'a [Node], bytes: &'a [u8]) -> Self {
         Self { nodes, input: Input(bytes), free_values: usize::MAX }
     }

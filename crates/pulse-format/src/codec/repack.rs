@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::dynamic::write_value;
+use super::stored::Stored;
 use super::wire::{put, put_bytes};
 use crate::shape::{Leaf, Node, NodeId};
 use crate::{DataError, DataErrorKind, Encoded, Layout, Limits, SaveId, Shape, Value};
@@ -41,7 +42,7 @@ impl Encoded {
         let encoded =
             Self { layout: layout.clone(), bytes: bytes.into(), references: references.into() };
         // The reader counts depth and values without bytes, so it has the last word on both.
-        encoded.payload().to_value(limits).map_err(named)?;
+        Stored::of(encoded.payload(), limits).map_err(named)?;
         Ok(encoded)
     }
 }

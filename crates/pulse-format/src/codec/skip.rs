@@ -6,7 +6,7 @@ use super::dynamic::read_leaf;
 use crate::DataError;
 use crate::shape::{Leaf, Node, NodeId};
 
-/// Steps over the value at `node`.
+/// Steps over a value, and fails with the path of whatever in it does not follow the shape.
 pub(super) fn skip_node(
     cursor: &mut Cursor<'_>,
     node: NodeId,
@@ -14,22 +14,34 @@ pub(super) fn skip_node(
 ) -> Result<(), DataError> {
     let head = cursor.open(node)?;
     let depth = head.inside(depth)?;
-    let inner = |cursor: &mut Cursor<'_>, node| skip_node(cursor, node, depth);
+    let item = |cursor: &mut Cursor<'_>, index: usize, node: NodeId| {
+        skip_node(cursor, node, depth).map_err(|error| error.in_item(index))
+    };
+    let field = |cursor: &mut Cursor<'_>, name: &str, node: NodeId| {
+        skip_node(cursor, node, depth).map_err(|error| error.in_field(name))
+    };
     match head {
         Head::Leaf(Leaf::String) => cursor.input.take::<&str>().map(drop),
         Head::Leaf(Leaf::Bytes) => cursor.input.take::<&[u8]>().map(drop),
-        Head::Leaf(leaf) => read_leaf(&mut cursor.input, leaf).map(drop),
+        Head::Leaf(leaf) => match plain_width(leaf) {
+            Some(width) => cursor.input.raw(width).map(drop),
+            None => read_leaf(&mut cursor.input, leaf).map(drop),
+        },
         Head::None => Ok(()),
-        Head::Some(node) | Head::Variant(_, node) => inner(cursor, node),
+        Head::Some(inner) => skip_node(cursor, inner, depth),
+        Head::Variant(name, content) => field(cursor, name.as_str(), content),
         Head::List(len, node) => skip_items(cursor, len, node, depth),
-        Head::Tuple(nodes) => nodes.iter().try_for_each(|node| inner(cursor, *node)),
-        Head::Struct(fields) => fields.iter().try_for_each(|field| inner(cursor, field.node)),
-        Head::Map(len, key, value) => {
-            (0..len).flat_map(|_| [key, value]).try_for_each(|node| inner(cursor, node))
+        Head::Tuple(nodes) => {
+            (0..nodes.len()).try_for_each(|index| item(cursor, index, nodes[index]))
         }
+        Head::Map(len, key, value) => (0..len).try_for_each(|index| {
+            item(cursor, index, key)?;
+            item(cursor, index, value)
+        }),
+        Head::Struct(fields) => fields.iter().try_for_each(|it| field(cursor, &it.name, it.node)),
         Head::NamedInline(len, node) => (0..len).try_for_each(|_| {
-            cursor.input.take::<&str>()?;
-            inner(cursor, node)
+            let name = cursor.input.take()?;
+            field(cursor, name, node)
         }),
     }
 }
@@ -41,15 +53,20 @@ pub(super) fn skip_items(
     node: NodeId,
     depth: Depth,
 ) -> Result<(), DataError> {
-    // Any bytes are a valid number of these types.
-    let width = match cursor.nodes[node as usize] {
-        Node::Leaf(Leaf::U8 | Leaf::I8) => 1,
-        Node::Leaf(Leaf::F32) => 4,
-        Node::Leaf(Leaf::F64) => 8,
-        _ => {
-            let skip = |at| skip_node(cursor, node, depth).map_err(|error| error.in_item(at));
-            return (0..len).try_for_each(skip);
-        }
-    };
-    cursor.input.raw(len.saturating_mul(width)).map(drop)
+    if let Node::Leaf(leaf) = cursor.nodes[node as usize]
+        && let Some(width) = plain_width(leaf)
+    {
+        return cursor.input.raw(len.saturating_mul(width)).map(drop);
+    }
+    (0..len).try_for_each(|at| skip_node(cursor, node, depth).map_err(|error| error.in_item(at)))
+}
+
+/// The size of a leaf for which any bytes of that size are a valid value.
+fn plain_width(leaf: Leaf) -> Option<usize> {
+    match leaf {
+        Leaf::U8 | Leaf::I8 => Some(1),
+        Leaf::F32 => Some(4),
+        Leaf::F64 => Some(8),
+        _ => None,
+    }
 }

@@ -7,6 +7,7 @@
 use super::cursor::{Cursor, Head};
 use super::depth::Depth;
 use super::dynamic::read_leaf;
+use super::skip::skip_node;
 use crate::shape::{Leaf, Node, NodeId};
 use crate::{DataError, Limits, Payload, Shape, Value};
 
@@ -56,7 +57,7 @@ impl<'a> Stored<'a> {
         let layout = payload.layout();
         let depth = Depth::new(limits);
         let mut cursor = Cursor::new(&layout.shape, payload.bytes());
-        let checked = check(&mut cursor, 0, depth).and_then(|()| cursor.input.end());
+        let checked = skip_node(&mut cursor, 0, depth).and_then(|()| cursor.input.end());
         checked.map_err(|error| error.reading(&layout.class, layout.version))?;
         Ok(Self { shape: &layout.shape, node: 0, rest: payload.bytes(), depth })
     }
@@ -108,16 +109,12 @@ impl<'a> Stored<'a> {
     /// The bytes from its end to the end of the payload.
     pub fn bytes_after(self) -> &'a [u8] {
         let mut cursor = self.cursor();
-        check(&mut cursor, self.node, self.depth).expect(CHECKED);
+        skip_node(&mut cursor, self.node, self.depth).expect(CHECKED);
         cursor.input.0
     }
 
     fn cursor(self) -> Cursor<'a> {
-        let mut cursor = Cursor::new(self.shape, self.rest);
-        // The allowance is for the payload as a whole, which has kept to it. The last few bytes
-        // would earn a smaller one, and could then fail.
-        cursor.free_values = usize::MAX;
-        cursor
+        Cursor::over_checked(&self.shape.0, self.rest)
     }
 }
 
@@ -214,56 +211,3 @@ impl<'a> Iterator for Children<'a> {
 }
 
 impl ExactSizeIterator for Children<'_> {}
-
-/// Steps over a value, and fails with the path of whatever in it does not follow the shape.
-fn check(cursor: &mut Cursor<'_>, node: NodeId, depth: Depth) -> Result<(), DataError> {
-    let head = cursor.open(node)?;
-    let depth = head.inside(depth)?;
-    let item = |cursor: &mut Cursor<'_>, index: usize, node: NodeId| {
-        check(cursor, node, depth).map_err(|error| error.in_item(index))
-    };
-    let field = |cursor: &mut Cursor<'_>, name: &str, node: NodeId| {
-        check(cursor, node, depth).map_err(|error| error.in_field(name))
-    };
-    match head {
-        Head::Leaf(Leaf::String) => cursor.input.take::<&str>().map(drop),
-        Head::Leaf(Leaf::Bytes) => cursor.input.take::<&[u8]>().map(drop),
-        Head::Leaf(leaf) => match plain_width(leaf) {
-            Some(width) => cursor.input.raw(width).map(drop),
-            None => read_leaf(&mut cursor.input, leaf).map(drop),
-        },
-        Head::None => Ok(()),
-        Head::Some(inner) => check(cursor, inner, depth),
-        Head::Variant(name, content) => field(cursor, name.as_str(), content),
-        Head::List(len, node) => {
-            if let Node::Leaf(leaf) = cursor.nodes[node as usize]
-                && let Some(width) = plain_width(leaf)
-            {
-                return cursor.input.raw(len.saturating_mul(width)).map(drop);
-            }
-            (0..len).try_for_each(|index| item(cursor, index, node))
-        }
-        Head::Tuple(nodes) => {
-            (0..nodes.len()).try_for_each(|index| item(cursor, index, nodes[index]))
-        }
-        Head::Map(len, key, value) => (0..len).try_for_each(|index| {
-            item(cursor, index, key)?;
-            item(cursor, index, value)
-        }),
-        Head::Struct(fields) => fields.iter().try_for_each(|it| field(cursor, &it.name, it.node)),
-        Head::NamedInline(len, node) => (0..len).try_for_each(|_| {
-            let name = cursor.input.take()?;
-            field(cursor, name, node)
-        }),
-    }
-}
-
-/// The size of a leaf for which any bytes of that size are a valid value.
-fn plain_width(leaf: Leaf) -> Option<usize> {
-    match leaf {
-        Leaf::U8 | Leaf::I8 => Some(1),
-        Leaf::F32 => Some(4),
-        Leaf::F64 => Some(8),
-        _ => None,
-    }
-}

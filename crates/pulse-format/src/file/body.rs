@@ -6,6 +6,7 @@ use super::budget::{Budget, NamesLeft, check_body_len};
 use super::packer::{Piece, SectionWriter, pack};
 use super::section::{self, is_required};
 use super::{Compression, FileError, FileOptions, Header, objects};
+use crate::codec::stored::Stored;
 use crate::codec::{Input, put};
 use crate::memory::has_room;
 use crate::{Encoded, Layout, Limits, Records, SaveGame, SaveId};
@@ -129,7 +130,9 @@ fn check_depth(game: &SaveGame, limits: &Limits) -> Result<(), FileError> {
     }
     let records = game.objects.columns.iter().flat_map(|column| column.iter()).map(|(_, x)| x);
     (game.values.values().map(Encoded::payload).chain(records)).try_for_each(|payload| {
-        payload.to_value(limits).map(drop).map_err(|error| FileError::OverLimit(error.to_string()))
+        Stored::of(payload, limits)
+            .map(drop)
+            .map_err(|error| FileError::OverLimit(error.to_string()))
     })
 }
 

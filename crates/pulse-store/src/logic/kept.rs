@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use pulse_format::{Lineage, Metadata, SaveGame};
+use pulse_format::{Header, Lineage, Metadata, SaveGame};
 
-use super::files::SoundFile;
 use super::protect::Protection;
 use super::write::{Present, Put, SlotWritten};
 use super::{AsyncSlots, on_all, on_slot};
@@ -145,7 +144,8 @@ impl AsyncSlots {
         on_slot("restore a kept file to", file.slot(), async {
             let _turn = self.turn().await?;
             let sound = self.load(file.file_name()).await?;
-            self.restore(file.slot(), sound.ok_or(Cause::Missing("such kept file"))?, true).await
+            let sound = sound.ok_or(Cause::Missing("such kept file"))?;
+            self.restore(file.slot(), &sound.stamp, sound.plain, true).await
         })
         .await
     }
@@ -156,7 +156,8 @@ impl AsyncSlots {
         on_slot("restore the backup of", name, async {
             let _turn = self.turn().await?;
             let sound = self.load(&self.layout().await?.place(name).backup_key()).await?;
-            self.restore(name, sound.ok_or(Cause::Missing("backup"))?, true).await
+            let sound = sound.ok_or(Cause::Missing("backup"))?;
+            self.restore(name, &sound.stamp, sound.plain, true).await
         })
         .await
     }
@@ -167,7 +168,23 @@ impl AsyncSlots {
             let _turn = self.turn().await?;
             let sound = self.load(side.file_name()).await?;
             let sound = sound.filter(|file| file.stamp.is_same_save(&side.stamp));
-            self.restore(side.slot(), sound.ok_or(Cause::Changed)?, false).await
+            let sound = sound.ok_or(Cause::Changed)?;
+            self.restore(side.slot(), &sound.stamp, sound.plain, false).await
+        })
+        .await
+    }
+
+    /// Puts a file that a tool has edited into a slot, and keeps the one that was there. An ordinary
+    /// write would record the tool as the build that made it, which the game takes for a patch.
+    pub(crate) async fn restore_edited(
+        &self,
+        name: &SlotName,
+        plain: Vec<u8>,
+    ) -> Result<SlotWritten, StoreError> {
+        on_slot("put the edited save into", name, async {
+            let _turn = self.turn().await?;
+            let stamp = Stamp::new(Header::parse(&plain)?, plain.len() as u64);
+            self.restore(name, &stamp, plain, true).await
         })
         .await
     }
@@ -177,10 +194,10 @@ impl AsyncSlots {
     async fn restore(
         &self,
         name: &SlotName,
-        file: SoundFile,
+        stamp: &Stamp,
+        plain: Vec<u8>,
         keeps_replaced: bool,
     ) -> Result<SlotWritten, Cause> {
-        let SoundFile { stamp, plain, .. } = file;
         let device = &self.settings.device;
         let mut metadata = stamp.metadata().clone();
         metadata.lineage = Some(Lineage {

@@ -4,7 +4,9 @@ use futures_lite::future::block_on;
 use pulse_format::SaveGame;
 
 use crate::logic::{Deletions, ImportId, Preparation};
-use crate::{KeepReason, KeptFile, PreparedSave, SlotRead, Slots, StoreError};
+use crate::{
+    KeepReason, KeptFile, PreparedSave, SlotName, SlotRead, SlotWritten, Slots, StoreError,
+};
 
 #[doc(hidden)]
 impl Slots {
@@ -43,6 +45,14 @@ impl Slots {
 
     pub fn import(&self, id: ImportId, name: &str, game: SaveGame) -> Result<(), StoreError> {
         block_on(self.0.import(id, name, game))
+    }
+
+    pub fn restore_edited(
+        &self,
+        name: &SlotName,
+        plain: Vec<u8>,
+    ) -> Result<SlotWritten, StoreError> {
+        block_on(self.0.restore_edited(name, plain))
     }
 
     pub fn keep_file(

@@ -6,7 +6,7 @@ mod replace;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use pulse_format::{Encoded, RecordsBuilder, SaveGame};
+use pulse_format::{Encoded, Encryption, FileError, RecordsBuilder, SaveGame};
 
 use crate::access::Access;
 use crate::checkup::{self, with_flags};
@@ -72,18 +72,13 @@ impl Set {
 
         // A key may be left in the environment from another game, and must not lock a plain save.
         let encryption = access.encryption.as_ref().filter(|_| checkup.is_encrypted);
-        let mut bytes = edited.to_bytes();
+        let plain = edited.to_bytes().map_err(cannot_write)?;
         drop(edited);
-        if let Some(encryption) = encryption {
-            bytes = bytes.and_then(|plain| encryption.encrypt(&plain));
-        }
-        let bytes = bytes.map_err(|error| {
-            Failure::Invalid(format!("cannot write the edited save: {}", with_flags(error)))
-        })?;
         let Some(output) = output else {
-            let kept = replace::keeping_old(&self.file, bytes, access, encryption, terminal)?;
+            let kept = replace::keeping_old(&self.file, plain, access, encryption, terminal)?;
             return self.print(&change, kept.as_deref(), terminal);
         };
+        let bytes = sealed(plain, encryption)?;
         output.write(terminal, |out| Ok(out.write_all(&bytes)?))?;
         match self.output.as_deref().is_some_and(is_standard_stream) {
             true => Ok(()),
@@ -155,6 +150,17 @@ impl Set {
         }
         Ok(())
     }
+}
+
+fn sealed(plain: Vec<u8>, encryption: Option<&Encryption>) -> Result<Vec<u8>, Failure> {
+    match encryption {
+        Some(encryption) => encryption.encrypt(&plain).map_err(cannot_write),
+        None => Ok(plain),
+    }
+}
+
+fn cannot_write(error: FileError) -> Failure {
+    Failure::Invalid(format!("cannot write the edited save: {}", with_flags(error)))
 }
 
 /// A copy of a save with `new` in place of the target's payload. It shares all that it can.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use pulse_format::{Encryption, Header};
 use pulse_store::{KeepReason, Slots};
 
+use super::sealed;
 use crate::access::Access;
 use crate::failure::Failure;
 use crate::files::Output;
@@ -16,7 +17,7 @@ use crate::terminal::Terminal;
 /// Replaces the file in one step, and gives the path at which its old content is kept.
 pub(super) fn keeping_old(
     path: &Path,
-    bytes: Vec<u8>,
+    plain: Vec<u8>,
     access: &Access,
     encryption: Option<&Encryption>,
     terminal: &mut Terminal,
@@ -30,7 +31,9 @@ pub(super) fn keeping_old(
         let path = path.display();
         return Err(Failure::WrongCall(format!("{path} is not a regular file; add --output")));
     }
-    let Some(slot) = Slot::at(path) else { return replace_file(path, &bytes, terminal).map(Some) };
+    let Some(slot) = Slot::at(path) else {
+        return replace_file(path, &sealed(plain, encryption)?, terminal).map(Some);
+    };
     let folder = path.parent().filter(|folder| *folder != Path::new(""));
     let store = Folder::store_without_key(folder.unwrap_or(Path::new(".")), access)?;
     // Only the game knows how many files it wants kept, so this write deletes none of them.
@@ -38,11 +41,11 @@ pub(super) fn keeping_old(
     if let Some(encryption) = encryption {
         store = store.with_encryption(encryption.clone());
     }
-    replace_slot(&store, &slot, bytes, terminal)
+    replace_slot(&store, &slot, plain)
 }
 
 fn replace_file(path: &Path, bytes: &[u8], terminal: &mut Terminal) -> Result<PathBuf, Failure> {
-    let kept = unused_kept_path(path, 1);
+    let kept = unused_kept_path(path);
     let mut old = File::open(path).map_err(Failure::cannot("read", path))?;
     Output::new(&kept, false)?.write(terminal, |out| Ok(io::copy(&mut old, out).map(drop)?))?;
     drop(old);
@@ -54,38 +57,14 @@ fn replace_file(path: &Path, bytes: &[u8], terminal: &mut Terminal) -> Result<Pa
     replaced.map(|()| kept)
 }
 
-/// The edit is written as a kept file, and the store restores that. So the store takes the folder's
-/// lock, keeps the original, and makes the edit the latest save, on other devices too. An ordinary
-/// write would record `pulse` as the build that made the save, which the game takes for a patch.
-fn replace_slot(
-    store: &Slots,
-    slot: &Slot,
-    bytes: Vec<u8>,
-    terminal: &mut Terminal,
-) -> Result<Option<PathBuf>, Failure> {
-    // The store counts from 1, so this leaves no gap among its numbers.
-    let edit_path = unused_kept_path(&slot.path, 0);
-    Output::new(&edit_path, false)?.write(terminal, |out| Ok(out.write_all(&bytes)?))?;
-    drop(bytes);
-    let restored = restore(store, slot, &edit_path);
-    if let Err(error) = fs::remove_file(&edit_path) {
-        terminal.warn(format_args!("cannot remove {}: {error}", edit_path.display()));
-    }
-    restored
-}
-
-fn restore(store: &Slots, slot: &Slot, edit_path: &Path) -> Result<Option<PathBuf>, Failure> {
-    let kept = store.kept(&slot.name).map_err(Failure::wrong_call)?;
-    let edit = kept.iter().find(|file| edit_path.ends_with(file.file_name()));
-    let edit = edit.ok_or_else(|| {
-        Failure::WrongCall(format!("{} has gone before it could be used", edit_path.display()))
-    })?;
+/// The store takes the folder's lock, keeps the original, and makes the edit the latest save, on
+/// other devices too.
+fn replace_slot(store: &Slots, slot: &Slot, plain: Vec<u8>) -> Result<Option<PathBuf>, Failure> {
     let original = header_of(&slot.path);
-    let written = store.restore_kept(edit).map_err(Failure::wrong_call)?;
+    store.restore_edited(&slot.name, plain).map_err(Failure::wrong_call)?;
     // The store makes no second copy of a file that it has kept already, as after a failed load.
-    let older_files = kept.iter().rev().filter(|file| *file != edit);
-    let files = written.all_kept().iter().chain(older_files);
-    let mut paths = files.map(|file| slot.path.with_file_name(file.file_name()));
+    let kept = store.kept(&slot.name).map_err(Failure::wrong_call)?;
+    let mut paths = kept.iter().rev().map(|file| slot.path.with_file_name(file.file_name()));
     Ok(paths.find(|path| original.is_some() && header_of(path) == original))
 }
 
@@ -100,7 +79,8 @@ fn header_of(path: &Path) -> Option<Vec<u8>> {
 }
 
 /// Such as `Slot1.pulse.1.replaced`, as the store names the files that it keeps.
-fn unused_kept_path(path: &Path, mut number: u32) -> PathBuf {
+fn unused_kept_path(path: &Path) -> PathBuf {
+    let mut number = 1;
     loop {
         let kept = path.with_added_extension(format!("{number}.{}", KeepReason::Replaced));
         if kept.symlink_metadata().is_err() {
