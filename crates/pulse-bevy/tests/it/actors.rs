@@ -135,7 +135,7 @@ fn a_chain_of_parents_that_would_overflow_the_stack_is_cut_and_stays_in_the_save
     let mut last = app.spawn((Saveable::spawned(id("0"), "rat"), at(0.0)));
     for link in 1..LINKS {
         let saveable = Saveable::spawned(id(&link.to_string()), "rat");
-        last = app.spawn((saveable, at(1.0), ChildOf(last)));
+        last = app.spawn((saveable, at(1.0), Health(1), ChildOf(last)));
     }
     app.save("long");
 

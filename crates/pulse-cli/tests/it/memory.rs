@@ -19,6 +19,10 @@ struct Text(String);
 fn capped(sandbox: &Sandbox, code: i32, arguments: &str) -> Run {
     fs::create_dir_all(sandbox.path("tmp")).unwrap();
     let mut command = capped::command(env!("CARGO_BIN_EXE_pulse"), 44);
+    let (arguments, input) = arguments.split_once(" <").unwrap_or((arguments, ""));
+    if !input.is_empty() {
+        command.stdin(File::open(sandbox.path(input)).unwrap());
+    }
     command.args(shlex::split(arguments).unwrap()).current_dir(sandbox.path(""));
     let output =
         command.env("TMPDIR", sandbox.path("tmp")).env_remove("PULSE_KEY").output().unwrap();

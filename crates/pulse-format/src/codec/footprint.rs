@@ -64,11 +64,14 @@ impl Footprint {
         Ok(())
     }
 
-    /// Counts all items of a list, which `is_dense` if it is kept as in a `Vec`.
+    /// Counts all items of a list.
     #[inline(always)]
-    pub(super) fn add_items<T>(&mut self, len: usize, is_dense: bool) -> Result<(), Shortage> {
-        let bytes = if is_dense { len.saturating_mul(size_of::<T>()) } else { sparse::<T>(len) };
-        self.meter.charge(bytes)
+    pub(super) fn add_items<T>(&mut self, len: usize, storage: Storage) -> Result<(), Shortage> {
+        match storage {
+            Storage::Inline => Ok(()),
+            Storage::Dense => self.meter.charge(len.saturating_mul(size_of::<T>())),
+            Storage::Sparse => self.meter.charge(sparse::<T>(len)),
+        }
     }
 
     /// Counts all keys or all values of a map.
@@ -115,8 +118,28 @@ fn is_untyped<T>() -> bool {
     type_name::<T>().starts_with("serde")
 }
 
-/// Whether a collection keeps its items side by side.
-#[inline(always)]
-pub(super) fn is_dense<Collection>() -> bool {
-    type_name::<Collection>().starts_with("alloc::vec::Vec<") || is_untyped::<Collection>()
+/// Where the items of a list go.
+#[derive(Clone, Copy)]
+pub(super) enum Storage {
+    /// Into a tuple or an array, whose own size has been counted.
+    Inline,
+    /// Side by side, as in a `Vec`.
+    Dense,
+    /// Into any other collection.
+    Sparse,
+}
+
+impl Storage {
+    #[inline(always)]
+    pub(super) fn of<Collection>() -> Self {
+        if !needs_drop::<Collection>() {
+            Self::Inline
+        } else if type_name::<Collection>().starts_with("alloc::vec::Vec<")
+            || is_untyped::<Collection>()
+        {
+            Self::Dense
+        } else {
+            Self::Sparse
+        }
+    }
 }

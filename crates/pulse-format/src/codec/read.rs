@@ -10,7 +10,7 @@ use super::cursor::{Cursor, Head};
 use super::depth::{Depth, Spot};
 use super::dynamic::{Splice, read_leaf};
 use super::floats::{self, Floats};
-use super::footprint::Footprint;
+use super::footprint::{Footprint, Storage};
 use super::liberties::Asker;
 use super::notes::Notes;
 use super::number::{Exact, describe};
@@ -360,7 +360,9 @@ impl<'de> Reader<'_, '_, 'de> {
     #[inline]
     pub(super) fn visit_list<V: Visitor<'de>>(self, head: Head<'de>, visitor: V) -> Read<V::Value> {
         match head {
-            Head::List(len, node) => List::visit(self.inside(node)?, len, visitor),
+            Head::List(len, node) => {
+                List::visit(self.inside(node)?, len, Storage::of::<V::Value>(), visitor)
+            }
             Head::Tuple(nodes) => {
                 Items::visit(self.inside(0)?, nodes.len(), |at| (nodes[at], None), visitor)
             }
@@ -389,8 +391,11 @@ impl<'de> Reader<'_, '_, 'de> {
 
     #[cold]
     #[inline(never)]
-    fn reshaped_tuple<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        de::Deserializer::deserialize_seq(self, visitor)
+    fn reshaped_tuple<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
+        match self.open()? {
+            Head::List(len, node) => List::visit(self.inside(node)?, len, Storage::Inline, visitor),
+            head => self.visit_list(head, visitor),
+        }
     }
 
     /// Reads a struct by name. `known` lists the type's fields and their aliases.

@@ -6,7 +6,7 @@ use std::mem::needs_drop;
 use serde::de::{Deserialize, DeserializeSeed, SeqAccess, Visitor};
 
 use super::flat::Plan;
-use super::footprint::is_dense;
+use super::footprint::Storage;
 use super::read::Reader;
 use super::read_compound::left_over;
 use crate::DataError;
@@ -21,7 +21,7 @@ pub(super) struct List<'r, 's, 'de> {
     reader: Reader<'r, 's, 'de>,
     next: usize,
     len: usize,
-    is_dense: bool,
+    storage: Storage,
     plan: Option<Plan<'de>>,
 }
 
@@ -30,9 +30,10 @@ impl<'r, 's, 'de> List<'r, 's, 'de> {
     pub(super) fn visit<V: Visitor<'de>>(
         reader: Reader<'r, 's, 'de>,
         len: usize,
+        storage: Storage,
         visitor: V,
     ) -> Read<V::Value> {
-        let mut list = Self { reader, next: 0, len, is_dense: is_dense::<V::Value>(), plan: None };
+        let mut list = Self { reader, next: 0, len, storage, plan: None };
         let value = visitor.visit_seq(Lent(&mut list))?;
         if list.next == len { Ok(value) } else { Err(left_over(len, list.next)) }
     }
@@ -40,7 +41,7 @@ impl<'r, 's, 'de> List<'r, 's, 'de> {
     #[inline(always)]
     fn read_item<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
         if self.next == 0 {
-            self.reader.source.footprint.add_items::<S::Value>(self.len, self.is_dense)?;
+            self.reader.source.footprint.add_items::<S::Value>(self.len, self.storage)?;
         }
         self.next += 1;
         let item = self.reader.feed_one_of_many(self.reader.spot.node(), seed);

@@ -113,6 +113,7 @@ fn assert_counted<T: SaveData + PartialEq>(value: &T, real_size: u64) {
 fn memory_is_counted_however_few_bytes_stand_for_it() {
     const LEN: u64 = 10_000;
     plain! {
+        #[expect(clippy::large_enum_variant, reason = "one stored byte is to stand for much memory")]
         enum Rare { Nothing, Large([u64; 31]) }
     }
     class! { "test.Texts" 1 struct Texts(Vec<String>); }
