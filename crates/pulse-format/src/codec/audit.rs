@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use super::dynamic::{to_value, write_value};
 use super::notes::Notes;
 use super::number::{Exact, describe};
-use super::read::Source;
+use super::source::Source;
 use crate::{DataError, Limits, Shape, Value};
 
 #[derive(Default)]

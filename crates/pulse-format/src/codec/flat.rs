@@ -12,7 +12,8 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
 use super::depth::Depth;
 use super::notes::Notes;
-use super::read::{Reader, Source};
+use super::read::Reader;
+use super::source::Source;
 use super::wire::Input;
 use crate::DataError;
 use crate::shape::{Leaf, Node, NodeId, Variant};

@@ -14,8 +14,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::notes::Notes;
-use super::read::Source;
 use super::shaped::Style;
+use super::source::Source;
 use crate::DataError;
 use crate::shape::NodeId;
 

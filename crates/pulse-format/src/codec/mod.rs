@@ -36,6 +36,7 @@ mod shaped;
 mod shelf;
 pub(crate) mod signature;
 mod skip;
+mod source;
 pub(crate) mod stored;
 mod tagged;
 mod tracer;

@@ -10,10 +10,10 @@ use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
 use super::notes::Notes;
-use super::read::Source;
 use super::read_newtype::{restarts, takes_list};
 use super::shelf::Shelf;
 use super::signature::hidden_by_wrapper;
+use super::source::Source;
 use super::upgrade::{Excerpt, write_described};
 use crate::shape::Leaf;
 use crate::{Class, DataError, Limits, LinkedClass, SaveData, Value};
