@@ -186,15 +186,18 @@ pub(crate) fn note_defaults(given: &Value, written: &Value, path: &str, log: &mu
             note_defaults(given, written, &join(path, name), log);
         }
         (Value::List(given), Value::List(written)) => {
-            for (given, written) in given.iter().zip(written) {
+            let mark = log.mark();
+            let path = format!("{path}[]");
+            for (given, written) in given.values().zip(written.values()) {
                 // The items of a set come back in any order, and texts tell tagged ones apart.
                 let differs = |(name, field): (&str, &Value)| {
                     field.as_str().is_some()
                         && written.get(name).is_some_and(|other| other != field)
                 };
-                if !named(given).into_iter().any(differs) {
-                    note_defaults(given, written, &format!("{path}[]"), log);
+                if !named(&given).into_iter().any(differs) {
+                    note_defaults(&given, &written, &path, log);
                 }
+                log.drop_repeats_since(mark);
             }
         }
         (Value::Struct(_) | Value::Map(_), _) => {
