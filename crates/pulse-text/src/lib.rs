@@ -2,6 +2,12 @@
 //!
 //! [`Escaped`] makes such text safe to print. With the feature `read`, `read_file`, `read` and
 //! `decode` turn bytes into text, under a limit on size. With `spelling`, `nearest` suggests a name.
+//!
+//! ```
+//! let slot = "Slot1\nerror: not a real line";
+//! let line = format!("loaded {}", pulse_text::Escaped(slot));
+//! assert_eq!(line.lines().count(), 1);
+//! ```
 
 mod escape;
 mod mark;
