@@ -1,7 +1,7 @@
 //! The main race as a bar chart in SVG.
 
 use crate::Results;
-use crate::contestant::{MIGRATING, MOONSHINE, PULSE, SAVEFILE};
+use crate::contestant::{MIGRATING, MOONSHINE, ONE_BY_ONE, PULSE, SAVEFILE};
 use crate::race::Standing;
 
 const LABELS: f64 = 245.0;
@@ -14,7 +14,8 @@ const TOP: f64 = 62.0;
 /// Saving and loading side by side, on one linear scale.
 pub fn chart(results: &Results) -> String {
     let standings = results.race(results.objects).into_iter().flat_map(|race| &race.standings);
-    let standings = Vec::from_iter(standings.filter(|it| it.name != MIGRATING));
+    let is_shown = |name| name != MIGRATING && !ONE_BY_ONE.contains(&name);
+    let standings = Vec::from_iter(standings.filter(|it| is_shown(it.name)));
     let times = |it: &Standing| [it.save.seconds * 1e3, it.load.seconds * 1e3];
     // To scale, moonshine-save would leave the others a few pixels each, so its bar is cut.
     let to_scale = standings.iter().filter(|it| it.name != MOONSHINE).flat_map(|it| times(it));

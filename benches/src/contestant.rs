@@ -15,6 +15,7 @@ use crate::village::{Object, Village};
 
 pub(crate) const FLOOR: [&str; 2] = ["floor, hecs", "floor, Bevy"];
 pub(crate) const PULSE: [&str; 2] = ["Pulse, hecs", "Pulse, Bevy"];
+pub(crate) const ONE_BY_ONE: [&str; 2] = ["Pulse, hecs, no batches", "Pulse, Bevy, no batches"];
 pub(crate) const MIGRATING: &str = "Pulse, hecs, migrating";
 pub(crate) const MOONSHINE: &str = "moonshine-save, Bevy";
 pub(crate) const SAVEFILE: &str = "savefile, no world";
@@ -31,6 +32,13 @@ pub(crate) trait Contestant {
     fn file(&self) -> &Path;
 }
 
+/// How a game's spawners make its objects.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Spawning {
+    InBatches,
+    OneByOne,
+}
+
 /// The village as a game on one engine has it, with both ways to save it.
 pub(crate) trait Engine: 'static {
     type Host: Host<World: Default>;
@@ -45,10 +53,7 @@ pub(crate) trait Engine: 'static {
     fn pulse_objects(world: &mut World<Self>) -> Vec<Object>;
 
     /// An empty world and a manager, as the game has them when it starts.
-    fn start(slots: Slots) -> Result<(World<Self>, Self::Manager)>;
-
-    /// Moves every hundredth object.
-    fn stir(world: &mut World<Self>);
+    fn start(slots: Slots, spawning: Spawning) -> Result<(World<Self>, Self::Manager)>;
 }
 
 pub(crate) type World<E> = <<E as Engine>::Host as Host>::World;
@@ -63,10 +68,12 @@ pub(crate) fn contestants(
 ) -> Result<Vec<(&'static str, Box<dyn Contestant>)>> {
     let all: &[(&str, Enter)] = &[
         (FLOOR[0], |village, folder| Ok(Box::new(Floor::<OnHecs>::new(village, folder)))),
-        (PULSE[0], |village, folder| Ok(Box::new(Pulse::<OnHecs>::new(village, folder)?))),
+        (PULSE[0], |village, folder| pulse::<OnHecs>(village, folder, Spawning::InBatches)),
+        (ONE_BY_ONE[0], |village, folder| pulse::<OnHecs>(village, folder, Spawning::OneByOne)),
         (MIGRATING, |village, folder| Ok(Box::new(Migrating::new(village, folder)?))),
         (FLOOR[1], |village, folder| Ok(Box::new(Floor::<OnBevy>::new(village, folder)))),
-        (PULSE[1], |village, folder| Ok(Box::new(Pulse::<OnBevy>::new(village, folder)?))),
+        (PULSE[1], |village, folder| pulse::<OnBevy>(village, folder, Spawning::InBatches)),
+        (ONE_BY_ONE[1], |village, folder| pulse::<OnBevy>(village, folder, Spawning::OneByOne)),
         #[cfg(feature = "peers")]
         (MOONSHINE, |village, folder| Ok(Box::new(crate::peers::Moonshine::new(village, folder)))),
         #[cfg(feature = "peers")]
@@ -78,4 +85,12 @@ pub(crate) fn contestants(
         Ok((name, enter(village, &folder)?))
     });
     entered.collect()
+}
+
+fn pulse<E: Engine>(
+    village: &Village,
+    folder: &Path,
+    spawning: Spawning,
+) -> Result<Box<dyn Contestant>> {
+    Ok(Box::new(Pulse::<E>::new(village, folder, spawning)?))
 }

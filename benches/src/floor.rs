@@ -3,8 +3,7 @@
 //! It borrows from the world while it saves and moves into it while it loads. A reference is a row
 //! number, so it needs no map of ids. It has no names, versions, backups or reports.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -13,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::contestant::{Engine, World};
 use crate::meter::{Cost, Meter};
 use crate::village::{Activity, Called, Health, Inventory, Object, Parts, Person, Stance, Village};
-use crate::{Contestant, Result};
+use crate::{Contestant, Result, by_hand};
 
 /// What every object has.
 #[derive(Debug, Serialize, Deserialize)]
@@ -119,12 +118,9 @@ impl<'w> Gatherer<'w> {
 
 /// Rows as postcard's bytes.
 pub(crate) fn encode(rows: &View<'_>) -> Result<Vec<u8>> {
-    // Writing to a slice is the fastest that postcard does. No row of this game is longer.
+    // No row of this game is longer.
     let residents = rows.merchants.len() + rows.villagers.len();
-    let mut raw = vec![0; 32 + rows.props.len() * 57 + residents * 120];
-    let len = postcard::to_slice(rows, &mut raw)?.len();
-    raw.truncate(len);
-    Ok(raw)
+    by_hand::encode(rows, 32 + rows.props.len() * 57 + residents * 120)
 }
 
 /// The reverse of [`encode`].
@@ -149,16 +145,8 @@ impl<E: Engine> Contestant for Floor<E> {
         let raw = encode(&E::gather(&mut self.world))?;
         let packed = lz4_flex::compress_prepend_size(&raw);
         drop(raw);
-        let temporary = self.file.with_extension("tmp");
-        let mut file = File::create(&temporary)?;
-        file.write_all(&xxh3_64(&packed).to_le_bytes())?;
-        file.write_all(&packed)?;
-        file.sync_all()?;
-        drop((file, packed));
-        fs::rename(temporary, &self.file)?;
-        if cfg!(unix) {
-            File::open(self.file.with_file_name("."))?.sync_all()?;
-        }
+        by_hand::replace(&self.file, &[&xxh3_64(&packed).to_le_bytes(), &packed])?;
+        drop(packed);
         Ok(meter.stop(()))
     }
 

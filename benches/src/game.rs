@@ -1,11 +1,13 @@
 //! A game in play, with the three ways in which a manager can learn what comes and goes in it.
 
-use pulse_core::{Host, SaveManager, Saveable, Scope, Slots};
+use fastrand::Rng;
+use pulse_core::{Host, Request, SaveManager, Saveable, Scope, Slots};
 
 use crate::Result;
 use crate::contestant::{Engine, World};
 use crate::pulse::all_without_problems;
-use crate::village::{Mark, Object, Village};
+use crate::stalls::play;
+use crate::village::{Kind, Mark, Object, Village};
 
 pub(crate) type HostOf<G> = <<G as Game>::Engine as Engine>::Host;
 pub(crate) type Entity<G> = <HostOf<G> as Host>::Object;
@@ -61,6 +63,41 @@ pub(crate) trait Game: Sized + 'static {
 
     fn parent(&mut self, child: Entity<Self>) -> Option<Entity<Self>> {
         HostOf::<Self>::parent(self.world(), child)
+    }
+
+    /// What the world holds. A friend who has been despawned counts as none.
+    fn objects(&mut self) -> Vec<Object> {
+        let mut objects = Self::Engine::pulse_objects(self.world());
+        for object in &mut objects {
+            object.friend.take_if(|friend| *friend == 0);
+        }
+        objects
+    }
+
+    /// Plays a frame that changes one object in a hundred, chosen at random. Of ten such changes,
+    /// eight are moves, one is a despawn and one a spawn.
+    fn stir(&mut self, entities: &mut [Entity<Self>], rng: &mut Rng) -> Result {
+        for change in 0..entities.len() / 100 {
+            let entity = &mut entities[rng.usize(..entities.len())];
+            match change % 10 {
+                0 => {
+                    self.despawn(*entity)?;
+                    *entity = self.spawn(Saveable::new(rng.u128(..), Kind::Prop));
+                }
+                // The spawn above is this one's change.
+                1 => {}
+                _ => {
+                    let x = self.x(*entity)?;
+                    self.set_x(*entity, x + 1.0)?;
+                }
+            }
+        }
+        self.tick()
+    }
+
+    /// Runs a request over frames, and gives the seconds of its ticks.
+    fn play(&mut self, request: impl Into<Request>) -> Result<Vec<f64>> {
+        self.with_manager(|manager, world| play(manager, world, request))
     }
 
     fn tick(&mut self) -> Result {

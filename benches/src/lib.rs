@@ -4,6 +4,7 @@
 //! Each [`Workload`] has the file of its name. `results` runs them, and `tables`, `targets` and
 //! `chart` present what they have measured.
 
+mod by_hand;
 mod cells;
 mod chart;
 mod contestant;
@@ -28,6 +29,7 @@ mod stalls;
 mod streaming;
 mod tables;
 mod targets;
+mod tiles;
 pub mod village;
 
 pub use chart::chart;

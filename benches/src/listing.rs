@@ -6,7 +6,7 @@ use std::time::Instant;
 use pulse_core::Slots;
 
 use crate::Result;
-use crate::contestant::Engine;
+use crate::contestant::{Engine, Spawning};
 use crate::meter::median;
 use crate::on_hecs::OnHecs;
 use crate::village::Village;
@@ -19,7 +19,7 @@ pub(crate) fn measure(objects: [usize; 2], parent: &Path, rounds: usize) -> Resu
     for (folder, objects) in folders.iter().zip(objects) {
         let mut world = OnHecs::pulse_world(&Village::new(objects))?;
         let slots = Slots::open(folder)?;
-        let game = OnHecs::start(slots.clone())?.1.save_game(&mut world)?;
+        let game = OnHecs::start(slots.clone(), Spawning::InBatches)?.1.save_game(&mut world)?;
         (0..SLOTS).try_for_each(|slot| slots.write(format!("Slot{slot}"), &game).map(drop))?;
     }
     let mut times = [Vec::new(), Vec::new()];

@@ -5,6 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicIsize};
 use std::time::Instant;
 
+use cpu_time::ProcessTime;
+
 use crate::Result;
 
 static COUNTING: AtomicBool = AtomicBool::new(false);
@@ -60,24 +62,27 @@ pub(crate) fn counting_heap<T>(work: impl FnOnce() -> T) -> T {
 pub(crate) struct Cost {
     /// By the wall clock.
     pub(crate) seconds: f64,
+    /// The seconds for which any thread has run, added up.
+    pub(crate) cpu: f64,
     /// The most bytes in use at once, beyond those that the world keeps.
     pub(crate) heap: f64,
 }
 
-pub(crate) struct Meter(Instant);
+pub(crate) struct Meter(Instant, ProcessTime);
 
 impl Meter {
     pub(crate) fn start() -> Self {
         LIVE.store(0, Relaxed);
         PEAK.store(0, Relaxed);
-        Self(Instant::now())
+        Self(Instant::now(), ProcessTime::now())
     }
 
     /// Stops the clock, and then drops what is not the world's own, such as a manager's cache.
     pub(crate) fn stop<T>(self, not_the_worlds: T) -> Cost {
         let seconds = self.0.elapsed().as_secs_f64();
+        let cpu = self.1.elapsed().as_secs_f64();
         drop(not_the_worlds);
-        Cost { seconds, heap: (PEAK.load(Relaxed) - LIVE.load(Relaxed).max(0)) as f64 }
+        Cost { seconds, cpu, heap: (PEAK.load(Relaxed) - LIVE.load(Relaxed).max(0)) as f64 }
     }
 }
 
@@ -86,6 +91,14 @@ pub(crate) fn timed(work: impl FnOnce() -> Result) -> Result<f64> {
     let start = Instant::now();
     work()?;
     Ok(start.elapsed().as_secs_f64())
+}
+
+/// The same for work that gives a value.
+pub(crate) fn timing<T>(seconds: &mut f64, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *seconds = start.elapsed().as_secs_f64();
+    result
 }
 
 pub(crate) fn median(samples: impl IntoIterator<Item = f64>) -> f64 {

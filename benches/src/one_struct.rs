@@ -1,17 +1,15 @@
 //! A game whose world is one struct: the colony, saved by a `Saver` and by hand.
 
-use std::fs::{self, File};
 use std::hint::black_box;
-use std::io::Write;
 use std::path::Path;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use colony::{World, open_saver};
 use pulse_core::Saver;
 
-use crate::Result;
-use crate::meter::median;
+use crate::meter::{median, timing};
+use crate::{Result, by_hand};
 
 /// What a tile and its share of the colonists take in postcard's form.
 const BYTES_PER_TILE: f64 = 3.96;
@@ -66,8 +64,8 @@ pub(crate) fn measure(bytes: usize, parent: &Path, rounds: usize) -> Result<OneS
         for turn in round..round + 4 {
             match turn % 4 {
                 0 => {
-                    timing(floor_save, || save_by_hand(&world, bytes, &file))?;
-                    check(timing(floor_load, || load_by_hand(&file))?)?;
+                    timing(floor_save, || by_hand::save(&world, bytes, &file))?;
+                    check(timing(floor_load, || by_hand::load(&file))?)?;
                 }
                 1 => {
                     timing(save, || saver.save_slot("Colony", &world))?;
@@ -95,13 +93,6 @@ pub(crate) fn measure(bytes: usize, parent: &Path, rounds: usize) -> Result<OneS
     Ok(OneStruct { bytes, floor_save, floor_load, save, load, clone, longest_frame })
 }
 
-fn timing<T>(seconds: &mut f64, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let result = work();
-    *seconds = start.elapsed().as_secs_f64();
-    result
-}
-
 /// Both timed clones follow one that is not timed, so that they meet the same cache and heap.
 fn warm_up(world: &World) {
     drop(black_box(world.clone()));
@@ -121,25 +112,4 @@ fn save_in_background(saver: &mut Saver<World>, world: &World) -> Result<f64> {
             return Ok(longest);
         }
     }
-}
-
-fn save_by_hand(world: &World, bytes: usize, path: &Path) -> Result {
-    // Writing to a slice is the fastest that postcard does.
-    let mut raw = vec![0; bytes];
-    let packed = lz4_flex::compress_prepend_size(postcard::to_slice(world, &mut raw)?);
-    let temporary = path.with_extension("tmp");
-    let mut file = File::create(&temporary)?;
-    file.write_all(&packed)?;
-    file.sync_all()?;
-    drop(file);
-    fs::rename(temporary, path)?;
-    if cfg!(unix) {
-        File::open(path.with_file_name("."))?.sync_all()?;
-    }
-    Ok(())
-}
-
-fn load_by_hand(path: &Path) -> Result<World> {
-    let raw = lz4_flex::decompress_size_prepended(&fs::read(path)?)?;
-    Ok(postcard::from_bytes(&raw)?)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pulse_core::{Finished, ProblemKind, Report, SaveId, Saveable, Slots};
 
-use crate::contestant::{Engine, World};
+use crate::contestant::{Engine, Spawning, World};
 use crate::meter::{Cost, Meter};
 use crate::village::{Kind, Mark, Object, Village};
 use crate::{Contestant, Result};
@@ -25,13 +25,14 @@ impl Mark for Saveable {
 pub(crate) struct Pulse<E: Engine> {
     pub(crate) world: World<E>,
     pub(crate) slots: Slots,
+    spawning: Spawning,
     file: PathBuf,
 }
 
 impl<E: Engine> Pulse<E> {
-    pub(crate) fn new(village: &Village, folder: &Path) -> Result<Self> {
+    pub(crate) fn new(village: &Village, folder: &Path, spawning: Spawning) -> Result<Self> {
         let file = folder.join(SLOT).with_extension("pulse");
-        Ok(Self { world: E::pulse_world(village)?, slots: Slots::open(folder)?, file })
+        Ok(Self { world: E::pulse_world(village)?, slots: Slots::open(folder)?, spawning, file })
     }
 
     pub(crate) fn save_with(&mut self, mut manager: E::Manager) -> Result<Cost> {
@@ -41,7 +42,7 @@ impl<E: Engine> Pulse<E> {
     }
 
     pub(crate) fn load_and_report(&self) -> Result<(Cost, Vec<Object>, Report)> {
-        let (mut world, mut manager) = E::start(self.slots.clone())?;
+        let (mut world, mut manager) = E::start(self.slots.clone(), self.spawning)?;
         let meter = Meter::start();
         let report = manager.load_slot(&mut world, SLOT)?;
         let cost = meter.stop(manager);
@@ -52,7 +53,7 @@ impl<E: Engine> Pulse<E> {
 
 impl<E: Engine> Contestant for Pulse<E> {
     fn save(&mut self) -> Result<Cost> {
-        self.save_with(E::start(self.slots.clone())?.1)
+        self.save_with(E::start(self.slots.clone(), self.spawning)?.1)
     }
 
     fn load(&mut self) -> Result<(Cost, Vec<Object>)> {
@@ -67,7 +68,9 @@ impl<E: Engine> Contestant for Pulse<E> {
 /// Fails if a report has a problem, since the work may then have been left undone.
 pub(crate) fn without_problems(report: &Report) -> Result {
     // A file that was loaded through a migration is set aside by the next save, as it should be.
-    let fine = report.problems().iter().all(|problem| problem.kind() == ProblemKind::SetAside);
+    // And play may despawn somebody's friend.
+    let expected = [ProblemKind::SetAside, ProblemKind::DanglingReference];
+    let fine = report.problems().iter().all(|problem| expected.contains(&problem.kind()));
     if fine { Ok(()) } else { Err(report.to_string().into()) }
 }
 

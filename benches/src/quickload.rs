@@ -10,7 +10,6 @@ use crate::contestant::Engine;
 use crate::game::{Entity, Game};
 use crate::meter::{median, percentile};
 use crate::pulse::{SLOT, without_problems};
-use crate::stalls::play;
 use crate::village::{Kind, Mark, Village};
 
 /// Seconds, of the ticks in which the load checks or changes the world.
@@ -28,7 +27,7 @@ pub(crate) fn measure<G: Game>(objects: usize, folder: &Path, rounds: usize) -> 
         let (mut game, entities) = G::in_village(&village, Slots::open(folder)?)?;
         without_problems(&game.with_manager(|manager, world| manager.save_slot(world, SLOT))?)?;
         play_on(&mut game, &entities)?;
-        loads.push(game.with_manager(|manager, world| play(manager, world, Load::slot(SLOT)))?);
+        loads.push(game.play(Load::slot(SLOT))?);
         village.check(G::Engine::pulse_objects(game.world()))?;
     }
     Ok(Quickload {

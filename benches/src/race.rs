@@ -58,6 +58,7 @@ impl Race {
         for (((name, contestant), counted), timed) in field.iter().zip(counted).zip(timed) {
             let [save, load] = [0, 1].map(|side| Cost {
                 seconds: median(timed.iter().map(|costs| costs[side].seconds)),
+                cpu: median(timed.iter().map(|costs| costs[side].cpu)),
                 ..counted[side]
             });
             let file_bytes = contestant.file().metadata()?.len() as f64;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::contestant::{MIGRATING, MOONSHINE};
+use crate::contestant::{MIGRATING, MOONSHINE, ONE_BY_ONE};
 use crate::frames::{self, Frames};
 use crate::game::PerSetup;
 use crate::growth::{self, Growth};
@@ -11,8 +11,9 @@ use crate::on_hecs::{HecsWithJournal, PlainHecs};
 use crate::one_struct::{self, OneStruct};
 use crate::quickload::{self, Quickload};
 use crate::race::Race;
-use crate::stalls::{self, Ticks};
+use crate::stalls::{self, Stalls};
 use crate::streaming::{self, Streaming};
+use crate::tiles::{self, Tiles};
 use crate::village::Village;
 use crate::{Plan, Result, Workload, listing, mova};
 
@@ -22,11 +23,12 @@ pub struct Results {
     pub(crate) objects: usize,
     pub(crate) sizes: [usize; 3],
     pub(crate) races: Vec<Race>,
-    /// On hecs and on Bevy.
-    pub(crate) stalls: Option<[Ticks; 2]>,
+    pub(crate) stalls: Option<PerSetup<Stalls>>,
     pub(crate) frames: Option<PerSetup<Frames>>,
     pub(crate) streaming: Option<PerSetup<Streaming>>,
     pub(crate) quickload: Option<PerSetup<Quickload>>,
+    /// On hecs and on Bevy.
+    pub(crate) tiles: Option<[Tiles; 2]>,
     pub(crate) growth: Option<PerSetup<Vec<Growth>>>,
     /// The small world, and the large one.
     pub(crate) one_struct: Option<[OneStruct; 2]>,
@@ -62,10 +64,11 @@ impl Results {
         let [small, _, large] = self.sizes;
         match workload {
             Workload::Race => self.races = races(plan, folder)?,
-            Workload::Stalls => self.stalls = Some(stalls::measure(objects, folder, rounds)?),
+            Workload::Stalls => self.stalls = per_setup!(stalls, objects, folder, rounds),
             Workload::Frames => self.frames = per_setup!(frames, self.sizes, rounds),
             Workload::Streaming => self.streaming = per_setup!(streaming, [small, large], rounds),
             Workload::Quickload => self.quickload = per_setup!(quickload, objects, folder, rounds),
+            Workload::Tiles => self.tiles = Some(tiles::measure(objects * 160, folder, rounds)?),
             Workload::Growth => self.growth = per_setup!(growth, objects, rounds),
             Workload::Listing => {
                 self.listing = Some(listing::measure([objects, 10], folder, rounds * 5)?);
@@ -94,7 +97,7 @@ fn races(plan: &Plan, parent: &Path) -> Result<Vec<Race>> {
     for size in sizes {
         let rounds = |name: &str| match name {
             _ if only.as_ref().is_some_and(|only| !name.contains(only)) => 0,
-            MIGRATING if size != objects => 0,
+            _ if size != objects && (name == MIGRATING || ONE_BY_ONE.contains(&name)) => 0,
             // It would take minutes and gigabytes.
             MOONSHINE if size > objects => 0,
             _ if size > objects || name == MOONSHINE => rounds.div_ceil(3),

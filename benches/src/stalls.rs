@@ -3,14 +3,13 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use pulse_core::{Host, Load, Phase, Request, Save, SaveManager, Status};
+use fastrand::Rng;
+use pulse_core::{Host, Load, Phase, Request, Save, SaveManager, Slots, Status};
 
 use crate::Result;
-use crate::contestant::Engine;
+use crate::game::Game;
 use crate::meter::{median, percentile};
-use crate::on_bevy::OnBevy;
-use crate::on_hecs::OnHecs;
-use crate::pulse::{Pulse, SLOT, all_without_problems};
+use crate::pulse::{SLOT, all_without_problems};
 use crate::village::Village;
 
 /// The manager's default.
@@ -19,60 +18,70 @@ pub(crate) const BUDGET: f64 = 0.002;
 /// Stands for the rest of a frame.
 const BETWEEN_TICKS: Duration = Duration::from_millis(2);
 
-/// Ticks, in seconds.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Ticks {
-    /// The longest of a manager's first save.
-    pub(crate) first_save: f64,
-    /// The longest of the next save, once one object in a hundred has moved.
-    pub(crate) autosave: f64,
-    /// The 99th percentile of the ticks in which a load changes the world.
-    pub(crate) load: f64,
+/// The seconds of each tick of three requests, one after another.
+#[derive(Clone, Debug)]
+pub(crate) struct Round {
+    pub(crate) first_save: Vec<f64>,
+    /// The next save, once one object in a hundred has changed.
+    pub(crate) autosave: Vec<f64>,
+    /// Into an empty world.
+    pub(crate) load: Vec<f64>,
 }
 
-impl Ticks {
-    fn median(rounds: &[Self]) -> Self {
-        Self {
-            first_save: median(rounds.iter().map(|it| it.first_save)),
-            autosave: median(rounds.iter().map(|it| it.autosave)),
-            load: median(rounds.iter().map(|it| it.load)),
-        }
+#[derive(Debug)]
+pub(crate) struct Stalls(Vec<Round>);
+
+impl Stalls {
+    fn median(&self, figure: fn(&Round) -> f64) -> f64 {
+        median(self.0.iter().map(figure))
+    }
+
+    pub(crate) fn first_save(&self) -> f64 {
+        self.median(|round| longest(&round.first_save))
+    }
+
+    pub(crate) fn autosave(&self) -> f64 {
+        self.median(|round| longest(&round.autosave))
+    }
+
+    /// The 99th percentile.
+    pub(crate) fn load_tick(&self) -> f64 {
+        self.median(|round| percentile(round.load.iter().copied(), 99))
+    }
+
+    pub(crate) fn all_load_ticks(&self) -> f64 {
+        self.median(|round| round.load.iter().sum())
+    }
+
+    /// The round whose first save has the median stall.
+    pub(crate) fn typical(&self) -> Option<&Round> {
+        self.0.iter().find(|round| longest(&round.first_save) == self.first_save())
     }
 }
 
-/// The medians on hecs and on Bevy, which take turns.
-pub(crate) fn measure(objects: usize, parent: &Path, rounds: usize) -> Result<[Ticks; 2]> {
+pub(crate) fn longest(ticks: &[f64]) -> f64 {
+    percentile(ticks.iter().copied(), 100)
+}
+
+pub(crate) fn measure<G: Game>(objects: usize, folder: &Path, rounds: usize) -> Result<Stalls> {
     let village = Village::new(objects);
-    let mut on_hecs = player::<OnHecs>(&village, &parent.join("hecs"))?;
-    let mut on_bevy = player::<OnBevy>(&village, &parent.join("bevy"))?;
-    let mut ticks = [Vec::new(), Vec::new()];
+    let mut rng = Rng::with_seed(2);
+    let mut all = Vec::new();
     for _ in 0..rounds {
-        ticks[0].push(on_hecs()?);
-        ticks[1].push(on_bevy()?);
-    }
-    Ok(ticks.map(|rounds| Ticks::median(&rounds)))
-}
-
-/// Gives a function that plays one round.
-fn player<E: Engine>(
-    village: &Village,
-    folder: &Path,
-) -> Result<impl FnMut() -> Result<Ticks> + use<E>> {
-    let mut game = Pulse::<E>::new(village, folder)?;
-    Ok(move || {
-        let longest = |ticks: Vec<f64>| percentile(ticks, 100);
-        let mut manager = E::start(game.slots.clone())?.1;
         // A game ticks in every frame, so its manager has seen the world before it saves.
-        drop(manager.tick(&mut game.world));
-        let first_save = longest(play(&mut *manager, &mut game.world, Save::slot(SLOT))?);
-        E::stir(&mut game.world);
-        let autosave = longest(play(&mut *manager, &mut game.world, Save::slot(SLOT))?);
+        let (mut game, mut entities) = G::in_village(&village, Slots::open(folder)?)?;
+        let first_save = game.play(Save::slot(SLOT))?;
+        game.stir(&mut entities, &mut rng)?;
+        let autosave = game.play(Save::slot(SLOT))?;
+        let saved = Village::of(game.objects());
+        drop(game);
 
-        let (mut world, mut manager) = E::start(game.slots.clone())?;
-        let load = percentile(play(&mut *manager, &mut world, Load::slot(SLOT))?, 99);
-        Village::of(E::pulse_objects(&mut game.world)).check(E::pulse_objects(&mut world))?;
-        Ok(Ticks { first_save, autosave, load })
-    })
+        let mut next_run = G::start(Slots::open(folder)?)?;
+        let load = next_run.play(Load::slot(SLOT))?;
+        saved.check(next_run.objects())?;
+        all.push(Round { first_save, autosave, load });
+    }
+    Ok(Stalls(all))
 }
 
 /// Runs a request, and gives the seconds of each tick but those in which a load only waits for its

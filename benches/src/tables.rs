@@ -3,15 +3,16 @@
 use std::fmt;
 
 use crate::Results;
-use crate::contestant::{MOONSHINE, PULSE, SAVEFILE};
+use crate::contestant::{MOONSHINE, SAVEFILE};
 use crate::frames::{Frame, Frames};
 use crate::game::PerSetup;
 use crate::growth::Growth;
 use crate::one_struct::OneStruct;
 use crate::quickload::Quickload;
-use crate::race::Race;
-use crate::stalls::Ticks;
+use crate::race::{Race, Standing};
+use crate::stalls::Stalls;
 use crate::streaming::Streaming;
+use crate::tiles::Tiles;
 
 const MILLI: f64 = 1e3;
 const MICRO: f64 = 1e6;
@@ -19,10 +20,11 @@ const MICRO: f64 = 1e6;
 impl fmt::Display for Results {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut tables = Vec::from_iter(self.races.iter().map(race));
-        tables.extend(self.stalls.map(stalls));
+        tables.extend(self.stalls.as_ref().map(stalls));
         tables.extend(self.frames.as_ref().map(|it| frames(it, self.sizes)));
         tables.extend(self.streaming.as_ref().map(|it| streaming(it, self.sizes)));
         tables.extend(self.quickload.as_ref().map(quickload));
+        tables.extend(self.tiles.map(tiles));
         tables.extend(self.growth.iter().flat_map(PerSetup::named).map(growth));
         tables.extend(self.one_struct.map(one_struct));
         for table in tables {
@@ -48,22 +50,33 @@ impl fmt::Display for Results {
 }
 
 fn race(race: &Race) -> Table {
-    let columns = ["save, ms", "load, ms", "file, MB", "save heap, MB", "load heap, MB"];
+    let columns = [
+        "save, ms",
+        "load, ms",
+        "save CPU, ms",
+        "load CPU, ms",
+        "file, MB",
+        "save heap, MB",
+        "load heap, MB",
+    ];
     let mut table = Table::new(format!("{} objects", race.objects), columns);
     for standing in &race.standings {
         let note = if [MOONSHINE, SAVEFILE].contains(&standing.name) { ", no sync" } else { "" };
-        let times = [standing.save.seconds, standing.load.seconds].map(|seconds| seconds * MILLI);
-        let bytes = [standing.file_bytes, standing.save.heap, standing.load.heap];
+        let Standing { save, load, .. } = standing;
+        let times = [save.seconds, load.seconds, save.cpu, load.cpu].map(|seconds| seconds * MILLI);
+        let bytes = [standing.file_bytes, save.heap, load.heap];
         let megabytes = bytes.map(|bytes| bytes / 1e6);
         table.add(format!("{}{note}", standing.name), times.into_iter().chain(megabytes));
     }
     table
 }
 
-fn stalls(engines: [Ticks; 2]) -> Table {
-    let mut table = Table::new("Tick, ms", ["first save", "1% changed", "load, 99th percentile"]);
-    for (name, ticks) in PULSE.into_iter().zip(engines) {
-        table.add(name, [ticks.first_save, ticks.autosave, ticks.load].map(|it| it * MILLI));
+fn stalls(setups: &PerSetup<Stalls>) -> Table {
+    let columns = ["first save", "1% changed", "load, 99th percentile", "load, all ticks"];
+    let mut table = Table::new("Tick, ms", columns);
+    for (name, it) in setups.named() {
+        let times = [it.first_save(), it.autosave(), it.load_tick(), it.all_load_ticks()];
+        table.add(name, times.map(|seconds| seconds * MILLI));
     }
     table
 }
@@ -102,6 +115,18 @@ fn quickload(setups: &PerSetup<Quickload>) -> Table {
     let mut table = Table::new("Quickload, ms", ["tick, 99th percentile", "all ticks"]);
     for (name, quickload) in setups.named() {
         table.add(name, [quickload.tick * MILLI, quickload.all_ticks * MILLI]);
+    }
+    table
+}
+
+fn tiles(engines: [Tiles; 2]) -> Table {
+    let columns =
+        ["postcard alone", "floor's save", "floor's load", "save", "load", "longest tick"];
+    let mut table = Table::new("Tiles, ms", columns);
+    for (name, tiles) in ["hecs", "Bevy"].into_iter().zip(engines) {
+        let Tiles { postcard, floor_save, floor_load, save, load, longest_tick } = tiles;
+        let times = [postcard, floor_save, floor_load, save, load, longest_tick];
+        table.add(name, times.map(|it| it * MILLI));
     }
     table
 }

@@ -7,6 +7,7 @@ use pulse_bevy::prelude::*;
 
 use super::{OnBevy, populate, pulse};
 use crate::Result;
+use crate::contestant::Spawning;
 use crate::game::Game;
 use crate::village::{Object, Village};
 
@@ -17,7 +18,7 @@ impl Game for BevyGame {
     type Engine = OnBevy;
 
     fn start(slots: Slots) -> Result<Self> {
-        let (mut world, saves) = pulse::start(slots)?;
+        let (mut world, saves) = pulse::start(slots, Spawning::InBatches)?;
         world.insert_resource(saves);
         Ok(Self(world))
     }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use game::BevyGame;
 
 use crate::Result;
-use crate::contestant::Engine;
+use crate::contestant::{Engine, Spawning};
 use crate::floor::{Rows, View};
 use crate::village::{Id, Kind, Mark, Object, Parts, Person, Stance, Village};
 
@@ -124,19 +124,14 @@ impl Engine for OnBevy {
     }
 
     fn pulse_world(village: &Village) -> Result<World> {
-        Ok(build::<Saveable>(village, pulse::start(Slots::in_memory())?.0))
+        Ok(build::<Saveable>(village, pulse::start(Slots::in_memory(), Spawning::InBatches)?.0))
     }
 
     fn pulse_objects(world: &mut World) -> Vec<Object> {
         objects::<Saveable>(world)
     }
 
-    fn start(slots: Slots) -> Result<(World, Saves)> {
-        pulse::start(slots)
-    }
-
-    fn stir(world: &mut World) {
-        let mut transforms = world.query::<&mut Transform>();
-        transforms.iter_mut(world).step_by(100).for_each(|mut it| it.translation.x += 1.0);
+    fn start(slots: Slots, spawning: Spawning) -> Result<(World, Saves)> {
+        pulse::start(slots, spawning)
     }
 }

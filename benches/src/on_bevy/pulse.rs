@@ -2,6 +2,7 @@
 
 use bevy_app::App;
 use bevy_camera::visibility::Visibility;
+use bevy_ecs::bundle::{Bundle, NoBundleEffect};
 use bevy_ecs::world::World;
 use bevy_transform::components::Transform;
 use pulse_bevy::prelude::*;
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Friend, Merchant};
 use crate::Result;
+use crate::contestant::Spawning;
 use crate::village::{Activity, Called, Health, Inventory, Kind, Mark, Person};
 
 impl Mark for Saveable {
@@ -22,7 +24,7 @@ impl Mark for Saveable {
 }
 
 /// The manager is taken out of the app, so that no other system is timed with it.
-pub(super) fn start(slots: Slots) -> Result<(World, Saves)> {
+pub(super) fn start(slots: Slots, spawning: Spawning) -> Result<(World, Saves)> {
     const BODY: (Transform, Visibility) = (Transform::IDENTITY, Visibility::Inherited);
     let mut app = App::new();
     app.add_plugins(PulsePlugin::new(slots))
@@ -30,17 +32,29 @@ pub(super) fn start(slots: Slots) -> Result<(World, Saves)> {
         .save_component::<Health>()
         .save_component::<Activity>()
         .save_component::<Inventory>()
-        .save_component::<Friend>()
-        .add_batch_spawner(Kind::Prop.name(), || BODY)
-        .add_batch_spawner(Kind::Merchant.name(), || (BODY, Merchant::default()))
-        .add_batch_spawner(Kind::Villager.name(), || {
-            let Person { name, health, activity, inventory } = Person::default();
-            (BODY, name, health, activity, inventory, Friend(None))
-        })
-        .build_saves()?;
+        .save_component::<Friend>();
+    add_spawner(&mut app, Kind::Prop, spawning, || BODY);
+    add_spawner(&mut app, Kind::Merchant, spawning, || (BODY, Merchant::default()));
+    add_spawner(&mut app, Kind::Villager, spawning, || {
+        let Person { name, health, activity, inventory } = Person::default();
+        (BODY, name, health, activity, inventory, Friend(None))
+    });
+    app.build_saves()?;
     let mut world = std::mem::take(app.world_mut());
     let saves = world.remove_resource().ok_or("the app has no manager")?;
     Ok((world, saves))
+}
+
+fn add_spawner<B: Bundle<Effect: NoBundleEffect> + Clone>(
+    app: &mut App,
+    kind: Kind,
+    spawning: Spawning,
+    bundle: fn() -> B,
+) {
+    match spawning {
+        Spawning::InBatches => app.add_batch_spawner(kind.name(), bundle),
+        Spawning::OneByOne => app.add_spawner(kind.name(), bundle),
+    };
 }
 
 #[derive(Default, Serialize, Deserialize, SaveData)]

@@ -5,6 +5,7 @@ use pulse_hecs::prelude::*;
 
 use super::{OnHecs, populate, pulse};
 use crate::Result;
+use crate::contestant::Spawning;
 use crate::game::Game;
 use crate::pulse::without_problems;
 use crate::village::{Object, Village};
@@ -33,7 +34,7 @@ impl<const KEEPS_JOURNAL: bool> Game for HecsGame<KEEPS_JOURNAL> {
         if KEEPS_JOURNAL {
             pulse_hecs::keep_journal(&mut world);
         }
-        Ok(Self { world, manager: pulse::builder().slots(slots).build()? })
+        Ok(Self { world, manager: pulse::builder(Spawning::InBatches).slots(slots).build()? })
     }
 
     fn world(&mut self) -> &mut World {

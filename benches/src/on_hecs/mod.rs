@@ -14,7 +14,7 @@ pub(crate) use game::{HecsWithJournal, PlainHecs};
 pub(crate) use pulse::Migrating;
 
 use crate::Result;
-use crate::contestant::Engine;
+use crate::contestant::{Engine, Spawning};
 use crate::floor::{Rows, View};
 use crate::village::{Id, Kind, Mark, Object, Parts, Person, Stance, Village};
 
@@ -123,12 +123,7 @@ impl Engine for OnHecs {
         objects::<Saveable>(world)
     }
 
-    fn start(slots: Slots) -> Result<(World, Self::Manager)> {
-        Ok((World::new(), pulse::builder().slots(slots).build()?.into()))
-    }
-
-    fn stir(world: &mut World) {
-        let poses = world.query_mut::<&mut Pose>().into_iter();
-        poses.step_by(100).for_each(|pose| pose.translation[0] += 1.0);
+    fn start(slots: Slots, spawning: Spawning) -> Result<(World, Self::Manager)> {
+        Ok((World::new(), pulse::builder(spawning).slots(slots).build()?.into()))
     }
 }

@@ -6,34 +6,45 @@ use pulse_hecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Friend, Merchant, OnHecs};
+use crate::contestant::Spawning;
 use crate::meter::Cost;
 use crate::pulse::Pulse;
 use crate::village::{Activity, Called, Health, Inventory, Kind, Object, Person, Village};
 use crate::{Contestant, Result};
 
-pub(super) fn builder() -> ManagerBuilder<Hecs> {
+pub(super) fn builder(spawning: Spawning) -> ManagerBuilder<Hecs> {
     let (pose, visibility) = (Pose::IDENTITY, Visibility::Visible);
-    SaveManager::<Hecs>::builder()
+    let mut builder = SaveManager::<Hecs>::builder()
         .part::<Called>()
         .part::<Health>()
         .part::<Activity>()
         .part::<Inventory>()
         .part::<Friend>()
-        .references::<Friend>(|friend, visit| friend.0.iter_mut().for_each(visit))
-        .batch_spawner(Kind::Prop.name(), move |world, batch| {
-            Ok(world.spawn_batch(batch.map(|it| (it, pose, visibility))).collect())
-        })
-        .batch_spawner(Kind::Merchant.name(), move |world, batch| {
-            let merchants = batch.map(|it| (it, pose, visibility, Merchant::default()));
-            Ok(world.spawn_batch(merchants).collect())
-        })
-        .batch_spawner(Kind::Villager.name(), move |world, batch| {
-            let villagers = batch.map(|it| {
-                let Person { name, health, activity, inventory } = Person::default();
-                (it, pose, visibility, name, health, activity, inventory, Friend(None))
-            });
-            Ok(world.spawn_batch(villagers).collect())
-        })
+        .references::<Friend>(|friend, visit| friend.0.iter_mut().for_each(visit));
+    builder = with_spawner(builder, Kind::Prop, spawning, move |it| (it, pose, visibility));
+    builder = with_spawner(builder, Kind::Merchant, spawning, move |it| {
+        (it, pose, visibility, Merchant::default())
+    });
+    with_spawner(builder, Kind::Villager, spawning, move |it| {
+        let Person { name, health, activity, inventory } = Person::default();
+        (it, pose, visibility, name, health, activity, inventory, Friend(None))
+    })
+}
+
+fn with_spawner<B: hecs::Bundle + 'static>(
+    builder: ManagerBuilder<Hecs>,
+    kind: Kind,
+    spawning: Spawning,
+    bundle: impl Fn(Saveable) -> B + Send + Sync + 'static,
+) -> ManagerBuilder<Hecs> {
+    match spawning {
+        Spawning::InBatches => builder.batch_spawner(kind.name(), move |world, batch| {
+            Ok(world.spawn_batch(batch.map(&bundle)).collect())
+        }),
+        Spawning::OneByOne => {
+            builder.spawner(kind.name(), move |world, saveable| Ok(world.spawn(bundle(saveable))))
+        }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize, SaveData)]
@@ -123,13 +134,16 @@ pub(crate) struct Migrating(Pulse<OnHecs>);
 
 impl Migrating {
     pub(crate) fn new(village: &Village, folder: &Path) -> Result<Self> {
-        Pulse::new(village, folder).map(Self)
+        Pulse::new(village, folder, Spawning::InBatches).map(Self)
     }
 }
 
 impl Contestant for Migrating {
     fn save(&mut self) -> Result<Cost> {
-        let before = builder().without_linked().factory(OldMerchants).slots(self.0.slots.clone());
+        let before = builder(Spawning::InBatches)
+            .without_linked()
+            .factory(OldMerchants)
+            .slots(self.0.slots.clone());
         self.0.save_with(before.build()?.into())
     }
 

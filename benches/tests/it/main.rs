@@ -9,7 +9,8 @@ fn a_run_checks_every_load_and_gives_every_figure() {
     let folder = tempfile::tempdir().unwrap();
     let results = Results::measure(&plan, folder.path()).unwrap();
     for target in targets(&results) {
-        let expected = cfg!(feature = "peers") || !target.key.contains("moonshine");
+        let needs_peers = target.key.contains("moonshine") || target.key.contains("savefile");
+        let expected = cfg!(feature = "peers") || !needs_peers;
         assert_eq!(target.measured.is_some(), expected, "{target}");
     }
     assert!(chart(&results).contains("Pulse, Bevy"));
