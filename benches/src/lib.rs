@@ -1,12 +1,13 @@
 //! The benchmark behind `docs/performance.md`: one seeded village, saved and loaded by Pulse, by
 //! hand-written code and by other libraries, and then played on.
 //!
-//! Each [`Workload`] has the file of its name. `results` runs them, and `tables`, `targets` and
-//! `chart` present what they have measured.
+//! Each [`Workload`] has the file of its name. `results` runs them, and `tables`, `targets`,
+//! `chart` and `timeline` present what they have measured.
 
 mod by_hand;
 mod cells;
 mod chart;
+mod checkpoints;
 mod contestant;
 mod floor;
 mod frames;
@@ -30,6 +31,7 @@ mod streaming;
 mod tables;
 mod targets;
 mod tiles;
+mod timeline;
 pub mod village;
 
 pub use chart::chart;
@@ -38,6 +40,7 @@ pub use meter::CountingAllocator;
 pub use plan::{Plan, Workload};
 pub use results::Results;
 pub use targets::{Target, targets};
+pub use timeline::timeline;
 
 /// A benchmark stops at its first error, whatever that is.
 pub type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use benches::{CountingAllocator, Plan, Result, Results, Target, Workload, chart, targets};
+use benches::{
+    CountingAllocator, Plan, Result, Results, Target, Workload, chart, targets, timeline,
+};
 use clap::Parser;
 
 #[global_allocator]
@@ -16,9 +18,9 @@ struct Arguments {
     /// Ends with one line of JSON that has every target's figure
     #[arg(long)]
     json: bool,
-    /// Where to write the chart [default: target/performance.svg]
-    #[arg(long, value_name = "FILE")]
-    chart: Option<PathBuf>,
+    /// The folder to write the charts to [default: target]
+    #[arg(long, value_name = "FOLDER")]
+    charts: Option<PathBuf>,
     /// The middle one of the three sizes
     #[arg(long, default_value_t = Plan::default().objects as u32)]
     #[arg(value_parser = clap::value_parser!(u32).range(100..=1_000_000))]
@@ -60,9 +62,6 @@ fn run(arguments: Arguments) -> Result {
     } else if !arguments.workloads.is_empty() {
         plan.workloads = arguments.workloads;
     }
-    if arguments.chart.is_some() && !plan.workloads.contains(&Workload::Race) {
-        return Err("the chart shows the race; add `--workload race`, or drop `--chart`".into());
-    }
     let results = Results::measure(&plan, &parent)?;
 
     let targets = targets(&results);
@@ -70,15 +69,23 @@ fn run(arguments: Arguments) -> Result {
     for target in &targets {
         println!("{target}");
     }
+    let folder = arguments.charts.unwrap_or(parent);
     if plan.workloads.contains(&Workload::Race) {
-        let path = arguments.chart.unwrap_or_else(|| parent.join("performance.svg"));
-        std::fs::write(&path, chart(&results))
-            .map_err(|error| format!("cannot write the chart to {}: {error}", path.display()))?;
-        eprintln!("the chart is in {}", path.display());
+        write_chart(&folder.join("performance.svg"), &chart(&results))?;
+    }
+    if plan.workloads.contains(&Workload::Stalls) {
+        write_chart(&folder.join("frame-times.svg"), &timeline(&results))?;
     }
     if arguments.json {
         let figures = targets.iter().map(|it| (it.key.to_owned(), it.measured.into()));
         println!("{}", serde_json::Value::Object(figures.collect()));
     }
+    Ok(())
+}
+
+fn write_chart(path: &Path, svg: &str) -> Result {
+    std::fs::write(path, svg)
+        .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    eprintln!("a chart is in {}", path.display());
     Ok(())
 }

@@ -57,6 +57,13 @@ pub(crate) fn counting_heap<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// The bytes that `work` leaves on the heap, while that is [being counted](counting_heap).
+pub(crate) fn kept_by(work: impl FnOnce() -> Result) -> Result<f64> {
+    let before = LIVE.load(Relaxed);
+    work()?;
+    Ok((LIVE.load(Relaxed) - before) as f64)
+}
+
 /// What a save or a load took.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cost {

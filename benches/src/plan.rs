@@ -15,6 +15,8 @@ pub enum Workload {
     Streaming,
     /// The ticks of a load into a world that has played on
     Quickload,
+    /// Sixty checkpoints, and the way back through them
+    Checkpoints,
     /// A tile map and a height map, as two long lists of numbers
     Tiles,
     /// Five tasks, each at two sizes

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::checkpoints::{self, Checkpoints};
 use crate::contestant::{MIGRATING, MOONSHINE, ONE_BY_ONE};
 use crate::frames::{self, Frames};
 use crate::game::PerSetup;
@@ -27,6 +28,7 @@ pub struct Results {
     pub(crate) frames: Option<PerSetup<Frames>>,
     pub(crate) streaming: Option<PerSetup<Streaming>>,
     pub(crate) quickload: Option<PerSetup<Quickload>>,
+    pub(crate) checkpoints: Option<PerSetup<Checkpoints>>,
     /// On hecs and on Bevy.
     pub(crate) tiles: Option<[Tiles; 2]>,
     pub(crate) growth: Option<PerSetup<Vec<Growth>>>,
@@ -68,6 +70,7 @@ impl Results {
             Workload::Frames => self.frames = per_setup!(frames, self.sizes, rounds),
             Workload::Streaming => self.streaming = per_setup!(streaming, [small, large], rounds),
             Workload::Quickload => self.quickload = per_setup!(quickload, objects, folder, rounds),
+            Workload::Checkpoints => self.checkpoints = per_setup!(checkpoints, objects),
             Workload::Tiles => self.tiles = Some(tiles::measure(objects * 160, folder, rounds)?),
             Workload::Growth => self.growth = per_setup!(growth, objects, rounds),
             Workload::Listing => {

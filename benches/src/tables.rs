@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::Results;
+use crate::checkpoints::Checkpoints;
 use crate::contestant::{MOONSHINE, SAVEFILE};
 use crate::frames::{Frame, Frames};
 use crate::game::PerSetup;
@@ -24,6 +25,7 @@ impl fmt::Display for Results {
         tables.extend(self.frames.as_ref().map(|it| frames(it, self.sizes)));
         tables.extend(self.streaming.as_ref().map(|it| streaming(it, self.sizes)));
         tables.extend(self.quickload.as_ref().map(quickload));
+        tables.extend(self.checkpoints.as_ref().map(checkpoints));
         tables.extend(self.tiles.map(tiles));
         tables.extend(self.growth.iter().flat_map(PerSetup::named).map(growth));
         tables.extend(self.one_struct.map(one_struct));
@@ -115,6 +117,17 @@ fn quickload(setups: &PerSetup<Quickload>) -> Table {
     let mut table = Table::new("Quickload, ms", ["tick, 99th percentile", "all ticks"]);
     for (name, quickload) in setups.named() {
         table.add(name, [quickload.tick * MILLI, quickload.all_ticks * MILLI]);
+    }
+    table
+}
+
+fn checkpoints(setups: &PerSetup<Checkpoints>) -> Table {
+    let columns = ["one, MB", "sixty, MB", "longest tick, ms", "a step back, ms"];
+    let mut table = Table::new("Checkpoints", columns);
+    for (name, it) in setups.named() {
+        let figures =
+            [it.heap_of_one / 1e6, it.heap_of_all / 1e6, it.tick * MILLI, it.rewind * MILLI];
+        table.add(name, figures);
     }
     table
 }

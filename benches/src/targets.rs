@@ -163,7 +163,13 @@ fn of_the_rest(results: &Results) -> Vec<Target> {
     let one_struct = |figure: fn(&OneStruct) -> f64| {
         results.one_struct.map(|[small, large]| figure(&small).max(figure(&large)))
     };
+    let checkpoints = results.checkpoints.as_ref();
+    let heap = checkpoints.map(|all| all.map(|it| it.heap_of_all / it.heap_of_one));
+    let rewind = || Some(checkpoints?.bevy.rewind / results.figure(PULSE[1], LOAD)?);
+    let plain_rewind = || Some(checkpoints?.plain_hecs.rewind / results.figure(PULSE[0], LOAD)?);
     vec![
+        Target::per_setup("checkpoints_heap_vs_one", 2.5, heap),
+        Target::new("rewind_vs_load", 0.1, rewind()).untuned(plain_rewind()),
         Target::new("tiles_vs_floor", 2.0, tiles(Tiles::vs_floor)),
         Target::new("tiles_stall_vs_postcard", 1.5, tiles(Tiles::stall_vs_postcard)),
         Target::new("list_big_vs_small", 1.5, results.listing.map(|[big, small]| big / small)),

@@ -1,4 +1,4 @@
-//! A game in play on hecs, which may or may not tell its manager what comes and goes.
+//! A game in play on hecs, which may or may not tell its manager what comes, goes and changes.
 
 use hecs::{Entity, World};
 use pulse_hecs::prelude::*;
@@ -32,7 +32,7 @@ impl<const KEEPS_JOURNAL: bool> Game for HecsGame<KEEPS_JOURNAL> {
     fn start(slots: Slots) -> Result<Self> {
         let mut world = World::new();
         if KEEPS_JOURNAL {
-            pulse_hecs::keep_journal(&mut world);
+            pulse_hecs::track_changes(&mut world);
         }
         Ok(Self { world, manager: pulse::builder(Spawning::InBatches).slots(slots).build()? })
     }
@@ -75,6 +75,7 @@ impl<const KEEPS_JOURNAL: bool> Game for HecsGame<KEEPS_JOURNAL> {
 
     fn set_x(&mut self, entity: Entity, x: f32) -> Result {
         self.world.get::<&mut Pose>(entity)?.translation[0] = x;
+        self.note(entity);
         Ok(())
     }
 

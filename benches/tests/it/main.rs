@@ -1,7 +1,7 @@
 //! The benchmark on a small village. Nothing here looks at a time.
 
 use benches::village::{Kind, Object, Village};
-use benches::{Plan, Results, Workload, chart, targets};
+use benches::{Plan, Results, Workload, chart, targets, timeline};
 
 #[test]
 fn a_run_checks_every_load_and_gives_every_figure() {
@@ -14,6 +14,7 @@ fn a_run_checks_every_load_and_gives_every_figure() {
         assert_eq!(target.measured.is_some(), expected, "{target}");
     }
     assert!(chart(&results).contains("Pulse, Bevy"));
+    assert!(timeline(&results).contains("first save"));
 }
 
 #[test]

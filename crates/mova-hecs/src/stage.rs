@@ -37,6 +37,9 @@ impl<'w> HecsStage<'w> {
             // Inserting fails only if the entity is gone, and then there is nothing to do.
             Err(_) => drop(self.world.insert_one(entity, value)),
         }
+        // The game does not know what Mova has moved, and so could not tell a world that tracks changes.
+        #[cfg(feature = "pulse")]
+        pulse_hecs::note(self.world, entity);
     }
 }
 

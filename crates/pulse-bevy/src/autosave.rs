@@ -134,7 +134,9 @@ pub(crate) fn count_down(
     let (Some(mut autosave), Some(mut saves), true) = (autosave, saves, has_a_game) else { return };
     autosave.elapsed =
         autosave.elapsed.saturating_add(time.map_or(Duration::ZERO, |it| it.delta()));
-    if saves.status() != Status::Idle || saves.can_save().is_err() {
+    // A game that can turn time back is making a checkpoint nearly all the time.
+    if !matches!(saves.status(), Status::Idle | Status::Checkpointing) || saves.can_save().is_err()
+    {
         return;
     }
     if autosave.remaining().is_zero() {

@@ -39,6 +39,9 @@ impl Host for Bevy {
     const PART_CALL: &'static str = "save_component";
     const SHOWS_WRITES: bool = true;
     const RECURSES_INTO_CHILDREN: bool = true;
+    const JOURNAL_IS_COMPLETE: bool = true;
+    const HOW_TO_SHOW_CHANGES: &'static str = "call `set_changed` after a write through \
+        `bypass_change_detection`, or through a lock that serde does not show";
 
     // Shifted by one, so that Pulse's "nothing" is Bevy's own `Entity::PLACEHOLDER`.
     #[inline]
@@ -86,6 +89,19 @@ impl Host for Bevy {
     fn despawn(world: &mut World, object: Entity) {
         // An entity that is gone needs nothing.
         let _ = world.try_despawn(object);
+    }
+
+    fn arrange(world: &mut World, objects: &[Entity]) {
+        #[derive(Component)]
+        struct Waiting;
+
+        // An entity that comes to a table goes to its end. So all leave, and come back in order.
+        for &entity in objects {
+            Self::insert(world, entity, Waiting);
+        }
+        for &entity in objects {
+            <Self as Access<Waiting>>::remove(world, entity);
+        }
     }
 
     fn built_in_factory() -> Option<BuiltInFactory<Self>> {

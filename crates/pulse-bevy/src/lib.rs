@@ -68,7 +68,10 @@ pub use entities::{SaveableScene, SpawnedSaveable};
 pub use foreign::ForeignClass;
 pub use host::{Bevy, visit_entities};
 pub use lifecycle::SaveEntityCommandsExt;
-pub use messages::{Arrived, LoadFailed, Loaded, PoolFinished, SaveFailed, SaveRequest, Saved};
+pub use messages::{
+    Arrived, Checkpointed, LoadFailed, Loaded, PoolFinished, Rewound, SaveFailed, SaveRequest,
+    Saved,
+};
 pub use plugin::{PulsePlugin, SaveSystems};
 pub use pulse_core;
 #[doc(hidden)]
@@ -85,10 +88,11 @@ pub mod prelude {
     pub use pulse_core::{Scope, prelude::*};
 
     pub use crate::{
-        ActorModel, Arrived, Autosave, Bevy, EnteredBy, InnerSaveable, LoadFailed, Loaded,
-        PulsePlugin, SaveAppExt, SaveCommandsExt, SaveEntityCommandsExt, SaveFailed, SaveProgress,
-        SaveRequest, SaveSystems, Saveable, SaveableScene, Saved, SavedHandle, Saves, SlotList,
-        SpawnedSaveable, StandIn, can_save, in_play, is_loading, is_saving, save_class,
+        ActorModel, Arrived, Autosave, Bevy, Checkpointed, EnteredBy, InnerSaveable, LoadFailed,
+        Loaded, PulsePlugin, Rewound, SaveAppExt, SaveCommandsExt, SaveEntityCommandsExt,
+        SaveFailed, SaveProgress, SaveRequest, SaveSystems, Saveable, SaveableScene, Saved,
+        SavedHandle, Saves, SlotList, SpawnedSaveable, StandIn, can_save, in_play, is_loading,
+        is_saving, save_class,
     };
 }
 

@@ -76,6 +76,10 @@ successes! {
     /// A load or a new game is complete. Entities that are not there yet get their state as they
     /// appear.
     Loaded;
+    /// A checkpoint has been made.
+    Checkpointed;
+    /// The game has gone back, or forward, to a checkpoint.
+    Rewound;
     /// Entities that appeared between loads have got their saved state, or there was a problem
     /// with something that came or went.
     Arrived;
@@ -136,6 +140,8 @@ pub(crate) fn register(app: &mut App) {
         .add_message::<SaveFailed>()
         .add_message::<Loaded>()
         .add_message::<LoadFailed>()
+        .add_message::<Checkpointed>()
+        .add_message::<Rewound>()
         .add_message::<Arrived>()
         .add_message::<PoolFinished>()
         // One queue keeps the order between requests of both forms.
@@ -149,9 +155,13 @@ pub(crate) fn announce(world: &mut World, finished: Finished) {
     let finished = Arc::new(finished);
     match (operation, failed) {
         (Operation::Save, false) => send(world, Saved(finished)),
-        (Operation::Save, true) => send(world, SaveFailed(finished)),
+        (Operation::Checkpoint, false) => send(world, Checkpointed(finished)),
+        (Operation::Save | Operation::Checkpoint, true) => send(world, SaveFailed(finished)),
         (Operation::Load | Operation::NewGame, false) => send(world, Loaded(finished)),
-        (Operation::Load | Operation::NewGame, true) => send(world, LoadFailed(finished)),
+        (Operation::Rewind, false) => send(world, Rewound(finished)),
+        (Operation::Load | Operation::NewGame | Operation::Rewind, true) => {
+            send(world, LoadFailed(finished))
+        }
         _ => send(world, Arrived(finished)),
     }
 }

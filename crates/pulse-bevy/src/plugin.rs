@@ -216,7 +216,8 @@ pub(crate) fn drive(
     for finished in ended.into_iter().flatten() {
         take_in(world, finished);
     }
-    if world.resource::<SaveProgress>().running().is_some()
+    let running = world.resource::<SaveProgress>().running();
+    if running.is_some_and(|it| it.operation != Operation::Checkpoint)
         || world.resource::<Play>().phase == Phase::Outside
     {
         world.resource_mut::<Standby>().discard();
@@ -230,10 +231,15 @@ fn take_in(world: &mut World, finished: Finished) {
     if world.resource::<Standby>().owns(finished.ticket()) {
         return Standby::take_in(world, finished);
     }
-    if finished.ticket().is_some() && finished.error().is_none() {
+    let operation = finished.report().operation();
+    // A checkpoint is not on the disk, and so does not stand in for the standby save.
+    if finished.ticket().is_some()
+        && finished.error().is_none()
+        && operation != Operation::Checkpoint
+    {
         world.resource_mut::<Standby>().discard();
     }
-    if matches!(finished.report().operation(), Operation::Load | Operation::NewGame) {
+    if matches!(operation, Operation::Load | Operation::NewGame | Operation::Rewind) {
         world.resource_mut::<Journey>().end();
     }
     messages::announce(world, finished);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use bevy_ecs::prelude::*;
 use pulse_core::store::{Deletions, Preparation, StoreErrorKind};
-use pulse_core::{Finished, Save, SaveGame, Slots, Status, StoreError, Ticket};
+use pulse_core::{Finished, Save, SaveGame, Slots, StoreError, Ticket};
 
 use crate::{Autosave, Saves, autosave::Ring};
 
@@ -41,7 +41,7 @@ impl Standby {
 
     pub(crate) fn renew(&mut self, saves: &mut Saves, autosave: &Autosave, interval: Duration) {
         let is_due = self.begun_at.is_none_or(|begun_at| begun_at.elapsed() >= interval);
-        if is_due && saves.status() == Status::Idle {
+        if is_due {
             let save = Save::memory().with_metadata(autosave.metadata().clone()).quietly();
             self.ticket = Some(saves.start(save));
             self.begun_at = Some(Instant::now());

@@ -83,6 +83,7 @@ pub use pulse_report::{
 pub use pulse_store::{
     Conflict, ConflictPolicy, PlaythroughId, SlotInfo, SlotName, Slots, StoreError, StoreErrorKind,
 };
+pub use records::{Checkpoint, Checkpoints};
 pub use settings::{
     ClassRedirect, DataFactory, DataRule, MigrationFallback, MigrationRule, STOCK_CLASS, Settings,
     SettingsError, SettingsFile, SettingsLocation, StartupSettings, check_classes,

@@ -37,6 +37,19 @@ impl Layout {
         self.nested.iter().map(|(class, version)| (class, *version))
     }
 
+    /// Whether bytes that are a payload of both layouts mean the same in both. Two columns of one
+    /// type can differ in their layouts, since each knows only what its own values have shown.
+    #[doc(hidden)]
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let has_one_version = |(class, version): &(ClassName, u32)| {
+            other.nested().all(|(name, other)| name != class || other == *version)
+        };
+        self == other
+            || (&self.class, self.version) == (&other.class, other.version)
+                && self.nested.iter().all(has_one_version)
+                && self.shape.agrees_with(&other.shape)
+    }
+
     /// The version at which a nested class was stored, if that is not `current`. A type that had
     /// no class yet when it was saved counts as version 1.
     pub(crate) fn differing_version(&self, class: &str, current: u32) -> Option<u32> {

@@ -103,6 +103,50 @@ impl Shape {
         Self([Node::Any].into())
     }
 
+    /// Whether two shapes are the same wherever both have seen a value.
+    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
+        let mut compared = HashSet::default();
+        let mut pairs: Vec<(NodeId, NodeId)> = vec![(0, 0)];
+        while let Some((left, right)) = pairs.pop() {
+            if !compared.insert((left, right)) {
+                continue;
+            }
+            // Shapes from a file could have every node compared with every other.
+            if compared.len() > 2 * MAX_NODES {
+                return false;
+            }
+            match (&self.0[left as usize], &other.0[right as usize]) {
+                (Node::Hole, _) | (_, Node::Hole) | (Node::Any, Node::Any) => {}
+                (Node::Leaf(a), Node::Leaf(b)) if a == b => {}
+                (Node::Option(a), Node::Option(b)) | (Node::List(a), Node::List(b)) => {
+                    pairs.push((*a, *b));
+                }
+                (Node::Map(a, x), Node::Map(b, y)) => pairs.extend([(*a, *b), (*x, *y)]),
+                (Node::Tuple(a), Node::Tuple(b)) if a.len() == b.len() => {
+                    pairs.extend(a.iter().copied().zip(b.iter().copied()));
+                }
+                (Node::Struct(a), Node::Struct(b))
+                    if a.iter().map(|it| &it.name).eq(b.iter().map(|it| &it.name)) =>
+                {
+                    pairs.extend(a.iter().zip(b).map(|(a, b)| (a.node, b.node)));
+                }
+                (Node::Enum(a), Node::Enum(b)) => {
+                    for variant in a {
+                        let Ok(at) = b.binary_search_by_key(&variant.index, |it| it.index) else {
+                            continue;
+                        };
+                        if b[at].name != variant.name {
+                            return false;
+                        }
+                        pairs.push((variant.node, b[at].node));
+                    }
+                }
+                _ => return false,
+            }
+        }
+        true
+    }
+
     /// Whether each whole value carries its own names and types, as an `untagged` enum may. If only
     /// some of its fields do, those are [`ShapeNode::Any`](crate::ShapeNode::Any).
     pub fn is_self_describing(&self) -> bool {

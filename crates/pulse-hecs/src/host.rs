@@ -8,7 +8,10 @@ use pulse_core::{Access, AccessMut, BuiltInFactory, Host, Journal, Saveable};
 use pulse_scene::{AwaitsParent, Children, Parent};
 
 use crate::actor::ActorFactory;
-use crate::journal;
+use crate::{changes, journal, order};
+
+/// The most entities in one batch of a query. No batch spans two archetypes.
+const BATCH: u32 = 1 << 20;
 
 /// The [`Host`] for a [`hecs::World`], as in `SaveManager<Hecs>`.
 #[derive(Debug)]
@@ -19,6 +22,7 @@ impl Host for Hecs {
     type Object = Entity;
 
     const OBJECT_IS_OWN_TYPE: bool = true;
+    const HOW_TO_SHOW_CHANGES: &'static str = "call `pulse_hecs::note` after such a write";
 
     #[inline]
     fn index(object: Entity) -> u32 {
@@ -51,7 +55,7 @@ impl Host for Hecs {
 
     fn each_saveable(world: &World, mut visit: impl FnMut(Entity, &Saveable)) {
         // This runs in every tick, and the loop over a batch is tighter than that over a query.
-        for batch in world.query::<(Entity, &Saveable)>().iter_batched(1 << 20) {
+        for batch in world.query::<(Entity, &Saveable)>().iter_batched(BATCH) {
             for (entity, saveable) in batch {
                 visit(entity, saveable);
             }
@@ -72,11 +76,25 @@ impl Host for Hecs {
     }
 
     fn each_with_archetype(world: &World, mut visit: impl FnMut(Entity, Option<u32>)) {
-        // No batch spans two archetypes.
+        // A query gives the entities of one archetype after another, and archetypes are never removed.
         let mut query = world.query::<Entity>().with::<&Saveable>();
-        for (batch, number) in query.iter_batched(1 << 20).zip(0..) {
-            batch.for_each(|entity| visit(entity, Some(number)));
+        let mut batches = query.iter_batched(BATCH);
+        for (archetype, number) in
+            world.archetypes().zip(0..).filter(|(it, _)| it.has::<Saveable>())
+        {
+            for batch in batches.by_ref().take(archetype.len().div_ceil(BATCH) as usize) {
+                batch.for_each(|entity| visit(entity, Some(number)));
+            }
         }
+    }
+
+    fn arrange(world: &mut World, objects: &[Entity]) {
+        order::arrange(world, objects);
+        changes::start_over(world);
+    }
+
+    fn change_mark(world: &mut World) -> Option<u64> {
+        changes::mark(world)
     }
 
     fn built_in_factory() -> Option<BuiltInFactory<Self>> {
@@ -159,10 +177,18 @@ impl<T: Component> Access<T> for Hecs {
             .for_each(|(entity, component)| visit(entity, component));
     }
 
+    fn each_changed(world: &World, since: u64, mut visit: impl FnMut(Entity)) {
+        if !changes::each_since(world, since, &mut visit) {
+            // The numbers of archetypes are another world's too, so none shows a lost component.
+            Self::each_saveable(world, |entity, _| visit(entity));
+        }
+    }
+
     #[inline]
     fn insert(world: &mut World, object: Entity, component: T) {
         // An entity that is gone needs nothing.
         let _ = world.insert_one(object, component);
+        changes::note(world, object);
     }
 
     #[inline]
@@ -183,6 +209,7 @@ impl<T: Component> AccessMut<T> for Hecs {
 
     #[inline]
     fn get_mut(world: &mut World, object: Entity) -> Option<&mut T> {
+        changes::note(world, object);
         world.query_one_mut::<&mut T>(object).ok()
     }
 }

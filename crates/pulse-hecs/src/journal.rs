@@ -3,6 +3,8 @@
 use hecs::{Entity, World};
 use pulse_core::Journal;
 
+use crate::changes;
+
 /// Has the managers of this world look only at the entities that the game [`note`]s.
 ///
 /// hecs gives no events, so a tick otherwise takes one pass over all saveable entities. With a
@@ -28,7 +30,8 @@ pub fn keep_journal(world: &mut World) {
 }
 
 /// Notes that a saveable entity has been spawned or despawned, or given another `Saveable`. It
-/// does nothing unless the world [keeps a journal](keep_journal).
+/// does nothing unless the world [keeps a journal](keep_journal). In a world that
+/// [tracks changes](crate::track_changes), it is also for an entity that has been written to.
 ///
 /// What a manager spawns or despawns is noted already, and so is a `move_to_scope`. If the game
 /// misses an entity, the manager finds it as soon as the number of entities is off, and at the
@@ -36,6 +39,7 @@ pub fn keep_journal(world: &mut World) {
 pub fn note(world: &mut World, entity: Entity) {
     if let Some(journal) = world.query_mut::<&mut Journal<Entity>>().into_iter().next() {
         journal.note(entity);
+        changes::note(world, entity);
     }
 }
 

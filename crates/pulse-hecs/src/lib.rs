@@ -28,10 +28,13 @@
 extern crate self as pulse_hecs;
 
 mod actor;
+mod changes;
 mod host;
 mod journal;
+mod order;
 
 pub use actor::ActorModel;
+pub use changes::track_changes;
 pub use host::Hecs;
 pub use journal::{keep_journal, note};
 pub use pulse_core;
@@ -59,3 +62,7 @@ struct ModelsManual;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/manager.md")]
 struct ManagerManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/checkpoints.md")]
+struct CheckpointsManual;

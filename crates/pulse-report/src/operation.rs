@@ -19,6 +19,10 @@ pub enum Operation {
     Capture,
     /// All saved state was forgotten.
     NewGame,
+    /// The game was captured as a checkpoint in memory.
+    Checkpoint,
+    /// The game was put back, or forward, to a checkpoint.
+    Rewind,
 }
 
 impl fmt::Display for Operation {
@@ -29,6 +33,8 @@ impl fmt::Display for Operation {
             Self::Arrival => "Arrival",
             Self::Capture => "Capture",
             Self::NewGame => "New game",
+            Self::Checkpoint => "Checkpoint",
+            Self::Rewind => "Rewind",
         })
     }
 }

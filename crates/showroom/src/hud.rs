@@ -9,7 +9,7 @@ pub const GOLD: Color = Color::srgb(1.0, 0.8, 0.25);
 pub const PALE: Color = Color::srgb(0.95, 0.95, 0.93);
 pub const DIM: Color = Color::srgb(0.6, 0.65, 0.74);
 
-const KEYS: &str = "WASD walk    E use    F5 quicksave    F9 quickload    Tab slots";
+const KEYS: &str = "WASD walk    E use    R rewind    F5 quicksave    F9 quickload    Tab slots";
 const NEWS_SECONDS: f32 = 5.0;
 
 pub fn plugin(app: &mut App) {

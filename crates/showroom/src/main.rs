@@ -11,6 +11,7 @@ mod loot;
 mod menu;
 mod player;
 mod props;
+mod rewind;
 mod room;
 mod saving;
 mod thumbnail;
@@ -32,7 +33,7 @@ fn main() -> Result<AppExit> {
     let mut app = App::new();
     app.add_plugins(DefaultPlugins.set(window).set(render))
         .add_plugins((PhysicsPlugins::default(), MovaPlugin::default(), saving::plugin(slots)))
-        .add_plugins((room::plugin, level::plugin, player::plugin, loot::plugin))
+        .add_plugins((room::plugin, level::plugin, player::plugin, loot::plugin, rewind::plugin))
         .add_plugins((buttons::plugin, hud::plugin, menu::plugin, thumbnail::plugin));
     if let Some(check) = check {
         app.add_plugins(check);

@@ -83,6 +83,69 @@ impl<const RECORDED: bool, const FOLLOWS_LEVEL: bool> Rig for Managed<RECORDED, 
     }
 }
 
+/// Makes a checkpoint with each save, and goes back to that in place of a load where it can.
+#[derive(Default)]
+struct Rewinding(Managed<true>, Vec<(Vec<u8>, Checkpoint)>);
+
+fn content(slots: &Slots) -> Vec<u8> {
+    slots.read("Slot1").unwrap().unwrap().to_bytes().unwrap()
+}
+
+impl Rig for Rewinding {
+    type Node = Entity;
+
+    const SAVES_FREE_OBJECTS: bool = true;
+
+    fn save(&mut self, slots: &Slots) {
+        let Managed(rig, manager) = &mut self.0;
+        let checkpoint = manager.checkpoint(&mut rig.0).unwrap();
+        let game = manager.run(&mut rig.0, Save::memory().of_checkpoint(checkpoint)).into_game();
+        slots.write("Slot1", &game.unwrap()).unwrap();
+        self.1.push((content(slots), checkpoint));
+    }
+
+    fn load(&mut self, slots: &Slots) {
+        let Managed(rig, manager) = &mut self.0;
+        match self.1.iter().find(|(saved, _)| *saved == content(slots)) {
+            Some((_, checkpoint)) => _ = manager.rewind(&mut rig.0, *checkpoint).unwrap(),
+            None => self.0.load(slots),
+        }
+    }
+
+    fn spawn(&mut self, parent: Option<Entity>, name: &str, pose: interact::Pose) -> Entity {
+        self.0.spawn(parent, name, pose)
+    }
+
+    fn make_carriable(&mut self, node: Entity, id: SaveId, simulating: bool) {
+        self.0.make_carriable(node, id, simulating);
+    }
+
+    fn stage(&mut self) -> impl Stage<Node = Entity> {
+        self.0.stage()
+    }
+
+    fn despawn(&mut self, node: Entity) {
+        self.0.despawn(node);
+    }
+
+    fn add_box(&mut self, node: Entity, half_extents: [f32; 3]) {
+        self.0.add_box(node, half_extents);
+    }
+
+    fn is_simulating(&mut self, node: Entity) -> bool {
+        self.0.is_simulating(node)
+    }
+
+    fn attached_to(&mut self, node: Entity) -> Option<Entity> {
+        self.0.attached_to(node)
+    }
+}
+
+#[test]
+fn the_law_holds_for_a_rewind() {
+    conformance::check_law::<Rewinding>(200..260);
+}
+
 #[test]
 fn the_law_holds_for_actors_that_have_records() {
     conformance::run::<Managed<true>>();

@@ -19,7 +19,7 @@ pub enum EnteredBy {
     /// The game has set the state itself.
     #[default]
     Game,
-    /// A load, which gives the level its saved state next.
+    /// A load or a rewind, which gives the level its saved state next.
     Load,
     /// A new game.
     NewGame,
@@ -107,7 +107,9 @@ impl LoadDirector for Director {
 
     fn rebuilds_level(&self, world: &World, cue: Cue) -> bool {
         let play = world.get_resource::<Play>().filter(|play| play.has_entrance());
-        play.is_some_and(|play| cue.can_wait || play.phase != Phase::Playing)
+        // A rewind is to touch only what differs, so it leaves a level that is in play standing.
+        let enters_anew = cue.can_wait && cue.operation != Operation::Rewind;
+        play.is_some_and(|play| enters_anew || play.phase != Phase::Playing)
     }
 
     fn begin(&self, world: &mut World, cue: Cue) {

@@ -92,7 +92,8 @@ fn before_exits(world: &mut World) {
 
 /// A game that goes back into play by itself, as after a game over, expects the level as it builds it.
 fn start_afresh(world: &mut World) {
-    if world.get_resource::<Saves>().is_some_and(|saves| saves.status() == Status::Saving) {
+    let status = world.get_resource::<Saves>().map(|saves| saves.status());
+    if matches!(status, Some(Status::Saving | Status::Checkpointing)) {
         plugin::drive(world, SaveManager::finish, |_, _| Vec::new());
     }
     // It is refused only during a load, which replaces the records anyway.

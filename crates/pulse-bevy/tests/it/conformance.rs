@@ -51,3 +51,9 @@ impl Rig for BevyRig {
 }
 
 pulse_core::conformance_tests!(BevyRig, Count, Gold, Link: Entity);
+
+#[test]
+fn a_game_that_depends_on_order_goes_on_as_it_would_have() {
+    pulse_core::conformance::order::a_game_that_depends_on_order_goes_on_as_it_would_have::<BevyRig>(
+    );
+}

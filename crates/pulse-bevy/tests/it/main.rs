@@ -5,6 +5,7 @@ mod adapters;
 mod autosave;
 mod built_in_parts;
 mod changes;
+mod checkpoints;
 mod components;
 mod conformance;
 mod foreign;

@@ -43,6 +43,13 @@ pub trait Host: Sized + 'static {
     /// parents that is four times as long as [`Limits::max_depth`](crate::Limits::max_depth).
     const RECURSES_INTO_CHILDREN: bool = false;
 
+    /// Whether the engine itself keeps the [`journal`](Self::journal), so that it misses nothing. A
+    /// save or a load otherwise begins with a look at every object.
+    const JOURNAL_IS_COMPLETE: bool = false;
+
+    /// What a report says to do about a change that [`Access::each_changed`] has not shown.
+    const HOW_TO_SHOW_CHANGES: &'static str = "have `each_changed` visit it";
+
     /// A small number that no two live objects share. Pulse indexes tables with it.
     fn index(object: Self::Object) -> u32;
 
@@ -78,7 +85,7 @@ pub trait Host: Sized + 'static {
     /// Whether the object is alive.
     fn contains(world: &Self::World, object: Self::Object) -> bool;
 
-    /// Visits every live object that has a [`Saveable`], in any order.
+    /// Visits every live object that has a [`Saveable`], in the order in which the game's own loops do.
     fn each_saveable(world: &Self::World, visit: impl FnMut(Self::Object, &Saveable));
 
     /// The [`Saveable`] of an object, if it is alive and has one.
@@ -90,6 +97,14 @@ pub trait Host: Sized + 'static {
 
     /// Removes an object and all that hangs under it. Does nothing if it is gone already.
     fn despawn(world: &mut Self::World, object: Self::Object);
+
+    /// Has [`each_saveable`](Self::each_saveable) and the game's own loops visit these objects in this
+    /// order, as far as the world can move them without changing their handles. They are all that have
+    /// a [`Saveable`]. A load calls it last if the game [keeps the order](crate::ManagerBuilder::keep_order),
+    /// and has by then called its spawners in that order.
+    fn arrange(world: &mut Self::World, objects: &[Self::Object]) {
+        let _ = (world, objects);
+    }
 
     /// The factory that is asked last of the registered ones. Its models count as built in: an
     /// object that was saved with one can get a model of the game's own without a migration. They

@@ -1,9 +1,5 @@
 //! Capturing placed objects as their level has made them, before they get their records.
 
-use std::time::UNIX_EPOCH;
-
-use pulse_report::{Operation, Report};
-
 use super::sheet::Sheet;
 use crate::base::{Failures, Host, contain};
 use crate::classes::{CaptureNotes, Env};
@@ -28,13 +24,13 @@ pub(crate) fn note_as_placed<H: Host>(env: &mut Env<H>, world: &H::World) {
     keys.dedup();
 
     // What is wrong with a value is for the save to report. Its object then follows no level.
-    let report = std::mem::replace(env.report, Report::builder(Operation::Capture, UNIX_EPOCH));
-    let captured = contain(|| {
-        let mut sheet = Sheet::new(CaptureNotes::new(), Failures::listed());
-        sheet.add_as_placed(env, world, &keys)?;
-        sheet.close(env)
+    let captured = env.unreported(|env| {
+        contain(|| {
+            let mut sheet = Sheet::new(CaptureNotes::new(), Failures::listed());
+            sheet.add_as_placed(env, world, &keys)?;
+            sheet.close(env)
+        })
     });
-    *env.report = report;
     let Ok((table, mut failures)) = captured else { return };
     failures.sort_by_key(|(row, _)| *row);
     for row in 0..table.records().len() as u32 {

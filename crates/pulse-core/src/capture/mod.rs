@@ -6,6 +6,7 @@
 mod as_placed;
 mod at_once;
 mod audit;
+mod before_rewind;
 mod departing;
 mod late;
 mod save;
@@ -16,5 +17,6 @@ mod unseen_changes;
 pub(crate) use as_placed::note_as_placed;
 pub(crate) use at_once::{capture_now, note_leftovers};
 pub(crate) use audit::{check_subsystems, is_unplaced, report_stalled_teardowns, report_unplaced};
+pub(crate) use before_rewind::capture_before_rewind;
 pub(crate) use departing::Departing;
 pub(crate) use save::{Busy, Capture};

@@ -13,7 +13,7 @@ use super::sheet::{Sheet, Wait};
 use super::unseen_changes::report_unseen_changes;
 use crate::base::{Failures, Host, SaveError};
 use crate::classes::{CaptureNotes, Collected, Env};
-use crate::records::Snapshot;
+use crate::records::{Order, Snapshot};
 
 /// The objects and static models whose hooks are at work for an earlier save. A later one has to
 /// wait for its turn with them.
@@ -70,7 +70,7 @@ impl<H: Host> Capture<H> {
         let records = table.records().clone();
         report_unseen_changes(env, &records, &selection.declared_unchanged);
         env.records.push(Arc::new(table));
-        let snapshot = env.records.snapshot();
+        let snapshot = snapshot_in_order(env, world);
         env.report.add_time(Phase::Capture, watch.lap());
         let count = selection.objects.len() - selection.declared_unchanged.len();
         Ok(Self::new(env, snapshot, records, waits, count as u64))
@@ -96,8 +96,8 @@ impl<H: Host> Capture<H> {
     }
 
     /// For a second save in the tick of a whole capture that had nothing to wait for.
-    pub(crate) fn repeat(env: &mut Env<H>, count: u64) -> Self {
-        let snapshot = env.records.snapshot();
+    pub(crate) fn repeat(env: &mut Env<H>, world: &H::World, count: u64) -> Self {
+        let snapshot = snapshot_in_order(env, world);
         Self::new(env, snapshot, Arc::default(), Vec::new(), count)
     }
 
@@ -140,4 +140,15 @@ impl<H: Host> Capture<H> {
     pub(crate) fn into_snapshot(self) -> Snapshot {
         self.snapshot
     }
+}
+
+/// All that is known, with the order of the world's objects if the game keeps that.
+fn snapshot_in_order<H: Host>(env: &mut Env<H>, world: &H::World) -> Snapshot {
+    let mut snapshot = env.records.snapshot();
+    if env.setup.keeps_order {
+        let mut ids = Vec::with_capacity(env.live.objects.len());
+        H::each_saveable(world, |_, saveable| ids.push(saveable.id()));
+        snapshot.set_order(Order::new(ids));
+    }
+    snapshot
 }

@@ -17,6 +17,10 @@ pub(super) struct Selection {
     pub(super) statics: Vec<usize>,
     /// The objects whose cached model is written as it is, with no hook.
     pub(super) lent: Vec<SaveId>,
+    /// Whether it is of the whole world, but for what has not changed.
+    pub(super) is_whole: bool,
+    /// The objects of the world that may not be captured, or that no collector returns.
+    pub(super) passed_over: Vec<Key>,
     /// Whether the objects are to be stamped, so that the next save can pass over them.
     pub(super) is_stamped: bool,
     /// The scopes of saved objects that have no root.
@@ -86,16 +90,14 @@ impl Selection {
         mark: Option<u64>,
     ) -> Self {
         let index_end = env.live.objects.index_end();
-        let (since, has_turnover) = env.live.objects.stamps_mut().begin_save(mark, index_end);
-        let mut this = Self { is_stamped: mark.is_some(), ..Self::default() };
+        let since = env.live.objects.stamps_mut().begin_save(mark, index_end);
+        let mut this = Self { is_whole: true, is_stamped: mark.is_some(), ..Self::default() };
         match since {
             Some(since) => mark_changed(env, world, since),
             None => this.objects.reserve_exact(env.live.objects.len()),
         }
-        // An id can come to mean nothing, or a handle to have one, with no change to its holder.
-        let stale = since.map(|_| if has_turnover { Stamp::REFERS } else { 0 });
-        let held =
-            this.add_objects(env, world, collected, stale) + this.add_statics(env, collected);
+        let held = this.add_objects(env, world, collected) + this.add_statics(env, collected);
+        env.live.objects.stamps_mut().forget_dirty_referrers();
         this.add_lent(env, collected);
 
         if held > 0 {
@@ -120,26 +122,20 @@ impl Selection {
         this
     }
 
-    /// Gives the number of objects that cannot take their record. `stale` has the flags that make a
-    /// stamp void, and is `None` if all are.
+    /// Gives the number of objects that cannot take their record.
     fn add_objects<H: Host>(
         &mut self,
         env: &mut Env<H>,
         world: &H::World,
         collected: &Collected<H>,
-        stale: Option<u32>,
     ) -> u64 {
         let mut held = 0;
         let mut last_scope = 0;
         let mut last_placement = std::ptr::null();
         H::each_with_archetype(world, |object, archetype| {
-            let is_unchanged = |env: &Env<H>, flags| {
-                stale.is_some_and(|it| {
-                    env.live.objects.stamps().of(object).holds(archetype, it | flags)
-                })
-            };
+            let stamp = env.live.objects.stamps().of(object);
             let takes_part = collected.has(object);
-            if takes_part && is_unchanged(env, Stamp::WATCHED) {
+            if takes_part && stamp.holds(archetype, Stamp::WATCHED) {
                 return;
             }
             let Some(key) = env.live.objects.find_object(object) else { return };
@@ -168,14 +164,16 @@ impl Selection {
                 env.adopt(key);
             }
             if !takes_part || !may_capture(env, key) {
+                self.passed_over.push(key);
                 return env.live.objects.mark_dirty(key);
             }
-            if is_unchanged(env, 0) {
+            if stamp.holds(archetype, 0) {
                 if !env.setup.settings.is_editor() {
                     return;
                 }
                 self.declared_unchanged.push(env.live.objects[key].id());
             }
+            env.live.objects.stamps_mut().mark_dirty(object);
             self.objects.push((key, archetype));
         });
         held

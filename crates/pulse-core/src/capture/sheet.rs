@@ -135,8 +135,8 @@ impl<H: Host> Sheet<H> {
             add_followers(env, world, with_own_model, &mut unplaced);
         }
         self.capture_beside(env, world, &unplaced, &rows)?;
-        for object in self.notes.take_referrers() {
-            env.live.objects.stamps_mut().add_flag(object, Stamp::REFERS);
+        if selection.is_whole {
+            env.live.objects.stamps_mut().referrers_mut().add(self.notes.take_referrals());
         }
         selection.lent.iter().try_for_each(|id| self.add_lent(env, *id))?;
         Ok(waits)

@@ -12,10 +12,6 @@ use crate::classes::Env;
 const OWN_MODEL: &str = "the model has changed although nothing in its `reads` has; add what is \
     missing there, or a packaged build will save stale state";
 
-const COMPONENT: &str = "it has changed unseen by change detection, as through \
-    `bypass_change_detection` or a lock that serde does not show; call `set_changed` after such a \
-    write, or a packaged build will save stale state";
-
 /// Reports each model and part of the `unchanged` objects that differs from its last record.
 pub(super) fn report_unseen_changes<H: Host>(
     env: &mut Env<H>,
@@ -33,7 +29,14 @@ pub(super) fn report_unseen_changes<H: Host>(
             }
             let model = registry.model_named(class.as_str()).filter(|_| role == Role::Model);
             let is_own_model = model.is_some_and(|model| !registry[model].is_built_in());
-            let message = if is_own_model { OWN_MODEL } else { COMPONENT };
+            let message = match is_own_model {
+                true => OWN_MODEL.to_owned(),
+                false => format!(
+                    "it has changed unseen by change detection; {}, or a packaged build will save \
+                     stale state",
+                    H::HOW_TO_SHOW_CHANGES
+                ),
+            };
             let problem = Problem::new(ProblemKind::Other, message).with_object(id);
             env.report.add_problem(problem.with_class(class.as_str()));
         }

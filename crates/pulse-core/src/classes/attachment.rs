@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{LoadContext, SaveContext, SaveModel};
 use crate::base::{Host, ModelResult, Step};
-use crate::live::{Key, Mark, Objects};
+use crate::live::{Key, Mark, Objects, Referral};
 
 /// An object's parent and its place among its siblings, in the form that a model stores. The
 /// hosts' actor models hold one.
@@ -103,7 +103,7 @@ impl<H: Host> SaveContext<'_, H> {
             let awaited = self.env.live.attachments.awaited_by(self.id());
             let awaited = awaited.filter(|_| H::awaits_parent(world, object));
             let Some((id, place)) = awaited else { return Attachment::ROOT };
-            self.notes.referrers.push(object);
+            self.notes.referrals.push(Referral::new::<H>(object, None));
             return Attachment(Parent::Object { id, place });
         };
         if let Some(id) = self.find_id(parent) {

@@ -152,6 +152,10 @@ impl<H: Host> Cache<H> {
         }
     }
 
+    pub(crate) fn has_away(&self, id: SaveId) -> bool {
+        self.away.contains_key(&id)
+    }
+
     pub(crate) fn away_ids(&self) -> Vec<SaveId> {
         self.away.keys().copied().collect()
     }

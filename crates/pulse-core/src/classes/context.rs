@@ -10,7 +10,7 @@ use pulse_report::{Problem, ProblemKind, ReportBuilder};
 
 use super::Joint;
 use crate::base::{Access, AccessMut, Hook, Host, ModelError, SaveError, SaveErrorKind};
-use crate::live::Live;
+use crate::live::{Live, Referral};
 use crate::records::{Followed, RecordStore};
 use crate::settings::Settings;
 
@@ -77,8 +77,8 @@ impl<H: Host> Copy for Subject<H> {}
 pub(crate) struct CaptureNotes<H: Host> {
     /// The places of children among their siblings.
     pub(super) places: HashMap<H::Object, u32>,
-    /// The objects that have turned a handle into an id.
-    pub(super) referrers: Vec<H::Object>,
+    /// Each time that an object has turned a handle into an id.
+    pub(super) referrals: Vec<Referral>,
     /// Whether the present hook has asked where its object hangs.
     pub(super) asked_for_attachment: bool,
     /// Whether objects are being despawned, so that a dead parent has only just gone.
@@ -92,7 +92,7 @@ impl<H: Host> CaptureNotes<H> {
     pub(crate) fn new() -> Self {
         Self {
             places: HashMap::default(),
-            referrers: Vec::new(),
+            referrals: Vec::new(),
             asked_for_attachment: false,
             is_teardown: false,
             components: None,
@@ -104,8 +104,8 @@ impl<H: Host> CaptureNotes<H> {
         Self { is_teardown: true, ..Self::new() }
     }
 
-    pub(crate) fn take_referrers(&mut self) -> Vec<H::Object> {
-        std::mem::take(&mut self.referrers)
+    pub(crate) fn take_referrals(&mut self) -> Vec<Referral> {
+        std::mem::take(&mut self.referrals)
     }
 
     /// Has it list the components that models and adapters ask for from now on.

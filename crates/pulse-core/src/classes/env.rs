@@ -1,9 +1,9 @@
 //! What `capture` and `restore` are lent for the length of one call.
 
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use pulse_format::Limits;
-use pulse_report::ReportBuilder;
+use pulse_report::{Operation, Report, ReportBuilder};
 
 use super::context::HookEnv;
 use super::pool::Pool;
@@ -23,6 +23,7 @@ pub(crate) struct Setup<H: Host> {
     pub(crate) director: Option<Box<dyn LoadDirector<Host = H>>>,
     pub(crate) settings: Settings,
     pub(crate) limits: Limits,
+    pub(crate) keeps_order: bool,
 }
 
 impl<H: Host> Setup<H> {
@@ -68,6 +69,15 @@ impl<H: Host> Env<'_, H> {
             _ => false,
         };
         is_given && !self.records.is_frozen(entry.id())
+    }
+
+    /// Does work whose problems and times belong in no report.
+    pub(crate) fn unreported<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let unused = Report::builder(Operation::Capture, UNIX_EPOCH);
+        let report = std::mem::replace(self.report, unused);
+        let result = work(self);
+        *self.report = report;
+        result
     }
 
     /// Makes the state that a live object has the true one, although it has not had its record.

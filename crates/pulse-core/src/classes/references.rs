@@ -6,6 +6,7 @@ use pulse_report::ProblemKind;
 use super::context::HookEnv;
 use super::{LoadContext, Reference, Row, SaveContext};
 use crate::base::Host;
+use crate::live::Referral;
 use crate::records::Known;
 
 impl<H: Host> HookEnv<'_, H> {
@@ -35,9 +36,10 @@ impl<H: Host> SaveContext<'_, H> {
 
     /// [`id_of`](Self::id_of) for a reference that may well be dead, so that nothing is reported.
     pub fn find_id(&mut self, object: H::Object) -> Option<SaveId> {
-        self.notes.referrers.push(self.env.subject.object);
         let live = &mut *self.env.live;
-        if let Some(key) = live.objects.find_object(object) {
+        let key = live.objects.find_object(object);
+        self.notes.referrals.push(Referral::new::<H>(self.env.subject.object, key.map(|_| object)));
+        if let Some(key) = key {
             return Some(live.objects[key].id());
         }
         match H::contains(self.world, object) {

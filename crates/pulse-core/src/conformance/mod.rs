@@ -14,6 +14,8 @@ pub mod absences;
 #[doc(hidden)]
 pub mod actors;
 #[doc(hidden)]
+pub mod checkpoints;
+#[doc(hidden)]
 pub mod contract;
 #[doc(hidden)]
 pub mod during_a_load;
@@ -25,6 +27,8 @@ pub mod levels;
 pub mod objects;
 #[doc(hidden)]
 pub mod oracle;
+#[doc(hidden)]
+pub mod order;
 #[doc(hidden)]
 pub mod quickload;
 #[doc(hidden)]
@@ -199,6 +203,13 @@ macro_rules! conformance_tests {
                 a_level_in_no_scope_that_goes_over_several_frames_is_whole_after_a_load
                 a_hero_who_has_died_is_back_when_his_level_is_built_again
                 an_object_that_is_forgotten_as_it_is_despawned_is_not_absent
+            }
+            checkpoints {
+                a_rewind_touches_only_what_differs
+                the_ring_drops_its_oldest_and_what_a_rewind_has_left_ahead
+                any_checkpoint_saves_as_the_game_did_then
+                a_rewind_that_cannot_bring_a_key_back_changes_nothing
+                a_level_that_a_rewind_rebuilds_has_all_its_state_and_references
             }
             oracle {
                 random_play_never_differs_from_a_simple_reference

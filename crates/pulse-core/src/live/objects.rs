@@ -378,6 +378,13 @@ impl<H: Host> Objects<H> {
         self.stamps.mark_dirty(self[key].object());
     }
 
+    /// The objects that refer to one which has come or gone since the last whole capture.
+    pub(crate) fn affected_referrers(&mut self) -> Vec<Key> {
+        let holders = self.stamps.referrers_mut().affected();
+        let keys = holders.filter_map(|index| self.keys.get(index as usize).copied());
+        keys.filter(|key| *key != VACANT).collect()
+    }
+
     #[inline]
     pub(crate) fn stamps(&self) -> &Stamps<H> {
         &self.stamps

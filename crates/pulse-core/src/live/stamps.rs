@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::Referrers;
 use crate::base::Host;
 
 /// How an object was when it was last captured. The default one says that it is dirty.
@@ -9,11 +10,9 @@ use crate::base::Host;
 pub(crate) struct Stamp(u32);
 
 impl Stamp {
-    /// It has turned a handle into an id.
-    pub(crate) const REFERS: u32 = 1;
     /// A save has something to check or report of it, even if it has not changed.
-    pub(crate) const WATCHED: u32 = 2;
-    const FLAGS: u32 = 3;
+    pub(crate) const WATCHED: u32 = 1;
+    const FLAGS: u32 = 1;
 
     /// With no archetype it is dirty, since nothing would show that a component was removed.
     #[inline]
@@ -34,38 +33,48 @@ pub(crate) struct Stamps<H> {
     stamps: Vec<Stamp>,
     /// The host's change mark at the last save that has stamped its objects.
     baseline: Option<u64>,
-    /// Whether any object has come or gone since then.
-    has_turnover: bool,
+    referrers: Referrers,
     host: PhantomData<fn() -> H>,
 }
 
 impl<H: Host> Stamps<H> {
     pub(super) fn new() -> Self {
-        Self { stamps: Vec::new(), baseline: None, has_turnover: false, host: PhantomData }
+        let referrers = Referrers::default();
+        Self { stamps: Vec::new(), baseline: None, referrers, host: PhantomData }
     }
 
-    /// Begins a save at a change mark. Gives the mark before, if the stamps from then still hold, and
-    /// whether any object has come or gone since.
-    pub(crate) fn begin_save(
-        &mut self,
-        mark: Option<u64>,
-        index_end: usize,
-    ) -> (Option<u64>, bool) {
-        let since = std::mem::replace(&mut self.baseline, mark);
+    /// Begins a save at a change mark. Gives the mark before, if the stamps from then still hold.
+    pub(crate) fn begin_save(&mut self, mark: Option<u64>, index_end: usize) -> Option<u64> {
+        let since = std::mem::replace(&mut self.baseline, mark).filter(|_| mark.is_some());
+        if since.is_none() {
+            self.stamps.clear();
+        }
         if mark.is_some() {
             self.stamps.resize(index_end, Stamp::default());
         }
-        (since.filter(|_| mark.is_some()), std::mem::take(&mut self.has_turnover))
+        // An id can come to mean nothing, or a handle to have one, with no change to its holder.
+        for holder in self.referrers.take_affected() {
+            if let Some(stamp) = self.stamps.get_mut(holder as usize) {
+                *stamp = Stamp::default();
+            }
+        }
+        since
+    }
+
+    /// Drops the references of the objects that are dirty, since they are about to be captured.
+    pub(crate) fn forget_dirty_referrers(&mut self) {
+        let stamps = &self.stamps;
+        let is_clean = |holder: u32| stamps.get(holder as usize).is_some_and(|it| it.0 != 0);
+        self.referrers.retain(is_clean);
+    }
+
+    pub(crate) fn referrers_mut(&mut self) -> &mut Referrers {
+        &mut self.referrers
     }
 
     /// The host's mark at the last save.
     pub(crate) fn baseline(&self) -> Option<u64> {
         self.baseline
-    }
-
-    /// Whether the last save has found that the host tracks changes.
-    pub(crate) fn are_kept(&self) -> bool {
-        self.baseline.is_some()
     }
 
     /// Has the next save capture every object.
@@ -92,13 +101,7 @@ impl<H: Host> Stamps<H> {
 
     #[inline]
     pub(super) fn note_turnover(&mut self, object: H::Object) {
-        self.has_turnover = true;
+        self.referrers.note_turnover(H::index(object));
         self.mark_dirty(object);
-    }
-
-    #[inline]
-    pub(crate) fn add_flag(&mut self, object: H::Object, flag: u32) {
-        let Stamp(now) = self.of(object);
-        self.set(object, Stamp(if now == 0 { 0 } else { now | flag }));
     }
 }

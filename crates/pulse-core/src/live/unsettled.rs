@@ -32,6 +32,10 @@ impl Unsettled {
         self.ids.push(id);
     }
 
+    pub(crate) fn ids(&self) -> &[SaveId] {
+        &self.ids
+    }
+
     pub(crate) fn add_uncollected(&mut self, key: Key) {
         self.uncollected.push(key);
     }

@@ -38,7 +38,14 @@ impl<H: Host> SaveManager<H> {
         let counts = [ObjectCount::Applied, ObjectCount::Spawned, ObjectCount::Despawned];
         if !report.problems().is_empty() || counts.iter().any(|it| report.objects(*it) > 0) {
             let notices = Notices::default();
-            self.finished.push(Finished { ticket: None, report, result: Ok(None), notices });
+            let result = Ok(None);
+            self.finished.push(Finished {
+                ticket: None,
+                report,
+                result,
+                notices,
+                checkpoint: None,
+            });
         }
     }
 

@@ -28,7 +28,7 @@ use crate::classes::{
     SaveModel, Setup, SpawnBatch, Spawner, StaticAdapter, Statics, register_linked, visits_nothing,
 };
 use crate::live::Live;
-use crate::records::RecordStore;
+use crate::records::{Checkpoints, RecordStore};
 use crate::restore::Lookout;
 use crate::settings::{Settings, SettingsFile, StartupSettings};
 
@@ -80,6 +80,8 @@ pub struct ManagerBuilder<H: Host> {
     ids: Box<dyn FnMut() -> SaveId + Send + Sync>,
     frame_budget: Option<Duration>,
     has_strict_loads: bool,
+    keeps_order: bool,
+    checkpoint_capacity: usize,
     linked: bool,
     redirects: Vec<(ClassName, ClassName)>,
     migrations: MigratorBuilder,
@@ -103,6 +105,8 @@ impl<H: Host> ManagerBuilder<H> {
             ids: Box::new(SaveId::random),
             frame_budget: Some(Duration::from_millis(2)),
             has_strict_loads: false,
+            keeps_order: false,
+            checkpoint_capacity: Checkpoints::DEFAULT_CAPACITY,
             linked: true,
             redirects: Vec::new(),
             migrations: MigratorBuilder::default(),
@@ -150,6 +154,19 @@ impl<H: Host> ManagerBuilder<H> {
     /// player first. It then loads with [`or_recover`](crate::Load::or_recover).
     pub fn strict_loads(self) -> Self {
         Self { has_strict_loads: true, ..self }
+    }
+
+    /// Has saves note the order in which queries visit the objects, and loads restore it, as far as
+    /// the engine allows. A seeded game whose result depends on that order then goes on as it would
+    /// have. It costs each save and each load a pass over all objects, and a file 17 bytes for each.
+    pub fn keep_order(self) -> Self {
+        Self { keeps_order: true, ..self }
+    }
+
+    /// Sets how many [checkpoints](crate::Save::checkpoint) it keeps, in place of 64. One more than
+    /// that drops the oldest. It keeps at least one.
+    pub fn keep_checkpoints(self, count: usize) -> Self {
+        Self { checkpoint_capacity: count.max(1), ..self }
     }
 
     /// Sets the source of time.
@@ -468,6 +485,7 @@ impl<H: Host> ManagerBuilder<H> {
                 director: None,
                 settings,
                 limits,
+                keeps_order: self.keeps_order,
             },
             time: Time::new(self.clock),
             live: Live::new(),
@@ -475,6 +493,7 @@ impl<H: Host> ManagerBuilder<H> {
             cache: Cache::new(),
             statics: Statics::default(),
         };
+        tables.records.checkpoints_mut().set_capacity(self.checkpoint_capacity);
         if self.linked {
             register_linked(&mut tables.setup.registry)?;
         }

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use pulse_format::SaveGame;
-use pulse_report::ReportBuilder;
+use pulse_report::{Operation, ReportBuilder};
 use pulse_store::Slots;
 
+use super::checkpoints::check_use;
 use super::loading::Loading;
 use super::reporting::conclude;
 use super::saving::Saving;
@@ -25,6 +26,7 @@ pub(super) enum Activity<H: Host> {
 /// A request that has begun.
 pub(super) struct Errand {
     pub(super) ticket: Ticket,
+    pub(super) operation: Operation,
     pub(super) report: ReportBuilder,
     pub(super) span: tracing::Span,
     pub(super) notices: Notices,
@@ -173,10 +175,11 @@ impl<H: Host> SaveManager<H> {
         }
         let span = tracing::info_span!("pulse", %operation, slot = request.slot());
         let is_quiet = matches!(request, Request::Save(save) if save.is_quiet);
-        Errand { ticket, report, span, notices: Notices::default(), is_quiet }
+        Errand { ticket, operation, report, span, notices: Notices::default(), is_quiet }
     }
 
-    pub(super) fn check_slots(&self, request: &Request) -> Result<(), SaveError> {
+    pub(super) fn check_request(&self, request: &Request) -> Result<(), SaveError> {
+        check_use(request)?;
         if request.needs_slots() { self.require_slots().map(drop) } else { Ok(()) }
     }
 
@@ -185,15 +188,22 @@ impl<H: Host> SaveManager<H> {
         self.slots.as_ref().ok_or_else(|| SaveError::new(SaveErrorKind::Setup, message))
     }
 
-    pub(super) fn end(&mut self, errand: Errand, result: Result<SaveGame, SaveError>, pace: Pace) {
-        let _span = errand.span.entered();
+    pub(super) fn end(
+        &mut self,
+        errand: Errand,
+        result: Result<Option<SaveGame>, SaveError>,
+        pace: Pace,
+    ) {
+        let _span = errand.span.clone().entered();
         let error = result.as_ref().err();
         let report = match errand.is_quiet {
             true => conclude(errand.report, error),
             false => self.close(errand.report, error, pace == Pace::Blocking),
         };
-        let result = result.map(Some).map_err(|error| error.with_report(report.clone()));
-        let notices = errand.notices;
-        self.finished.push(Finished { ticket: Some(errand.ticket), report, result, notices });
+        let is_of_ring = matches!(errand.operation, Operation::Checkpoint | Operation::Rewind);
+        let checkpoint = self.checkpoints().current().filter(|_| is_of_ring && result.is_ok());
+        let result = result.map_err(|error| error.with_report(report.clone()));
+        let Errand { ticket, notices, .. } = errand;
+        self.finished.push(Finished { ticket: Some(ticket), report, result, notices, checkpoint });
     }
 }

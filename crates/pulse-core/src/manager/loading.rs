@@ -5,14 +5,15 @@ use pulse_report::{Operation, Phase, Problem};
 use pulse_store::Playthrough;
 
 use super::drive::{Activity, Errand, NO_FRAMES, Pace};
+use super::request::Origin;
 use super::{Load, Progress, Request, SaveManager, Tables, Ticket};
 use crate::base::{Budget, Host, Job, SaveError, contain};
 use crate::capture::report_stalled_teardowns;
 use crate::classes::Cue;
 use crate::live::Look;
-use crate::pipeline::{Decoding, Read, ReadOrder, Reading, keep_reason, keep_refused};
+use crate::pipeline::{Decoding, Read, ReadOrder, Reading, Source, keep_reason, keep_refused};
 use crate::records::Frozen;
-use crate::restore::{Preflight, Reconciler};
+use crate::restore::{Preflight, Reconciler, Rewind};
 use crate::rules::Pass;
 
 pub(super) struct Loading<H: Host> {
@@ -21,6 +22,7 @@ pub(super) struct Loading<H: Host> {
     /// Whether it goes past the collectors.
     takes_everything: bool,
     asked_at: Look,
+    rewind: Option<Rewind>,
     /// The file that was read, and its save.
     file_name: Option<String>,
     game: SaveGame,
@@ -43,12 +45,8 @@ impl<H: Host> Loading<H> {
         self.pass.replaces_game()
     }
 
-    fn operation(&self) -> Operation {
-        if self.pass == Pass::NewGame { Operation::NewGame } else { Operation::Load }
-    }
-
     pub(super) fn progress(&self) -> Progress {
-        let operation = self.operation();
+        let operation = self.errand.operation;
         let phase = match &self.stage {
             Stage::Reading(_) | Stage::Copying(..) => Phase::Read,
             Stage::Checking(_) => Phase::Decode,
@@ -110,16 +108,27 @@ impl<H: Host> SaveManager<H> {
         }
     }
 
-    fn begin_load(&mut self, world: &H::World, pace: Pace) -> Option<Box<Loading<H>>> {
+    fn begin_load(&mut self, world: &mut H::World, pace: Pace) -> Option<Box<Loading<H>>> {
         let (ticket, request) =
             self.queue.pop_front_if(|(_, it)| matches!(it, Request::Load(_)))?;
         let mut errand = self.errand(ticket, &request);
-        if let Err(error) = self.check_slots(&request) {
+        if let Err(error) = self.check_request(&request) {
             self.end(errand, Err(error), pace);
             return None;
         }
-        let Request::Load(Load { source, pass, recover, value, only }) = request else {
+        let Request::Load(Load { origin, pass, recover, value, only }) = request else {
             return None;
+        };
+        // With no journal, this tick has looked at every object already.
+        if only.is_none() && H::journal(world).is_some() {
+            self.lookout.look_closely(&mut self.tables.lend(&mut errand.report), world);
+        }
+        let (source, rewind) = match self.find_source(origin, world, &mut errand) {
+            Ok(found) => found,
+            Err(error) => {
+                self.end(errand, Err(error), pace);
+                return None;
+            }
         };
         let setup = &self.tables.setup;
         let statics = self.tables.statics.iter();
@@ -137,25 +146,46 @@ impl<H: Host> SaveManager<H> {
                 .map(|it| (it.key().to_owned(), setup.registry.reader(it.class())))
                 .collect(),
             limits: setup.limits,
+            keeps_order: setup.keeps_order,
         };
         let watch = self.tables.time.stopwatch();
         let reading = errand.span.in_scope(|| Reading::new(order, watch, errand.report.clone()));
-        let job = Job::start(Some(&*self.worker).filter(|_| pace == Pace::Tick), reading);
-        // With no journal, this tick has looked at every object already.
-        if only.is_none() && H::journal(world).is_some() {
-            self.lookout.look_closely(&mut self.tables.lend(&mut errand.report), world);
-        }
+        let worker = Some(&*self.worker).filter(|_| pace == Pace::Tick && rewind.is_none());
+        let job = Job::start(worker, reading);
         self.lookout.begin_load();
         Some(Box::new(Loading {
             errand,
             pass,
             takes_everything: only.is_some(),
             asked_at: self.tables.live.objects.next_look(),
+            rewind,
             file_name: None,
             game: SaveGame::new(),
             stage: Stage::Reading(job),
             fraction: 0.0,
         }))
+    }
+
+    fn find_source(
+        &mut self,
+        origin: Origin,
+        world: &mut H::World,
+        errand: &mut Errand,
+    ) -> Result<(Source, Option<Rewind>), SaveError> {
+        Ok(match origin {
+            Origin::Game(game) => (Source::Game(game), None),
+            Origin::Slot(name) => (Source::Slot(name), None),
+            Origin::Latest => (Source::Latest, None),
+            Origin::Checkpoint(aim) => {
+                let mut watch = self.tables.time.stopwatch();
+                let place = aim.find(self.checkpoints())?;
+                let env = &mut self.tables.lend(&mut errand.report);
+                self.lookout.flush(env);
+                let (rewind, extras) = Rewind::to(env, world, place)?;
+                errand.report.add_time(Phase::Capture, watch.lap());
+                (Source::Checkpoint(Box::new(extras)), Some(rewind))
+            }
+        })
     }
 
     /// Goes as far as it can. Returns whether the load is done.
@@ -166,7 +196,11 @@ impl<H: Host> SaveManager<H> {
         pace: Pace,
         budget: &mut Budget,
     ) -> Result<bool, SaveError> {
+        // A rewind knows what differs only until the game runs again, so it is committed in its first tick.
+        let is_rewind = load.errand.operation == Operation::Rewind;
+        let unlimited = &mut Budget::unlimited(&self.tables.time);
         if let Stage::Reading(job) = &load.stage {
+            let budget = if is_rewind { &mut *unlimited } else { &mut *budget };
             let Some(read) = result_of(job, pace, budget).transpose()? else { return Ok(false) };
             load.file_name = read.file_name;
             load.errand.notices = read.notices;
@@ -185,27 +219,40 @@ impl<H: Host> SaveManager<H> {
             }
             load.game = loaded.game.clone();
             let env = &self.tables.lend(&mut load.errand.report);
-            let preflight =
-                Preflight::new(env, loaded, load.pass, load.takes_everything, load.asked_at);
+            let preflight = Preflight::new(
+                env,
+                loaded,
+                load.pass,
+                load.takes_everything,
+                load.asked_at,
+                load.rewind.take(),
+            );
             load.stage = Stage::Checking(Some(Box::new(preflight)));
             load.fraction = 0.2;
         }
 
-        let cue = Cue { operation: load.operation(), can_wait: pace == Pace::Tick };
+        let cue = Cue { operation: load.errand.operation, can_wait: pace == Pace::Tick };
         let env = &mut self.tables.lend(&mut load.errand.report);
         if let Stage::Checking(preflight) = &mut load.stage {
             let mut watch = env.time.stopwatch();
+            let for_checks = if is_rewind { unlimited } else { &mut *budget };
             let has_passed =
-                preflight.as_mut().map_or(Ok(false), |it| it.step(env, world, cue, budget))?;
+                preflight.as_mut().map_or(Ok(false), |it| it.step(env, world, cue, for_checks))?;
             if let Some(preflight) = preflight.take_if(|_| has_passed) {
+                // If the records cannot be put in place, no save may hold what is left of them.
+                self.is_half_loaded |= is_rewind;
                 load.stage =
-                    Stage::Applying(Box::new(preflight.commit(env, world, &mut self.lookout)));
+                    Stage::Applying(Box::new(preflight.commit(env, world, &mut self.lookout)?));
                 report_stalled_teardowns(env);
                 if load.pass.replaces_game() {
                     self.arrivals.clear();
-                    self.play_time.go_on_from(load.game.metadata());
                     self.is_half_loaded = false;
                     self.reporter.take_for_next_save();
+                }
+                if is_rewind {
+                    // It is the same playthrough, and the time that the player has spent stays spent.
+                } else if load.pass.replaces_game() {
+                    self.play_time.go_on_from(load.game.metadata());
                     self.playthrough = Playthrough::after_loading(&load.game);
                     self.has_chosen_game = true;
                 } else if !load.takes_everything {
@@ -240,7 +287,8 @@ impl<H: Host> SaveManager<H> {
             load.errand.report.add_problem(error.to_problem());
         }
         self.arrivals.splice(..0, waiting);
-        self.end(load.errand, Ok(load.game), pace);
+        let game = (load.errand.operation != Operation::Rewind).then_some(load.game);
+        self.end(load.errand, Ok(game), pace);
     }
 
     fn fail_load(

@@ -7,12 +7,13 @@
 //! | `drive` | a tick, the blocking calls, and what is going on |
 //! | `saving`, `loading`, `arrivals` | the stages of each |
 //! | `moment`, `play_time` | a capture for saves that come too late; the time in their metadata |
-//! | `objects`, `scopes`, `models` | the calls about those |
+//! | `objects`, `scopes`, `models`, `checkpoints` | the calls about those |
 //! | `saver` | the manager of a game that is one value |
 //! | `reporting`, `pool` | ending and writing reports; named managers |
 
 mod arrivals;
 mod builder;
+mod checkpoints;
 mod drive;
 mod loading;
 mod migration;
@@ -40,7 +41,7 @@ use moment::Moment;
 use play_time::PlayTime;
 pub use pool::ManagerPool;
 use pulse_format::{PlaythroughId, SaveGame, SaveId};
-use pulse_report::{Report, ReportBuilder};
+use pulse_report::{Operation, Report, ReportBuilder};
 use pulse_store::{Playthrough, Slots};
 use reporting::Reporter;
 pub use request::{Finished, Load, Progress, Request, Save, Ticket};
@@ -141,7 +142,9 @@ pub enum Status {
     Idle,
     /// A save.
     Saving,
-    /// A load or a new game.
+    /// Checkpoints, and nothing else.
+    Checkpointing,
+    /// A load, a new game or a rewind.
     Loading,
 }
 
@@ -227,13 +230,22 @@ impl<H: Host> SaveManager<H> {
 
     /// Whether it is idle, saving or loading.
     pub fn status(&self) -> Status {
-        match (&self.activity, self.queue.front()) {
-            (Activity::Saving(_), _) | (Activity::Idle, Some((_, Request::Save(_)))) => {
-                Status::Saving
+        let running = match &self.activity {
+            Activity::Idle => None,
+            Activity::Saving(saves) => Some(saves),
+            Activity::Loading(_) => return Status::Loading,
+        };
+        let running = running.into_iter().flatten().map(|save| save.progress().operation);
+        let operations = running.chain(self.queue.iter().map(|(_, request)| request.operation()));
+        let mut status = Status::Idle;
+        for operation in operations {
+            match operation {
+                Operation::Checkpoint => status = Status::Checkpointing,
+                Operation::Save => return Status::Saving,
+                _ => return Status::Loading,
             }
-            (Activity::Loading(_), _) | (Activity::Idle, Some(_)) => Status::Loading,
-            (Activity::Idle, None) => Status::Idle,
         }
+        status
     }
 
     /// How far the running operation has got. Of several saves, that is the earliest.

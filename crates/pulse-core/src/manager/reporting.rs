@@ -66,14 +66,17 @@ impl<H: Host> SaveManager<H> {
     ) -> Report {
         let report = conclude(report, error);
         // Streaming would otherwise crowd out the reports of saves and loads.
-        let is_routine = matches!(report.operation(), Operation::Arrival | Operation::Capture);
+        let is_routine =
+            !matches!(report.operation(), Operation::Save | Operation::Load | Operation::NewGame);
+        // One that comes ten times a second would say the same as often. The next save says it once.
+        let is_frequent = matches!(report.operation(), Operation::Checkpoint | Operation::Rewind);
         // A Continue button meets the one on every first run, and a timer the other on a title screen.
         let is_no_fault = |error: &&SaveError| {
             matches!(error.kind(), SaveErrorKind::NoSave | SaveErrorKind::NotBegun)
         };
         if let Some(error) = error.filter(is_no_fault) {
             tracing::info!("{error}");
-        } else if !is_routine || !report.problems().is_empty() {
+        } else if error.is_some() || !is_routine || !is_frequent && !report.problems().is_empty() {
             log(&report);
             self.write(&report, blocking);
         }

@@ -6,9 +6,11 @@ use pulse_format::{Metadata, SaveGame, SaveId};
 use pulse_report::{Operation, Phase, Report};
 use pulse_store::{Conflict, Deletions, StoreError};
 
+use super::checkpoints::Aim;
 use super::moment::Moment;
 use crate::base::{SaveError, SaveErrorKind};
-use crate::pipeline::{Destination, Notices, OutgoingValue, Source, WantedValue};
+use crate::pipeline::{Destination, Notices, OutgoingValue, WantedValue};
+use crate::records::Checkpoint;
 use crate::rules::Pass;
 
 /// A save to [`start`](crate::SaveManager::start) or [`run`](crate::SaveManager::run).
@@ -28,6 +30,7 @@ pub struct Save {
     pub(super) only: Option<SaveId>,
     pub(super) is_quiet: bool,
     pub(super) moment: Option<Arc<Moment>>,
+    pub(super) checkpoint: Option<Checkpoint>,
     pub(super) asked_after: Option<Deletions>,
     pub(super) value: Option<OutgoingValue>,
 }
@@ -49,6 +52,12 @@ impl Save {
         Self::to(Destination::Memory)
     }
 
+    /// To the manager's ring of [checkpoints](crate::SaveManager::checkpoints), in place of those that
+    /// are ahead of the current one. The result is [`Finished::checkpoint`].
+    pub fn checkpoint() -> Self {
+        Self::to(Destination::Checkpoint)
+    }
+
     fn to(destination: Destination) -> Self {
         Self {
             destination,
@@ -57,9 +66,14 @@ impl Save {
             only: None,
             is_quiet: false,
             moment: None,
+            checkpoint: None,
             asked_after: None,
             value: None,
         }
+    }
+
+    pub(super) fn reads_the_world(&self) -> bool {
+        self.moment.is_none() && self.checkpoint.is_none()
     }
 
     /// Sets what a menu shows of it.
@@ -83,6 +97,13 @@ impl Save {
         Self { only: Some(object), ..self }
     }
 
+    /// Saves a checkpoint, and not the world as it is. Unless it is given metadata, the save has that
+    /// of the checkpoint.
+    #[must_use]
+    pub fn of_checkpoint(self, checkpoint: Checkpoint) -> Self {
+        Self { checkpoint: Some(checkpoint), ..self }
+    }
+
     /// Has its report neither logged nor stored, for a save that is made again and again in the
     /// background. The problems that wait for the next save go on waiting.
     #[must_use]
@@ -100,18 +121,27 @@ impl Save {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Load {
-    pub(super) source: Source,
+    pub(super) origin: Origin,
     pub(super) pass: Pass,
     pub(super) recover: bool,
     pub(super) value: Option<WantedValue>,
     pub(super) only: Option<SaveId>,
 }
 
+/// Where a load comes from.
+#[derive(Clone, Debug)]
+pub(super) enum Origin {
+    Game(Box<SaveGame>),
+    Slot(String),
+    Latest,
+    Checkpoint(Aim),
+}
+
 impl Load {
     /// From the slot with this name. If that is damaged or gone, its backup is loaded, and the report
     /// has a problem of the kind [`Recovered`](crate::ProblemKind::Recovered).
     pub fn slot(name: impl AsRef<str>) -> Self {
-        Self::of(Source::Slot(name.as_ref().to_owned()))
+        Self::of(Origin::Slot(name.as_ref().to_owned()))
     }
 
     /// Continue: from the newest sound save among all slots and backups. [`Finished::passed_over`]
@@ -120,12 +150,29 @@ impl Load {
     /// A save that holds only plain data is not taken: one that has values, but no object and none
     /// of this manager's static models.
     pub fn latest() -> Self {
-        Self::of(Source::Latest)
+        Self::of(Origin::Latest)
     }
 
     /// From a save in memory.
     pub fn game(game: SaveGame) -> Self {
-        Self::of(Source::Game(Box::new(game)))
+        Self::of(Origin::Game(Box::new(game)))
+    }
+
+    /// A rewind to one of the manager's [checkpoints](crate::SaveManager::checkpoints). It gives what a
+    /// load of that would, but touches only the objects that differ from it, and the static models.
+    pub fn checkpoint(checkpoint: Checkpoint) -> Self {
+        Self::of(Origin::Checkpoint(Aim::At(checkpoint)))
+    }
+
+    /// A rewind to the checkpoint that is this many before the current one. With 0 it is "retry from
+    /// here". If there is no such checkpoint, the error's kind is [`NoSave`](SaveErrorKind::NoSave).
+    pub fn back(steps: usize) -> Self {
+        Self::of(Origin::Checkpoint(Aim::Back(steps)))
+    }
+
+    /// The same for the checkpoints after the current one, which a rewind has left ahead.
+    pub fn forward(steps: usize) -> Self {
+        Self::of(Origin::Checkpoint(Aim::Forward(steps)))
     }
 
     /// A load of nothing. It forgets every model and record, resets the static models, despawns
@@ -135,8 +182,12 @@ impl Load {
         Self { pass: Pass::NewGame, ..Self::game(SaveGame::new()) }
     }
 
-    fn of(source: Source) -> Self {
-        Self { source, pass: Pass::Load, recover: false, value: None, only: None }
+    fn of(origin: Origin) -> Self {
+        Self { origin, pass: Pass::Load, recover: false, value: None, only: None }
+    }
+
+    pub(super) fn is_rewind(&self) -> bool {
+        matches!(self.origin, Origin::Checkpoint(_))
     }
 
     /// Falls back to an older save even under [`strict_loads`](crate::ManagerBuilder::strict_loads).
@@ -169,9 +220,11 @@ pub enum Request {
 }
 
 impl Request {
-    pub(super) fn operation(&self) -> Operation {
+    pub(crate) fn operation(&self) -> Operation {
         match self {
+            Self::Save(Save { destination: Destination::Checkpoint, .. }) => Operation::Checkpoint,
             Self::Save(_) => Operation::Save,
+            Self::Load(Load { origin: Origin::Checkpoint(_), .. }) => Operation::Rewind,
             Self::Load(load) if load.pass == Pass::NewGame => Operation::NewGame,
             Self::Load(_) => Operation::Load,
         }
@@ -181,14 +234,14 @@ impl Request {
     pub(super) fn slot(&self) -> Option<&str> {
         match self {
             Self::Save(Save { destination: Destination::Slot(name), .. })
-            | Self::Load(Load { source: Source::Slot(name), .. }) => Some(name),
+            | Self::Load(Load { origin: Origin::Slot(name), .. }) => Some(name),
             _ => None,
         }
     }
 
     /// Has a save of the whole game hold this moment, unless it has an earlier one.
     pub(super) fn use_moment(&mut self, moment: &Arc<Moment>) {
-        if let Self::Save(Save { only: None, moment: own @ None, .. }) = self {
+        if let Self::Save(Save { only: None, checkpoint: None, moment: own @ None, .. }) = self {
             *own = Some(moment.clone());
         }
     }
@@ -196,8 +249,8 @@ impl Request {
     pub(super) fn needs_slots(&self) -> bool {
         !matches!(
             self,
-            Self::Save(Save { destination: Destination::Memory, .. })
-                | Self::Load(Load { source: Source::Game(_), .. })
+            Self::Save(Save { destination: Destination::Memory | Destination::Checkpoint, .. })
+                | Self::Load(Load { origin: Origin::Game(_) | Origin::Checkpoint(_), .. })
         )
     }
 }
@@ -240,6 +293,7 @@ pub struct Finished {
     pub(super) report: Report,
     pub(super) result: Result<Option<SaveGame>, SaveError>,
     pub(super) notices: Notices,
+    pub(super) checkpoint: Option<Checkpoint>,
 }
 
 impl Finished {
@@ -263,6 +317,11 @@ impl Finished {
         self.result.as_ref().ok()?.as_ref()
     }
 
+    /// The checkpoint that was made, or gone to. Neither has a [`game`](Self::game).
+    pub fn checkpoint(&self) -> Option<Checkpoint> {
+        self.checkpoint
+    }
+
     /// What is wrong with each file that may be newer than the one that was loaded. Tell the player,
     /// who may have lost some progress.
     pub fn passed_over(&self) -> &[StoreError] {
@@ -281,6 +340,8 @@ impl Finished {
 
     /// The save that was made or loaded, or the error.
     pub fn into_game(self) -> Result<SaveGame, SaveError> {
-        self.result?.ok_or_else(|| SaveError::new(SaveErrorKind::NoSave, "an arrival has no save"))
+        let message = "only a save or a load gives a game; for that of a checkpoint, run \
+                       `Save::memory().of_checkpoint(…)`";
+        self.result?.ok_or_else(|| SaveError::new(SaveErrorKind::NoSave, message))
     }
 }

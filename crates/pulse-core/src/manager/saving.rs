@@ -2,16 +2,19 @@
 
 use std::collections::VecDeque;
 
-use pulse_format::SaveGame;
+use pulse_format::{Metadata, SaveGame};
 use pulse_report::{Operation, Phase, ReportBuilder};
 use pulse_store::{Deletions, Playthrough};
 
+use super::checkpoints::dropped;
 use super::drive::{Activity, Errand, NO_FRAMES, Pace};
 use super::{Progress, Request, Save, SaveManager, Tables, Ticket};
 use crate::base::{Budget, Host, Job, SaveError, contain};
 use crate::capture::{Busy, Capture, check_subsystems, report_stalled_teardowns, report_unplaced};
 use crate::classes::Collected;
-use crate::pipeline::{Beginning, Destination, Gate, OutgoingValue, WriteOrder, Writing, Written};
+use crate::pipeline::{
+    Beginning, Destination, Gate, OutgoingValue, Product, WriteOrder, Writing, Written,
+};
 
 pub(super) struct Saving<H: Host> {
     errand: Errand,
@@ -41,7 +44,7 @@ impl<H: Host> Saving<H> {
             Stage::Writing(_, gate) if gate.is_passed() => (Phase::Write, 0.7),
             Stage::Writing(..) => (Phase::Compress, 0.4),
         };
-        Progress { ticket: self.errand.ticket, operation: Operation::Save, phase, fraction }
+        Progress { ticket: self.errand.ticket, operation: self.errand.operation, phase, fraction }
     }
 
     pub(super) fn would_wait(&mut self, tables: &mut Tables<H>) -> Option<(Ticket, SaveError)> {
@@ -114,10 +117,10 @@ impl<H: Host> SaveManager<H> {
             self.queue.pop_front_if(|(_, it)| matches!(it, Request::Save(_)))
         {
             let mut errand = self.errand(ticket, &request);
-            let allowed = self.check_slots(&request);
+            let allowed = self.check_request(&request);
             let Request::Save(save) = request else { continue };
-            let allowed =
-                allowed.and_then(|()| if save.moment.is_some() { Ok(()) } else { self.can_save() });
+            let allowed = allowed
+                .and_then(|()| if save.reads_the_world() { self.can_save() } else { Ok(()) });
             let span = errand.span.enter();
             let captured = allowed.and_then(|()| {
                 let captured = contain(|| self.capture(world, save, &mut tick, &mut errand.report));
@@ -138,7 +141,7 @@ impl<H: Host> SaveManager<H> {
         tick: &mut Tick,
         report: &mut ReportBuilder,
     ) -> Result<Captured<H>, SaveError> {
-        if save.moment.is_none() && !std::mem::replace(&mut tick.has_looked, true) {
+        if save.reads_the_world() && !std::mem::replace(&mut tick.has_looked, true) {
             // What has just appeared gets its record first, so that the save holds it as it will be.
             let mut watch = self.tables.time.stopwatch();
             self.lookout.look_closely(&mut self.tables.lend(report), world);
@@ -159,6 +162,12 @@ impl<H: Host> SaveManager<H> {
         let env = &mut self.tables.lend(report);
         let mut foreign_keys = Vec::new();
         let mut capture = match (&save.moment, save.only) {
+            _ if let Some(checkpoint) = save.checkpoint => {
+                let ring = env.records.checkpoints();
+                let snapshot = ring.snapshot(checkpoint).ok_or_else(|| dropped(ring))?;
+                foreign_keys = check_subsystems(env, world);
+                Capture::of_snapshot(snapshot, 0, env.report)
+            }
             (Some(moment), _) => {
                 let capture;
                 (capture, foreign_keys) = moment.share(env.report)?;
@@ -171,7 +180,7 @@ impl<H: Host> SaveManager<H> {
             (None, None) => {
                 let collected = Collected::for_saving(&env.setup.collectors, world);
                 self.lookout.refuse_twins(env, |object, _| collected.has(object))?;
-                if !save.is_quiet {
+                if !save.is_quiet && !matches!(save.destination, Destination::Checkpoint) {
                     let earlier = self.reporter.take_for_next_save();
                     for loss in earlier.into_iter().chain(self.lookout.take_losses()) {
                         env.report.add_problem(loss);
@@ -181,7 +190,7 @@ impl<H: Host> SaveManager<H> {
                 report_stalled_teardowns(env);
                 foreign_keys = check_subsystems(env, world);
                 let capture = match tick.shared {
-                    Some(count) => Capture::repeat(env, count),
+                    Some(count) => Capture::repeat(env, world, count),
                     None => Capture::whole(env, world, &collected, &tick.busy)?,
                 };
                 tick.shared = capture.is_complete().then(|| capture.count());
@@ -190,7 +199,9 @@ impl<H: Host> SaveManager<H> {
         };
         tick.busy.extend(capture.awaited());
 
-        *capture.game_mut().metadata_mut() = *save.metadata;
+        if save.checkpoint.is_none() || *save.metadata != Metadata::default() {
+            *capture.game_mut().metadata_mut() = *save.metadata;
+        }
         self.play_time.fill_in(capture.game_mut().metadata_mut());
         env.setup.registry.catalog().migrator().mark_as_patched(capture.game_mut())?;
         // The game may have copied the metadata of another save.
@@ -201,7 +212,7 @@ impl<H: Host> SaveManager<H> {
         }
         for (key, nested) in save.nested {
             // A later save that brings none carries these on, and not those of the last load.
-            if save.only.is_none() {
+            if save.only.is_none() && save.checkpoint.is_none() {
                 env.records.set_nested(&key, nested.clone());
             }
             capture.game_mut().insert_nested(&key, nested);
@@ -243,7 +254,9 @@ impl<H: Host> SaveManager<H> {
     fn begin_write(&self, captured: Captured<H>, errand: &Errand, pace: Pace) -> Stage<H> {
         let _span = errand.span.enter();
         let gate = Gate::default();
+        let is_checkpoint = errand.operation == Operation::Checkpoint;
         let order = WriteOrder {
+            predecessor: is_checkpoint.then(|| self.checkpoints().predecessor()),
             destination: captured.destination,
             slots: self.slots.clone(),
             captured: captured.capture.count(),
@@ -274,7 +287,11 @@ impl<H: Host> SaveManager<H> {
         }
     }
 
-    fn take_in(&mut self, written: Written, errand: &mut Errand) -> Result<SaveGame, SaveError> {
+    fn take_in(
+        &mut self,
+        written: Written,
+        errand: &mut Errand,
+    ) -> Result<Option<SaveGame>, SaveError> {
         if let Some(merged) = written.merged {
             self.tables.records.collapse(merged);
         }
@@ -283,7 +300,13 @@ impl<H: Host> SaveManager<H> {
         }
         errand.report = written.report;
         errand.notices = written.notices;
-        written.result
+        Ok(match written.result? {
+            Product::Game(game) => Some(game),
+            Product::Checkpoint(successor) => {
+                self.tables.records.checkpoints_mut().push(successor);
+                None
+            }
+        })
     }
 
     /// Writes every captured save, with the last known state of the models that are still pending.

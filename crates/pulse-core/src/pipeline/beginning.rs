@@ -30,7 +30,7 @@ impl Beginning {
             return Ok(false);
         }
         let would_replace_a_game = match destination {
-            Destination::Memory => false,
+            Destination::Memory | Destination::Checkpoint => false,
             Destination::Slot(name) => !self.is_chosen && slots.holds_game(Some(name))?,
             Destination::Autosave { .. } => slots.holds_game(None)?,
         };

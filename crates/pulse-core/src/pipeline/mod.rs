@@ -19,7 +19,7 @@ use pulse_report::ReportBuilder;
 pub(crate) use read::{Loaded, Read, ReadOrder, Reading, Source};
 pub(crate) use refused::{keep_reason, keep_refused};
 pub(crate) use value::{Decoding, IncomingValue, OutgoingValue, WantedValue};
-pub(crate) use write::{Destination, Gate, WriteOrder, Writing, Written};
+pub(crate) use write::{Destination, Gate, Product, WriteOrder, Writing, Written};
 
 /// Puts the number and size of each class's payloads in the report.
 fn add_sizes(game: &SaveGame, report: &mut ReportBuilder) {

@@ -12,11 +12,13 @@ use super::patching::patch;
 use super::{Decoding, IncomingValue, Notices, WantedValue, add_sizes};
 use crate::base::{Failures, SaveError, SaveErrorKind, Steps, Stopwatch, contain};
 use crate::classes::{ClassReader, Decoded, Decoder, LINKER_HINT, Purpose, Values};
-use crate::records::{Absent, RecordStore, Table};
+use crate::records::{Absent, Extras, Order, RecordStore, Table};
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Source {
     Game(Box<SaveGame>),
+    /// What a rewind needs of its checkpoint.
+    Checkpoint(Box<Extras>),
     Slot(String),
     Latest,
 }
@@ -33,6 +35,7 @@ pub(crate) struct ReadOrder {
     /// The key of each static model, and how to decode it.
     pub(crate) statics: Vec<(String, ClassReader)>,
     pub(crate) limits: Limits,
+    pub(crate) keeps_order: bool,
 }
 
 pub(crate) struct Read {
@@ -48,6 +51,9 @@ pub(crate) struct Loaded {
     pub(crate) game: SaveGame,
     pub(crate) table: Arc<Table>,
     pub(crate) absent: Absent,
+    /// The order to put the objects in, and the rows of the table in that order.
+    pub(crate) order: Order,
+    pub(crate) rows_in_order: Option<Vec<u32>>,
     pub(crate) decoded: Decoded,
     pub(crate) value: Option<IncomingValue>,
     /// The record of each static model, if the save has one.
@@ -129,6 +135,7 @@ impl Reading {
     fn read(&mut self) -> Result<SaveGame, SaveError> {
         match (self.order.source.clone(), self.order.slots.clone()) {
             (Source::Game(game), _) => Ok(*game),
+            (Source::Checkpoint(extras), _) => Ok(extras.game),
             (Source::Slot(name), Some(slots)) => self.read_slot(&slots, &name),
             (Source::Latest, Some(slots)) => self.read_latest(&slots),
             (_, None) => Err(no_save("there is no save to load")),
@@ -192,6 +199,14 @@ impl Reading {
         let ReadOrder { decoder, patch_target, .. } = &self.order;
         let (mut absent, is_patched) =
             patch(&mut game, decoder.migrator(), patch_target, &mut self.report)?;
+        let mut order = Order::take_from(&mut game)?;
+        if let Source::Checkpoint(extras) = &self.order.source {
+            absent = extras.absent.clone();
+            order = extras.order.clone();
+        }
+        if !self.order.keeps_order {
+            order = Order::default();
+        }
         if let Some(id) = self.order.only {
             game = self.part_for(id, &game)?;
             absent = Absent::default();
@@ -200,6 +215,8 @@ impl Reading {
         add_sizes(&game, &mut self.report);
         Ok(Loaded {
             absent,
+            rows_in_order: order.rows_of(game.objects()),
+            order,
             table: Arc::new(Table::new(game.objects().clone())),
             decoded: Decoded::new(game.objects().clone()),
             game,

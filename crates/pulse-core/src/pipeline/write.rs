@@ -12,11 +12,12 @@ use pulse_store::{
 
 use super::{Beginning, Notices, OutgoingValue, add_sizes};
 use crate::base::{SaveError, SaveErrorKind, Steps, Stopwatch, contain};
-use crate::records::{Merged, Snapshot};
+use crate::records::{Merged, Predecessor, Snapshot, Successor};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Destination {
     Memory,
+    Checkpoint,
     Slot(String),
     Autosave { prefix: String, keep: usize },
 }
@@ -47,8 +48,16 @@ pub(crate) struct WriteOrder {
     pub(crate) asked_after: Option<Deletions>,
     pub(crate) beginning: Beginning,
     pub(crate) value: Option<OutgoingValue>,
+    /// It is there if the destination is a checkpoint.
+    pub(crate) predecessor: Option<Predecessor>,
     pub(crate) gate: Gate,
     pub(crate) second_thread: bool,
+}
+
+/// What a write has made.
+pub(crate) enum Product {
+    Game(SaveGame),
+    Checkpoint(Successor),
 }
 
 pub(crate) struct Written {
@@ -56,7 +65,7 @@ pub(crate) struct Written {
     pub(crate) merged: Option<Merged>,
     /// Whether some records were left out of that, since they would not load.
     pub(crate) has_rejected: bool,
-    pub(crate) result: Result<SaveGame, SaveError>,
+    pub(crate) result: Result<Product, SaveError>,
     pub(crate) notices: Notices,
     pub(crate) report: ReportBuilder,
 }
@@ -118,7 +127,10 @@ impl Writing {
         const WORTH_A_THREAD: usize = 4096;
         let stage = if let Some(value) = order.value.clone() {
             Some(Stage::Encode(snapshot, value))
-        } else if order.second_thread && snapshot.unchecked_count() >= WORTH_A_THREAD {
+        } else if order.second_thread
+            && order.predecessor.is_none()
+            && snapshot.unchecked_count() >= WORTH_A_THREAD
+        {
             Some(Stage::Overlap(snapshot))
         } else {
             Some(Stage::ReadBack(snapshot, None))
@@ -138,7 +150,7 @@ impl Writing {
     }
 
     /// Gives the save after the last step.
-    fn advance(&mut self, stage: Stage) -> Result<Option<SaveGame>, SaveError> {
+    fn advance(&mut self, stage: Stage) -> Result<Option<Product>, SaveError> {
         self.stage = Some(match stage {
             Stage::Encode(mut snapshot, value) => {
                 value.add_to(snapshot.game_mut())?;
@@ -150,10 +162,19 @@ impl Writing {
             },
             Stage::ReadBack(mut snapshot, first) => match snapshot.read_back_some() {
                 Some(errors) => Stage::ReadBack(snapshot, first.or(errors.into_iter().next())),
-                None => Stage::Compress(self.merge(&snapshot, first)?),
+                None => match self.order.predecessor.take().filter(|_| first.is_none()) {
+                    Some(predecessor) => {
+                        let successor = Successor::new(&snapshot, predecessor)?;
+                        self.merged = Some(successor.records());
+                        return Ok(Some(Product::Checkpoint(successor)));
+                    }
+                    None => Stage::Compress(self.merge(&snapshot, first)?),
+                },
             },
             Stage::Compress(mut game) => {
-                let Some((slots, name)) = self.slot()? else { return Ok(Some(game)) };
+                let Some((slots, name)) = self.slot()? else {
+                    return Ok(Some(Product::Game(game)));
+                };
                 self.report.slot(&name);
                 let revision = self.take_foreign_values(&slots, &name, &mut game);
                 let prepared = self.prepare(&slots, &name, &game)?;
@@ -163,7 +184,7 @@ impl Writing {
                 if self.commit(&slots, *prepared, revision.as_ref())? {
                     // To free it would cost the game thread a good part of a frame.
                     self.order.value.as_ref().map(|value| game.remove(value.key));
-                    return Ok(Some(game));
+                    return Ok(Some(Product::Game(game)));
                 }
                 Stage::Compress(game)
             }
@@ -176,7 +197,7 @@ impl Writing {
     fn compress_while_reading_back(
         &mut self,
         snapshot: &Snapshot,
-    ) -> Option<Result<Option<SaveGame>, SaveError>> {
+    ) -> Option<Result<Option<Product>, SaveError>> {
         thread::scope(|scope| {
             let helper = thread::Builder::new().name("pulse".into());
             let helper = helper.spawn_scoped(scope, || snapshot.is_sound()).ok()?;
@@ -217,7 +238,7 @@ impl Writing {
     fn slot(&self) -> Result<Option<(Slots, String)>, SaveError> {
         let Some(slots) = &self.order.slots else { return Ok(None) };
         let name = match &self.order.destination {
-            Destination::Memory => return Ok(None),
+            Destination::Memory | Destination::Checkpoint => return Ok(None),
             Destination::Slot(name) => name.clone(),
             Destination::Autosave { prefix, keep } => {
                 slots.next_autosave(prefix, *keep)?.as_str().to_owned()

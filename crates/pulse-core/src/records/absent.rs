@@ -44,6 +44,16 @@ impl Absent {
         self.0.0.iter().copied()
     }
 
+    /// The ids that only one of two sets has.
+    pub(super) fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = SaveId> + 'a {
+        let is_shared = Arc::ptr_eq(&self.0, &other.0);
+        (!is_shared)
+            .then(|| self.0.0.symmetric_difference(&other.0.0))
+            .into_iter()
+            .flatten()
+            .copied()
+    }
+
     pub(crate) fn insert(&mut self, id: SaveId) {
         Arc::make_mut(&mut self.0).0.insert(id);
     }

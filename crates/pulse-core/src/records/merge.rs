@@ -5,8 +5,9 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use pulse_format::{DataError, Records, RecordsBuilder, SaveId};
 
-use super::Known;
-use super::snapshot::Layer;
+use super::delta::Delta;
+use super::layer::{Layer, ids_in};
+use super::{Known, Table};
 
 /// The newest word on each id. The records in `rejected`, by layer and id, are passed over.
 pub(super) fn merge(
@@ -38,6 +39,43 @@ pub(super) fn merge(
         }
     }
     table.finish().map(Arc::new)
+}
+
+/// Merges only the top layers, and leaves each of the rest several times as large as all above it.
+///
+/// Checkpoints come too often for each to copy all records. This way a record is copied a few times
+/// in all, and a lookup goes through a few layers.
+pub(super) fn merge_top(mut layers: Vec<Layer>) -> Result<Vec<Layer>, DataError> {
+    const RATIO: usize = 4;
+    let mut above = 0;
+    let mut start = layers.len();
+    for (number, layer) in layers.iter().enumerate().rev() {
+        // A patch is left out of this, or the few ids that a table has forgotten would always be
+        // enough to have it merged.
+        let is_small = matches!(layer, Layer::Table(_)) && layer.len() <= above * RATIO;
+        let joins_the_top = number + 1 == start && layer.len() <= above * RATIO;
+        if is_small || joins_the_top || number + 1 == layers.len() {
+            start = number;
+        }
+        above += layer.len();
+    }
+    if start == 0 {
+        let records = merge(&layers, &HashSet::default())?;
+        return Ok(vec![Layer::Table(Arc::new(Table::new(records)))]);
+    }
+    if start + 1 < layers.len() {
+        let top = layers.split_off(start);
+        layers.extend(Delta::to_state_of(&top, ids_in(&top))?.to_layers());
+    }
+    // All of them have been read back, which no later save has to do again.
+    for layer in &mut layers {
+        if let Layer::Table(table) = layer
+            && table.unchecked_columns().next().is_some()
+        {
+            *table = Arc::new(Table::new(table.records().clone()));
+        }
+    }
+    Ok(layers)
 }
 
 /// The top layer, if it leaves nothing of those below, as after a capture of the whole world.

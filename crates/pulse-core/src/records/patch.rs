@@ -9,6 +9,7 @@ use super::Known;
 use super::table::Group;
 
 /// What a patch says of one id.
+#[derive(Clone)]
 pub(super) enum Change {
     /// The record in this row. A table is freed once no change refers to it.
     Row(Arc<Records>, u32),
@@ -31,13 +32,17 @@ impl Change {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Patch {
     changes: HashMap<SaveId, Change>,
     groups: HashMap<Group, HashSet<SaveId>>,
 }
 
 impl Patch {
+    pub(super) fn len(&self) -> usize {
+        self.changes.len()
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.changes.is_empty()
     }

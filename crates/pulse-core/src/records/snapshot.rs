@@ -5,54 +5,18 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use pulse_format::{DataError, Encoded, SaveGame, SaveId};
 
+use super::layer::{Layer, Serial};
 use super::merge::merge;
-use super::patch::Patch;
-use super::table::Group;
-use super::{Absent, Known, Table, in_row_order};
+use super::{Absent, Order, Table};
 use crate::base::SaveError;
 
-/// Numbers the layers of a store, so that a snapshot can say which ones it holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Serial(u64);
-
-impl Serial {
-    pub(super) fn next(self) -> Self {
-        Self(self.0 + 1)
-    }
-}
-
-#[derive(Clone)]
-pub(super) enum Layer {
-    Table(Arc<Table>),
-    Patch(Arc<Patch>),
-}
-
-impl Layer {
-    /// Its word on an id, if it has one. The word `None` says that the id is forgotten.
-    #[inline]
-    pub(super) fn says(&self, id: SaveId) -> Option<Option<Known<'_>>> {
-        match self {
-            Self::Table(table) => table.records().get(id).map(|record| Some(Known::of(record))),
-            Self::Patch(patch) => patch.get(id).map(|change| change.known()),
-        }
-    }
-
-    /// All its words, in no order.
-    pub(super) fn words(&self) -> Box<dyn Iterator<Item = (SaveId, Option<Known<'_>>)> + '_> {
-        match self {
-            Self::Table(table) => {
-                Box::new(in_row_order(table.records()).map(|it| (it.id(), Some(Known::of(it)))))
-            }
-            Self::Patch(patch) => Box::new(patch.iter().map(|(id, change)| (id, change.known()))),
-        }
-    }
-
-    pub(super) fn add_ids_in(&self, group: &Group, ids: &mut Vec<SaveId>) {
-        match self {
-            Self::Table(table) => ids.extend(table.ids_in(group)),
-            Self::Patch(patch) => ids.extend(patch.ids_in(group)),
-        }
-    }
+/// All of a save but for the records of its objects.
+#[derive(Clone, Default)]
+pub(crate) struct Extras {
+    /// Its metadata, values and nested saves.
+    pub(crate) game: SaveGame,
+    pub(crate) absent: Absent,
+    pub(crate) order: Order,
 }
 
 /// Snapshots share their layers, with each other and with the store.
@@ -62,43 +26,51 @@ pub(crate) struct Snapshot {
     layers: Vec<Layer>,
     /// How many of those it began with. The rest amend them.
     amended_from: usize,
-    /// The store's top layer at the time, unless this holds only a part of the store.
-    up_to: Option<Serial>,
-    /// The save but for its objects.
-    game: SaveGame,
-    absent: Absent,
+    /// The serials of the store's layers. There are none if this holds something else than the store.
+    serials: Vec<Serial>,
+    extras: Extras,
     /// The next values to read back: a layer, one of its columns, and a position in that.
     next_check: (usize, usize, usize),
     /// The records that a load would refuse, each by its layer and id.
     rejected: HashSet<(usize, SaveId)>,
 }
 
-/// The layers of a snapshot as one.
+/// Fewer layers that say what those of a snapshot do, and have been read back.
+#[derive(Clone, Default)]
 pub(crate) struct Merged {
-    up_to: Option<Serial>,
-    table: Arc<Table>,
+    /// The store's top layer at the time, if the snapshot was of the whole store.
+    pub(super) up_to: Option<Serial>,
+    pub(super) layers: Vec<Layer>,
 }
 
 impl Merged {
-    pub(super) fn into_parts(self) -> (Option<Serial>, Arc<Table>) {
-        (self.up_to, self.table)
-    }
-
     pub(crate) fn build_indexes(&self) {
-        self.table.build_indexes();
+        for table in tables(&self.layers) {
+            table.build_indexes();
+        }
     }
 }
 
+pub(super) fn tables(layers: &[Layer]) -> impl Iterator<Item = &Table> {
+    layers.iter().filter_map(|layer| match layer {
+        Layer::Table(table) => Some(&**table),
+        Layer::Patch(_) => None,
+    })
+}
+
 impl Snapshot {
-    pub(super) fn new(
-        layers: Vec<Layer>,
-        up_to: Option<Serial>,
-        game: SaveGame,
-        absent: Absent,
-    ) -> Self {
+    pub(super) fn new(layers: Vec<Layer>, serials: Vec<Serial>, extras: Extras) -> Self {
         let amended_from = layers.len();
         let rejected = HashSet::default();
-        Self { layers, amended_from, up_to, game, absent, next_check: (0, 0, 0), rejected }
+        Self { layers, amended_from, serials, extras, next_check: (0, 0, 0), rejected }
+    }
+
+    pub(super) fn parts(&self) -> (&[Layer], &[Serial], &Extras) {
+        (&self.layers, &self.serials, &self.extras)
+    }
+
+    pub(crate) fn set_order(&mut self, order: Order) {
+        self.extras.order = order;
     }
 
     /// Adds the records of objects whose model was not ready at the time. They have been read back.
@@ -108,30 +80,23 @@ impl Snapshot {
 
     /// The same for a static model.
     pub(crate) fn amend_value(&mut self, key: &str, value: Encoded) {
-        self.game.insert_encoded(key, value);
+        self.extras.game.insert_encoded(key, value);
     }
 
     /// Its metadata, values and nested saves.
     pub(crate) fn game_mut(&mut self) -> &mut SaveGame {
-        &mut self.game
-    }
-
-    fn tables(&self) -> impl Iterator<Item = &Table> {
-        self.layers.iter().filter_map(|layer| match layer {
-            Layer::Table(table) => Some(&**table),
-            Layer::Patch(_) => None,
-        })
+        &mut self.extras.game
     }
 
     /// The number of values that are new, and have to be read back.
     pub(crate) fn unchecked_count(&self) -> usize {
-        let columns = self.tables().flat_map(Table::unchecked_columns);
+        let columns = tables(&self.layers).flat_map(Table::unchecked_columns);
         columns.map(|(column, _)| column.rows().len()).sum()
     }
 
     /// Reads them all back at once, and returns whether none has failed.
     pub(crate) fn is_sound(&self) -> bool {
-        self.tables().all(|table| table.read_back().is_empty())
+        tables(&self.layers).all(|table| table.read_back().is_empty())
     }
 
     /// Reads back the next few of the values that are new. Gives `None` once all have been read, and
@@ -167,9 +132,11 @@ impl Snapshot {
     /// The finished save, and its records as a layer for the store.
     pub(crate) fn merge(&self) -> Result<(SaveGame, Merged), DataError> {
         let records = merge(&self.layers, &self.rejected)?;
-        let mut game = self.game.clone();
+        let mut game = self.extras.game.clone();
         game.set_objects(records.clone());
-        self.absent.write_to(&mut game)?;
-        Ok((game, Merged { up_to: self.up_to, table: Arc::new(Table::new(records)) }))
+        self.extras.absent.write_to(&mut game)?;
+        self.extras.order.write_to(&mut game)?;
+        let layers = vec![Layer::Table(Arc::new(Table::new(records)))];
+        Ok((game, Merged { up_to: self.serials.last().copied(), layers }))
     }
 }

@@ -6,10 +6,11 @@ use pulse_format::{
     DataError, Encoded, Limits, Placement, Record, Records, RecordsBuilder, SaveGame, SaveId, Scope,
 };
 
+use super::layer::{Layer, Serial, ids_in, newest};
 use super::patch::{Change, Patch};
-use super::snapshot::{Layer, Merged, Serial, Snapshot};
+use super::snapshot::{Extras, Merged, Snapshot};
 use super::table::Group;
-use super::{Absent, AsPlaced, Followed, Table, copy_record, in_row_order};
+use super::{Absent, AsPlaced, Checkpoints, Followed, Table, copy_record, in_row_order};
 
 /// The newest word on an object.
 #[derive(Clone, Copy)]
@@ -58,23 +59,27 @@ pub(crate) enum Frozen {
 
 pub(crate) struct RecordStore {
     /// Oldest first.
-    layers: Vec<(Serial, Layer)>,
+    pub(super) layers: Vec<Layer>,
+    /// One for each of those. Layers that were merged together share theirs.
+    pub(super) serials: Vec<Serial>,
     next_serial: Serial,
     /// What has been learned since the top layer.
     open: Patch,
     /// The last values of static models, and the other values and nested saves of the last load.
     values: SaveGame,
-    absent: Absent,
+    pub(super) absent: Absent,
     /// How the objects looked that a new game has found in the world, and could not make afresh.
     leftovers: Option<Arc<Records>>,
     as_placed: AsPlaced,
     frozen: Frozen,
+    pub(super) checkpoints: Checkpoints,
 }
 
 impl RecordStore {
     pub(crate) fn new(limits: Limits) -> Self {
         Self {
             layers: Vec::new(),
+            serials: Vec::new(),
             next_serial: Serial::default(),
             open: Patch::default(),
             values: SaveGame::with_limits(limits),
@@ -82,6 +87,7 @@ impl RecordStore {
             leftovers: None,
             as_placed: AsPlaced::default(),
             frozen: Frozen::None,
+            checkpoints: Checkpoints::new(Checkpoints::DEFAULT_CAPACITY),
         }
     }
 
@@ -89,13 +95,8 @@ impl RecordStore {
     pub(crate) fn get(&self, id: SaveId) -> Option<Known<'_>> {
         match self.open.get(id) {
             Some(change) => change.known(),
-            None => self.get_from_layers(id),
+            None => newest(&self.layers, id),
         }
-    }
-
-    #[inline]
-    fn get_from_layers(&self, id: SaveId) -> Option<Known<'_>> {
-        self.layers.iter().rev().find_map(|(_, layer)| layer.says(id))?
     }
 
     #[inline]
@@ -115,7 +116,7 @@ impl RecordStore {
 
     fn in_group(&self, group: &Group) -> Vec<(SaveId, Known<'_>)> {
         let mut ids = Vec::from_iter(self.open.ids_in(group));
-        for (_, layer) in &self.layers {
+        for layer in &self.layers {
             layer.add_ids_in(group, &mut ids);
         }
         ids.sort_unstable();
@@ -129,11 +130,9 @@ impl RecordStore {
 
     /// Every id that it has a word on. This takes a pass over all records.
     pub(crate) fn all(&self) -> Vec<(SaveId, Known<'_>)> {
-        let mut ids = Vec::from_iter(self.open.iter().map(|(id, _)| id));
-        for (_, layer) in &self.layers {
-            ids.extend(layer.words().map(|(id, _)| id));
-        }
-        ids.sort_unstable();
+        let mut ids = ids_in(&self.layers);
+        ids.extend(self.open.iter().map(|(id, _)| id));
+        ids.sort();
         ids.dedup();
         ids.into_iter().filter_map(|id| Some((id, self.get(id)?))).collect()
     }
@@ -170,7 +169,7 @@ impl RecordStore {
             self.absent.remove(id);
             self.as_placed.remove(id);
             // Most spawned objects are never saved, and must leave nothing behind.
-            match self.get_from_layers(id) {
+            match newest(&self.layers, id) {
                 Some(_) => self.open.insert(id, Change::Forgotten),
                 None => self.open.remove(id),
             }
@@ -184,23 +183,25 @@ impl RecordStore {
         self.push_layer(Layer::Table(table));
     }
 
-    fn close_patch(&mut self) {
+    pub(super) fn close_patch(&mut self) {
         if !self.open.is_empty() {
             let patch = std::mem::take(&mut self.open);
             self.push_layer(Layer::Patch(Arc::new(patch)));
         }
     }
 
-    fn push_layer(&mut self, layer: Layer) {
+    pub(super) fn push_layer(&mut self, layer: Layer) {
         self.next_serial = self.next_serial.next();
-        self.layers.push((self.next_serial, layer));
+        self.layers.push(layer);
+        self.serials.push(self.next_serial);
     }
 
     /// All that it holds now, which no later change touches.
     pub(crate) fn snapshot(&mut self) -> Snapshot {
         self.close_patch();
-        let layers = self.layers.iter().map(|(_, layer)| layer.clone()).collect();
-        Snapshot::new(layers, Some(self.next_serial), self.values.clone(), self.absent.clone())
+        let extras =
+            Extras { game: self.values.clone(), absent: self.absent.clone(), ..Extras::default() };
+        Snapshot::new(self.layers.clone(), self.serials.clone(), extras)
     }
 
     /// A snapshot of one object and its inner ones.
@@ -209,16 +210,17 @@ impl RecordStore {
         family.push(id);
         family.dedup();
         let layer = Layer::Table(Arc::new(Table::new(Arc::new(self.select(&family)?))));
-        let values = SaveGame::with_limits(*self.values.limits());
-        Ok(Snapshot::new(vec![layer], None, values, Absent::default()))
+        let game = SaveGame::with_limits(*self.values.limits());
+        Ok(Snapshot::new(vec![layer], Vec::new(), Extras { game, ..Extras::default() }))
     }
 
-    /// Replaces the layers of a snapshot with the one table that its worker has made of them.
-    pub(crate) fn collapse(&mut self, merged: Merged) {
-        let (Some(up_to), table) = merged.into_parts() else { return };
-        let covered = self.layers.partition_point(|(serial, _)| *serial <= up_to);
+    /// Replaces the layers of a snapshot with the fewer that its worker has made of them.
+    pub(crate) fn collapse(&mut self, Merged { up_to, layers }: Merged) {
+        let Some(up_to) = up_to else { return };
+        let covered = self.serials.partition_point(|serial| *serial <= up_to);
         if covered > 0 {
-            self.layers.splice(..covered, [(up_to, Layer::Table(table))]);
+            self.serials.splice(..covered, vec![up_to; layers.len()]);
+            self.layers.splice(..covered, layers);
         }
     }
 
@@ -251,10 +253,12 @@ impl RecordStore {
         self.take_values(values);
     }
 
-    fn take_values(&mut self, game: &SaveGame) {
+    pub(super) fn take_values(&mut self, game: &SaveGame) {
+        // A clone shares the bytes of its values, and gives them away with no copy.
+        let mut shared = game.clone();
         for key in game.keys() {
-            if let Some(value) = game.payload(key) {
-                self.values.insert_encoded(key, value.to_encoded());
+            if let Some(value) = shared.remove(key) {
+                self.values.insert_encoded(key, value);
             }
         }
         for key in game.nested_keys() {
@@ -264,12 +268,27 @@ impl RecordStore {
         }
     }
 
-    /// Forgets everything.
+    /// Forgets everything, the checkpoints too.
     pub(crate) fn clear(&mut self) {
-        let fresh = Self::new(*self.values.limits());
-        let as_placed = std::mem::take(&mut self.as_placed);
-        *self =
-            Self { next_serial: self.next_serial, as_placed, frozen: self.frozen.clone(), ..fresh };
+        self.forget_records();
+        self.checkpoints.clear();
+    }
+
+    pub(super) fn forget_records(&mut self) {
+        self.layers.clear();
+        self.serials.clear();
+        self.open = Patch::default();
+        self.values = SaveGame::with_limits(*self.values.limits());
+        self.absent = Absent::default();
+        self.leftovers = None;
+    }
+
+    pub(crate) fn checkpoints(&self) -> &Checkpoints {
+        &self.checkpoints
+    }
+
+    pub(crate) fn checkpoints_mut(&mut self) -> &mut Checkpoints {
+        &mut self.checkpoints
     }
 
     pub(crate) fn values(&self) -> &SaveGame {

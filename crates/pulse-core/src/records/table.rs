@@ -86,10 +86,17 @@ impl Table {
 
     /// Builds the indexes that streaming will need, which the game thread would otherwise have to.
     pub(crate) fn build_indexes(&self) {
-        // A table sorts its ids when it is first searched, and lists its payloads by row when it is
-        // first asked for those of one record.
-        let first = self.records.iter().next();
-        if let Some(record) = first.filter(|_| !self.groups().is_empty()) {
+        // A table sorts its ids when it is first searched.
+        if self.records.iter().next().is_some() && !self.groups().is_empty() {
+            self.build_all_indexes();
+        }
+    }
+
+    /// The same, whether or not any of its objects streams.
+    pub(super) fn build_all_indexes(&self) {
+        self.groups();
+        // A table lists its payloads by row when it is first asked for those of one record.
+        if let Some(record) = self.records.iter().next() {
             record.model();
         }
     }

@@ -68,10 +68,9 @@ impl<H: Host> Lookout<H> {
     }
 
     /// The same, ahead of a save, a load or a capture of the whole world. A journal that the game
-    /// keeps by hand may have missed something, and on such a host these visit every object anyway.
+    /// keeps by hand may have missed something, so this does not rely on it.
     pub(crate) fn look_closely(&mut self, env: &mut Env<H>, world: &H::World) {
-        let trusts_journal = env.live.objects.stamps().are_kept();
-        self.look_as(env, world, By::Game, trusts_journal);
+        self.look_as(env, world, By::Game, H::JOURNAL_IS_COMPLETE);
     }
 
     pub(super) fn look_as(

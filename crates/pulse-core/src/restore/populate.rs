@@ -29,7 +29,8 @@ pub(super) struct Targets {
     /// The save that is being loaded, and the object for each of its rows. Later waves have none.
     by_row: Option<(Arc<Records>, Vec<Option<Key>>)>,
     listed: Vec<Key>,
-    /// Those that have to wait for the second wave, since the level has changed their records. They
+    /// Those that have to wait for the second wave, since the level has changed their records or a
+    /// rewind has not expected to need them. They
     /// go by id, because one whose level is rebuilt meanwhile must not get the save's row either.
     postponed: BTreeSet<SaveId>,
 }
@@ -49,8 +50,9 @@ impl Targets {
             Some(_) if has_changed => _ = self.postponed.insert(id),
             Some((records, keys)) => {
                 let row = row.or_else(|| Some(records.get(id)?.row()));
-                if let Some(row) = row {
-                    keys[row as usize] = Some(key);
+                match row {
+                    Some(row) => keys[row as usize] = Some(key),
+                    None => _ = self.postponed.insert(id),
                 }
             }
             None => self.listed.push(key),
@@ -108,6 +110,10 @@ pub(super) struct Populate<H: Host> {
     /// What is left of this round, last first.
     keys: Vec<Key>,
     ids: Vec<SaveId>,
+    /// The rows of the save in the order in which to go through them, if not in their own.
+    rows_in_order: Option<Vec<u32>>,
+    /// Whether `keys` began with all the live objects to look at that have no row.
+    is_limited: bool,
     rebuilds: BTreeSet<Option<Scope>>,
     spawns: Spawns,
     targets: Targets,
@@ -123,6 +129,8 @@ impl<H: Host> Populate<H> {
             rounds: 0,
             keys: Vec::new(),
             ids: Vec::new(),
+            rows_in_order: None,
+            is_limited: false,
             rebuilds: BTreeSet::new(),
             spawns: Spawns::default(),
             targets: Targets {
@@ -136,10 +144,21 @@ impl<H: Host> Populate<H> {
     }
 
     /// For all that a save has, and in a whole load for all that the world has.
-    pub(super) fn of_save(records: &Arc<Records>) -> Self {
-        let mut this = Self { step: Step::Rows(0), ..Self::new() };
+    pub(super) fn of_save(records: &Arc<Records>, rows_in_order: Option<Vec<u32>>) -> Self {
+        let spawns = if rows_in_order.is_some() { Spawns::in_order() } else { Spawns::default() };
+        let mut this = Self { step: Step::Rows(0), rows_in_order, spawns, ..Self::new() };
         this.targets.by_row = Some((records.clone(), vec![None; records.len()]));
         this
+    }
+
+    /// Has it look at only these objects beside those of its rows, and not at all in the world.
+    pub(super) fn limit_to(&mut self, keys: Vec<Key>) {
+        self.keys = keys;
+        self.is_limited = true;
+    }
+
+    pub(super) fn is_limited(&self) -> bool {
+        self.is_limited
     }
 
     pub(super) fn has_had_a_round(&self) -> bool {
@@ -219,9 +238,10 @@ impl<H: Host> Populate<H> {
             self.targets.by_row.as_ref().map(|(records, _)| records.clone()).unwrap_or_default();
         // The last placement for which a spawner was the answer, which it is for all that are alike.
         let mut spawned_as: Option<&Arc<Placement>> = None;
-        for record in (start..).map_while(|row| records.at(row)) {
-            let row = record.row();
-            if (row as usize).is_multiple_of(BATCH) && env.live.objects.len() > 0 {
+        for number in start..records.len() as u32 {
+            let row = self.rows_in_order.as_ref().map_or(number, |rows| rows[number as usize]);
+            let Some(record) = records.at(row) else { continue };
+            if row == number && (row as usize).is_multiple_of(BATCH) && env.live.objects.len() > 0 {
                 let next = (row..).take(BATCH).map_while(|row| records.at(row));
                 env.live.objects.prefetch(next.map(|record| record.id()));
             }
@@ -243,10 +263,14 @@ impl<H: Host> Populate<H> {
                     Some(placement).filter(|it| action == Action::Spawn && needs_spawner(it));
             }
             if means.budget.step() {
-                return Break(Step::Rows(row + 1));
+                return Break(Step::Rows(number + 1));
             }
         }
-        Continue(if means.cases.pass.replaces_game() { Step::Objects(0) } else { Step::Rebuild })
+        Continue(match means.cases.pass.replaces_game() {
+            true if self.is_limited => Step::Losses,
+            true => Step::Objects(0),
+            false => Step::Rebuild,
+        })
     }
 
     fn sweep_objects(

@@ -6,7 +6,9 @@ use pulse_format::{Records, SaveId};
 use super::absences::Absences;
 use super::cases::{Cases, Word, cannot_restore, made_with};
 use super::lookout::Lookout;
+use super::populate::Populate;
 use super::reconciler::Reconciler;
+use super::rewind::Rewind;
 use super::wave::{Incoming, find_class};
 use crate::base::{Budget, Host, SaveError, needs_spawner};
 use crate::classes::{Collected, Cue, Decoder, Env, LastChoice, Purpose, Values};
@@ -21,6 +23,7 @@ pub(crate) struct Preflight<H: Host> {
     decoder: Decoder,
     /// Whether the load goes past the collectors.
     takes_everything: bool,
+    rewind: Option<Rewind>,
     next_row: u32,
 }
 
@@ -32,9 +35,10 @@ impl<H: Host> Preflight<H> {
         pass: Pass,
         takes_everything: bool,
         asked_at: Look,
+        rewind: Option<Rewind>,
     ) -> Self {
         let cases = Cases::new(pass, asked_at);
-        Self { loaded, cases, decoder: env.setup.decoder(), takes_everything, next_row: 0 }
+        Self { loaded, cases, decoder: env.setup.decoder(), takes_everything, rewind, next_row: 0 }
     }
 
     fn collected(&self, env: &Env<H>, world: &H::World) -> Collected<H> {
@@ -60,7 +64,11 @@ impl<H: Host> Preflight<H> {
         if director.is_some_and(|director| director.rebuilds_level(world, cue)) {
             return Ok(true);
         }
-        env.live.lost.ids().into_iter().try_for_each(|id| self.check_loss(env, id, &collected))?;
+        for id in env.live.lost.ids() {
+            if self.rewind.as_ref().is_none_or(|rewind| rewind.ids.binary_search(&id).is_ok()) {
+                self.check_loss(env, id, &collected)?;
+            }
+        }
         Ok(true)
     }
 
@@ -172,20 +180,41 @@ impl<H: Host> Preflight<H> {
         env: &mut Env<H>,
         world: &H::World,
         lookout: &mut Lookout<H>,
-    ) -> Reconciler<H> {
+    ) -> Result<Reconciler<H>, SaveError> {
         // A new game resets every static model, but an object that no collector returns may be
         // another manager's.
         let collected = match self.cases.pass {
             Pass::NewGame => Collected::everything(),
             _ => self.collected(env, world),
         };
-        let Loaded { game, table, absent, decoded, statics, has_migrated, .. } = self.loaded;
+        let Loaded {
+            game,
+            table,
+            absent,
+            order,
+            rows_in_order,
+            decoded,
+            statics,
+            has_migrated,
+            ..
+        } = self.loaded;
         let replaces_game = self.cases.pass.replaces_game();
         lookout.flush(env);
+        let mut populate = Populate::of_save(table.records(), rows_in_order);
         if replaces_game {
-            env.records.replace(table, &game, absent);
             env.records.freeze(Frozen::All);
-            forget_former_game(env);
+            match &self.rewind {
+                Some(rewind) => {
+                    env.records.go_to(rewind.place, &game)?;
+                    forget_former_game(env, &rewind.ids);
+                    populate.limit_to(unsettle_without_row(env, &rewind.ids, table.records()));
+                }
+                None => {
+                    env.records.replace(table, &game, absent);
+                    env.live.objects.stamps_mut().mark_all_dirty();
+                    forget_former_game(env, &env.cache.away_ids());
+                }
+            }
             lookout.take_losses();
             lookout.absences = Absences::default();
         } else {
@@ -199,7 +228,8 @@ impl<H: Host> Preflight<H> {
 
         let statics = hand_out_statics(env, statics, &collected, replaces_game);
         let incoming = Incoming { decoded, statics, has_migrated };
-        Reconciler::of_load(self.cases, incoming, self.takes_everything)
+        let reconciler = Reconciler::of_load(self.cases, populate, incoming, self.takes_everything);
+        Ok(if replaces_game { reconciler.in_order(order) } else { reconciler })
     }
 }
 
@@ -214,13 +244,31 @@ fn unsettle_unrecorded<H: Host>(env: &mut Env<H>, absent: &Absent, records: &Rec
     }
 }
 
-fn forget_former_game<H: Host>(env: &mut Env<H>) {
+/// The live objects among those that a rewind is about, and that its checkpoint has no record of.
+fn unsettle_without_row<H: Host>(env: &mut Env<H>, ids: &[SaveId], records: &Records) -> Vec<Key> {
+    let mut keys = Vec::new();
+    for &id in ids {
+        let Some(key) = env.live.objects.find(id) else { continue };
+        // Its stamp says that it is as its record has it, and that record has just been replaced.
+        env.live.objects.mark_dirty(key);
+        if records.get(id).is_none() {
+            let entry = &mut env.live.objects[key];
+            if entry.standing() != Standing::Fresh {
+                entry.set_standing(Standing::Disturbed);
+            }
+            keys.push(key);
+        }
+    }
+    keys
+}
+
+/// `ids` are those that may have lost their record.
+fn forget_former_game<H: Host>(env: &mut Env<H>, ids: &[SaveId]) {
     env.live.unsettled = Default::default();
     env.live.attachments.forget_riders();
-    env.live.objects.stamps_mut().mark_all_dirty();
     env.cache.end_all_loans();
-    for id in env.cache.away_ids() {
-        if env.records.alive(id).is_none() {
+    for &id in ids {
+        if env.cache.has_away(id) && env.records.alive(id).is_none() {
             env.cache.forget(id);
         }
     }

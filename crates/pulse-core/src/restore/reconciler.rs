@@ -15,7 +15,7 @@ use crate::base::{Budget, Host, SaveError, contain};
 use crate::capture::note_leftovers;
 use crate::classes::{Collected, Cue, Env, Reference};
 use crate::live::{Look, Standing};
-use crate::records::Frozen;
+use crate::records::{Frozen, Order};
 use crate::rules::Pass;
 
 /// After this many waves, a load does the rest in one tick, so that the game cannot disturb it.
@@ -43,6 +43,9 @@ pub(crate) struct Reconciler<H: Host> {
     /// The handles that hooks have been given in earlier waves.
     references: Vec<Reference<H>>,
     has_migrated: bool,
+    /// Whether it leaves alone the objects that were as their records say from the start.
+    is_rewind: bool,
+    order: Order,
 }
 
 impl<H: Host> Reconciler<H> {
@@ -58,15 +61,28 @@ impl<H: Host> Reconciler<H> {
             joining: Joining::new(),
             references: Vec::new(),
             has_migrated: false,
+            is_rewind: false,
+            order: Order::default(),
         }
     }
 
-    pub(super) fn of_load(cases: Cases<H>, incoming: Incoming, takes_everything: bool) -> Self {
+    pub(super) fn of_load(
+        cases: Cases<H>,
+        populate: Populate<H>,
+        incoming: Incoming,
+        takes_everything: bool,
+    ) -> Self {
         let records = incoming.decoded.records().clone();
-        let merged = Some(records.clone()).filter(|_| cases.pass == Pass::Merge);
+        let merged = Some(records).filter(|_| cases.pass == Pass::Merge);
         let opening = cases.pass.replaces_game().then(Opening::new);
-        let this = Self::new(cases, Populate::of_save(&records));
-        Self { incoming: Some(incoming), merged, takes_everything, opening, ..this }
+        let is_rewind = populate.is_limited();
+        let this = Self::new(cases, populate);
+        Self { incoming: Some(incoming), merged, takes_everything, opening, is_rewind, ..this }
+    }
+
+    /// Has it end by putting the world's objects in this order.
+    pub(super) fn in_order(self, order: Order) -> Self {
+        Self { order, ..self }
     }
 
     /// Does what comes before the first [`step`](Self::step) of a load. Returns whether that is done.
@@ -179,6 +195,10 @@ impl<H: Host> Reconciler<H> {
         if has_made_more && self.unsettle_stale_holders(env) {
             return Ok(true);
         }
+        let is_populated = matches!(self.stage, Stage::Populate(_));
+        if is_populated && self.is_rewind && self.unsettle_spared_holders(env) {
+            return Ok(true);
+        }
         match std::mem::replace(&mut self.stage, Stage::Populate(Box::new(Populate::new()))) {
             Stage::Apply(mut wave) => {
                 self.references.append(&mut wave.take_references());
@@ -234,9 +254,30 @@ impl<H: Host> Reconciler<H> {
         !stale.is_empty()
     }
 
+    /// Has a rewind load the objects too that do not differ, but refer to one that it has made anew.
+    /// Their models may have put the old handle where Pulse cannot replace it.
+    fn unsettle_spared_holders(&self, env: &mut Env<H>) -> bool {
+        if !env.live.links.has_due() {
+            return false;
+        }
+        let mut has_found_any = false;
+        for key in env.live.objects.affected_referrers() {
+            let entry = &mut env.live.objects[key];
+            if entry.standing() == Standing::InStep
+                && entry.generation() < self.cases.first_generation
+            {
+                entry.set_standing(Standing::Fresh);
+                env.live.unsettled.add_object(key);
+                has_found_any = true;
+            }
+        }
+        has_found_any
+    }
+
     fn finish(&mut self, env: &mut Env<H>, world: &mut H::World) {
         relink(env, world);
         self.joining.finish(env, world);
+        arrange(env, world, &self.order);
         if self.cases.pass != Pass::Arrival {
             let was_half_loaded = self.cases.pass == Pass::Merge && env.records.is_all_frozen();
             if !was_half_loaded {
@@ -307,5 +348,27 @@ fn wake_collected<H: Host>(env: &mut Env<H>, world: &H::World) {
         if model.standing() == Standing::Uncollected && collected.has_static(model.key()) {
             model.set_standing(Standing::Fresh);
         }
+    }
+}
+
+/// Puts the objects that are listed in their order, and the others behind them.
+fn arrange<H: Host>(env: &Env<H>, world: &mut H::World, order: &Order) {
+    if order.ids().is_empty() {
+        return;
+    }
+    let objects = &env.live.objects;
+    let mut places = vec![usize::MAX; objects.index_end()];
+    for (place, id) in order.ids().iter().enumerate() {
+        if let Some(object) = objects.object_of(*id) {
+            places[H::index(object) as usize] = place;
+        }
+    }
+    let place_of =
+        |object: &H::Object| *places.get(H::index(*object) as usize).unwrap_or(&usize::MAX);
+    let mut all = Vec::with_capacity(objects.len());
+    H::each_saveable(world, |object, _| all.push(object));
+    if !all.is_sorted_by_key(place_of) {
+        all.sort_by_key(place_of);
+        H::arrange(world, &all);
     }
 }

@@ -35,15 +35,24 @@ pub(super) struct Spawns {
     /// The next object: a group, and a place in that.
     next: (usize, usize),
     has_paused: bool,
+    /// Whether objects are made in the order in which they were added, and not grouped by placement.
+    is_in_order: bool,
 }
 
 impl Spawns {
+    pub(super) fn in_order() -> Self {
+        Self { is_in_order: true, ..Self::default() }
+    }
+
     #[inline]
     pub(super) fn add(&mut self, placement: &Arc<Placement>, wanted: Wanted, now: Look) {
         self.listed_at.get_or_insert(now);
         if let Some((_, last)) = self.groups.last_mut().filter(|(it, _)| Arc::ptr_eq(it, placement))
         {
             return last.push(wanted);
+        }
+        if self.is_in_order {
+            return self.groups.push((placement.clone(), vec![wanted]));
         }
         let place = *self.places.entry(Arc::as_ptr(placement).addr()).or_insert_with(|| {
             self.groups.push((placement.clone(), Vec::new()));

@@ -26,3 +26,9 @@ impl Rig for World {
 }
 
 pulse_core::conformance_tests!(World, Health, Gold, Follows: Handle, without actors);
+
+#[test]
+fn a_game_that_depends_on_order_goes_on_as_it_would_have() {
+    pulse_core::conformance::order::a_game_that_depends_on_order_goes_on_as_it_would_have::<World>(
+    );
+}

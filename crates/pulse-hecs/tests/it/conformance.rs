@@ -16,9 +16,11 @@ struct Gold(u32);
 #[save(class = "rig.Link")]
 struct Link(Entity);
 
-struct HecsRig<const KEEPS_JOURNAL: bool>;
+struct HecsRig<const KEEPS_JOURNAL: bool, const TRACKS_CHANGES: bool = false>;
 
-impl<const KEEPS_JOURNAL: bool> Rig for HecsRig<KEEPS_JOURNAL> {
+impl<const KEEPS_JOURNAL: bool, const TRACKS_CHANGES: bool> Rig
+    for HecsRig<KEEPS_JOURNAL, TRACKS_CHANGES>
+{
     type Host = Hecs;
     type Count = Count;
     type Gold = Gold;
@@ -28,6 +30,9 @@ impl<const KEEPS_JOURNAL: bool> Rig for HecsRig<KEEPS_JOURNAL> {
         let mut world = World::new();
         if KEEPS_JOURNAL {
             pulse_hecs::keep_journal(&mut world);
+        }
+        if TRACKS_CHANGES {
+            pulse_hecs::track_changes(&mut world);
         }
         world
     }
@@ -47,6 +52,9 @@ impl<const KEEPS_JOURNAL: bool> Rig for HecsRig<KEEPS_JOURNAL> {
 
     fn set_position(world: &mut World, object: Entity, position: f32) {
         world.get::<&mut Pose>(object).unwrap().translation[0] = position;
+        if TRACKS_CHANGES {
+            pulse_hecs::note(world, object);
+        }
     }
 }
 
@@ -55,4 +63,16 @@ pulse_core::conformance_tests!(HecsRig<false>, Count, Gold, Link: Entity);
 #[test]
 fn random_play_with_a_journal_never_differs_from_a_simple_reference() {
     oracle::random_play_never_differs_from_a_simple_reference::<HecsRig<true>>();
+}
+
+#[test]
+fn random_play_that_tracks_changes_never_differs_from_a_simple_reference() {
+    oracle::random_play_never_differs_from_a_simple_reference::<HecsRig<true, true>>();
+}
+
+#[test]
+fn a_game_that_depends_on_order_goes_on_as_it_would_have() {
+    pulse_core::conformance::order::a_game_that_depends_on_order_goes_on_as_it_would_have::<
+        HecsRig<false>,
+    >();
 }

@@ -17,6 +17,8 @@ const PATIENCE: u32 = 1200;
 pub enum Step {
     Frames(u32),
     Tap(KeyCode),
+    /// Holds a key down for this many frames.
+    Hold(KeyCode, u32),
     /// Points at the button for this, and clicks.
     Click(Action),
     /// Walks to this x and z.
@@ -60,6 +62,10 @@ impl Script {
             _ if self.frames > PATIENCE => return Err("it never finished".into()),
             Step::Frames(count) => return Ok(self.frames >= count),
             Step::Tap(key) => world.resource_mut::<ButtonInput<KeyCode>>().press(key),
+            Step::Hold(key, frames) => {
+                world.resource_mut::<ButtonInput<KeyCode>>().press(key);
+                return Ok(self.frames >= frames);
+            }
             Step::Click(action) => return click(world, action),
             Step::WalkTo(x, z) => return Ok(walk_towards(world, vec2(x, z))),
             Step::Freeze(true) => world.resource_mut::<Time<Virtual>>().pause(),

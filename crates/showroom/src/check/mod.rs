@@ -80,6 +80,14 @@ fn play_and_save() -> Vec<Step> {
         Freeze(true), Tap(F9), Hear("Loaded"), Until("the level is in play", state::is_ready),
         Expect("the coin is back", |world| coins(world) == 7 && gold(world) == 11),
         Compare("saved", state::all),
+
+        // Time runs on, and is turned back as far as it goes, which is to the load.
+        Freeze(false), WalkTo(-1.0, 3.6), Until("that coin is collected again", |world| coins(world) == 6),
+        Until("the lift arrives", |world| !is_moving(world, "lift")),
+        Freeze(true), Hold(KeyR, 400),
+        Expect("the coin is back, and the lift on its way", |world| {
+            coins(world) == 7 && gold(world) == 11 && is_moving(world, "lift")
+        }),
     ]
 }
 

@@ -163,14 +163,20 @@ pub(super) struct Controls {
     pub(super) tasks: Arc<Mutex<Vec<Task>>>,
     /// The number of calls for which the hero's save hook stays pending.
     pub(super) hero_delay: Arc<AtomicU32>,
+    /// An editor build captures even the objects that have not changed, which would hide a missed one.
+    pub(super) is_editor: bool,
 }
 
 /// A new manager and an empty world.
 pub(super) fn launch<R: Rig>(controls: &Controls) -> Game<R> {
     let tasks = controls.tasks.clone();
+    let mut settings = Settings::default();
+    settings.set_editor(controls.is_editor);
     let builder = builder::<R>()
+        .settings(settings)
         // With no time at all, a load that is driven by ticks stops after every step of its work.
         .frame_budget(Some(Duration::ZERO))
+        .keep_checkpoints(4)
         .worker(move |task| tasks.lock().unwrap().push(task))
         .factory(Heroes::<R>(controls.hero_delay.clone(), PhantomData))
         .static_model::<Quest<R>>("quest")

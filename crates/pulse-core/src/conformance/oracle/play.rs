@@ -9,7 +9,7 @@ use super::reference::{Looks, Reference};
 use super::requests::Asked;
 use crate::conformance::game::Game;
 use crate::conformance::{Object, Rig};
-use crate::{Host, ProblemKind, Report, SaveGame, SaveId, Status, Task};
+use crate::{Checkpoint, Host, ProblemKind, Report, SaveGame, SaveId, Status, Task};
 
 pub(super) struct Play<R: Rig> {
     pub(super) game: Game<R>,
@@ -26,6 +26,8 @@ pub(super) struct Play<R: Rig> {
     /// The requests that have not ended, in order.
     pub(super) asked: VecDeque<Asked>,
     pub(super) saves: Vec<(SaveGame, Reference)>,
+    /// Every checkpoint that this run has made, whether or not the manager still has it.
+    pub(super) checkpoints: BTreeMap<Checkpoint, Reference>,
     pub(super) rng: Rng,
     pub(super) log: Vec<String>,
     seed: u64,
@@ -42,7 +44,7 @@ impl<R: Rig> Drop for Play<R> {
 
 impl<R: Rig> Play<R> {
     pub(super) fn new(seed: u64) -> Self {
-        let controls = Controls::default();
+        let controls = Controls { is_editor: seed.is_multiple_of(4), ..Controls::default() };
         let mut this = Self {
             game: launch(&controls),
             controls,
@@ -53,6 +55,7 @@ impl<R: Rig> Play<R> {
             has_unseen_changes: false,
             asked: VecDeque::new(),
             saves: Vec::new(),
+            checkpoints: BTreeMap::new(),
             rng: Rng::with_seed(seed),
             log: Vec::new(),
             seed,

@@ -8,7 +8,9 @@ use super::objects::Deed;
 use super::play::Play;
 use super::reference::Reference;
 use crate::conformance::{Object, Rig};
-use crate::{Finished, Host, Load, Phase, Save, SaveErrorKind, SaveGame, SaveId, Ticket};
+use crate::{
+    Checkpoint, Finished, Host, Load, Phase, Request, Save, SaveErrorKind, SaveGame, SaveId, Ticket,
+};
 
 /// A request that has not ended.
 pub(super) struct Asked {
@@ -21,6 +23,7 @@ enum What {
     Save(Option<Reference>),
     /// With the game that it has to give.
     Load(Reference),
+    Rewind(Reference),
     /// The same, and the ids that it has records of.
     Merge(Reference, BTreeSet<SaveId>),
 }
@@ -30,13 +33,16 @@ impl<R: Rig> Play<R> {
         if self.asked.len() >= 3 {
             return;
         }
-        match self.rng.u32(..20) {
-            0..8 => self.save(),
-            _ if self.saves.is_empty() => self.save(),
-            8..13 => self.load(),
-            13..15 => self.merge(),
-            15..17 => self.abort(),
-            17..19 => self.restart(),
+        match self.rng.u32(..34) {
+            0..6 => self.save(Save::checkpoint()),
+            6..13 => self.rewind(),
+            13 => self.save_a_checkpoint(),
+            14..22 => self.save(Save::memory()),
+            _ if self.saves.is_empty() => self.save(Save::memory()),
+            22..27 => self.load(),
+            27..29 => self.merge(),
+            29..31 => self.abort(),
+            31..33 => self.restart(),
             _ if self.one_in(3) => self.reset(),
             _ => self.advance_the_quest(),
         }
@@ -49,13 +55,45 @@ impl<R: Rig> Play<R> {
         }
     }
 
-    fn save(&mut self) {
+    fn save(&mut self, save: Save) {
         let delays = [(); 2].map(|()| if self.one_in(3) { self.rng.u32(1..6) } else { 0 });
-        self.log.push(format!("save, with hooks that wait {delays:?}"));
+        let operation = Request::from(save.clone()).operation();
+        self.log.push(format!("{operation}, with hooks that wait {delays:?}"));
         self.quest().delay = delays[0];
         self.controls.hero_delay.store(delays[1], Relaxed);
-        let ticket = self.game.manager.start(Save::memory());
+        let ticket = self.game.manager.start(save);
         self.asked.push_back(Asked { ticket, what: What::Save(None) });
+    }
+
+    /// One of the manager's checkpoints, unless a request that is under way may drop it.
+    fn some_checkpoint(&mut self) -> Option<(Checkpoint, Reference)> {
+        let all = Vec::from_iter(self.game.manager.checkpoints().iter());
+        let is_safe = self.asked.iter().all(|it| matches!(it.what, What::Rewind(_)));
+        let checkpoint = self.rng.choice(all).filter(|_| is_safe)?;
+        Some((checkpoint, self.checkpoints[&checkpoint].clone()))
+    }
+
+    fn rewind(&mut self) {
+        if self.one_in(2) {
+            self.wind_down();
+        }
+        self.rewind_at_once();
+    }
+
+    fn rewind_at_once(&mut self) {
+        let Some((checkpoint, saved)) = self.some_checkpoint() else { return };
+        let in_one_tick = self.one_in(2);
+        self.log.push(format!("rewind to {checkpoint:?}, in one tick: {in_one_tick}"));
+        self.game.manager.set_frame_budget((!in_one_tick).then_some(std::time::Duration::ZERO));
+        let ticket = self.game.manager.start(Load::checkpoint(checkpoint));
+        self.asked.push_back(Asked { ticket, what: What::Rewind(saved) });
+    }
+
+    fn save_a_checkpoint(&mut self) {
+        let Some((checkpoint, saved)) = self.some_checkpoint() else { return };
+        self.log.push(format!("save {checkpoint:?}"));
+        let ticket = self.game.manager.start(Save::memory().of_checkpoint(checkpoint));
+        self.asked.push_back(Asked { ticket, what: What::Save(Some(saved)) });
     }
 
     fn some_save(&mut self) -> (SaveGame, Reference) {
@@ -104,7 +142,14 @@ impl<R: Rig> Play<R> {
         self.log.push(format!("abort, with no harm: {is_harmless}"));
         self.asked.pop_back();
         if !is_harmless {
-            self.load();
+            // It may have been a load that had not dropped the checkpoints yet, or a rewind.
+            let asked = self.asked.len();
+            if self.one_in(2) {
+                self.rewind_at_once();
+            }
+            if self.asked.len() == asked {
+                self.load();
+            }
         }
     }
 
@@ -168,14 +213,19 @@ impl<R: Rig> Play<R> {
         }
         let asked = self.asked.pop_front().expect("only what was asked for ends");
         assert_eq!(finished.ticket(), Some(asked.ticket), "requests end in order");
-        let game = finished.into_game().unwrap();
+        assert!(finished.error().is_none(), "{:?}", finished.error());
         match asked.what {
+            What::Save(expected) if let Some(checkpoint) = finished.checkpoint() => {
+                self.log.push(format!("{checkpoint:?} has been made"));
+                self.checkpoints.insert(checkpoint, expected.expect("it has had its tick"));
+            }
             What::Save(expected) => {
+                let game = finished.into_game().unwrap();
                 self.log.push(format!("save {} has ended", self.saves.len()));
                 let reread = SaveGame::from_bytes(&game.to_bytes().unwrap()).unwrap();
                 self.saves.push((reread, expected.expect("it has had its tick")));
             }
-            What::Load(saved) => {
+            What::Load(saved) | What::Rewind(saved) => {
                 self.log.push("the load has ended".to_owned());
                 self.reference = saved;
             }
@@ -195,7 +245,7 @@ impl<R: Rig> Play<R> {
     }
 
     pub(super) fn is_replacing_the_game(&self) -> bool {
-        self.asked.iter().any(|asked| matches!(asked.what, What::Load(_)))
+        self.asked.iter().any(|asked| matches!(asked.what, What::Load(_) | What::Rewind(_)))
     }
 
     /// Whether no load has begun to change the world.

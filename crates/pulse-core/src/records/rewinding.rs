@@ -1,0 +1,87 @@
+//! Putting the store back, or forward, to a checkpoint.
+
+use pulse_format::{DataError, SaveGame, SaveId};
+
+use super::delta::Delta;
+use super::difference::Comparison;
+use super::layer::{Layer, added_since, ids_in, newest};
+use super::snapshot::Extras;
+use super::{Known, RecordStore};
+
+/// A checkpoint that the game may go to. Nothing has changed yet.
+pub(crate) struct Goal {
+    place: usize,
+    layers: Vec<Layer>,
+    extras: Extras,
+}
+
+impl Goal {
+    /// Every id that it has a word on.
+    pub(crate) fn ids(&self) -> Vec<SaveId> {
+        let mut ids = ids_in(&self.layers);
+        ids.extend(self.extras.absent.ids());
+        ids
+    }
+
+    /// Whether it says that an object was destroyed, or absent.
+    pub(crate) fn says_gone(&self, id: SaveId) -> bool {
+        self.extras.absent.contains(id)
+            || matches!(newest(&self.layers, id), Some(Known::Destroyed(_)))
+    }
+
+    /// Its place in the ring, and all that it holds but the records of other objects than these.
+    pub(crate) fn narrow_to(self, ids: &[SaveId]) -> Result<(usize, Extras), DataError> {
+        let mut extras = self.extras;
+        let delta = Delta::to_state_of(&self.layers, ids.iter().copied())?;
+        extras.game.set_objects(delta.into_records());
+        Ok((self.place, extras))
+    }
+}
+
+impl RecordStore {
+    /// The checkpoint at a place in the ring, and the ids on which it differs from the store.
+    pub(crate) fn compare_with(&mut self, place: usize) -> (Goal, Vec<SaveId>) {
+        self.close_patch();
+        let ring = &self.checkpoints;
+        let current = &ring.records.layers;
+        let added = added_since(&self.serials, ring.records.up_to).map(|it| &self.layers[it..]);
+        let mut comparison = Comparison::default();
+        let mut ids = comparison.differing(current, &self.layers, added);
+
+        // A patch of its own, since the one that may be on top is shared and can be large.
+        let mut layers = [current.as_slice(), &[Layer::Patch(Default::default())]].concat();
+        for step in ring.way_to(place) {
+            ring.entries[step].delta.lay_over(&mut layers);
+            ids.extend(ring.entries[step].delta.ids());
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        ids.retain(|id| !comparison.are_same(newest(&layers, *id), self.get(*id)));
+
+        let extras = ring.entries[place].extras.clone();
+        ids.extend(self.absent.differences(&extras.absent));
+        (Goal { place, layers, extras }, ids)
+    }
+
+    /// Makes the checkpoint at a place the current one, and puts it in the place of all that is
+    /// known. `values` are its own, as the load has read them.
+    pub(crate) fn go_to(&mut self, place: usize, values: &SaveGame) -> Result<(), DataError> {
+        // The store lets go of the top patch first, which would otherwise have to be copied.
+        self.forget_records();
+        let ring = &mut self.checkpoints;
+        for step in ring.way_to(place) {
+            let layers = &mut ring.records.layers;
+            let redo = Delta::to_state_of(layers, ring.entries[step].delta.ids())?;
+            std::mem::take(&mut ring.entries[step].delta).lay_over(layers);
+            ring.entries[ring.current].delta = redo;
+            ring.current = step;
+        }
+        self.absent = ring.entries[place].extras.absent.clone();
+        for layer in ring.records.layers.clone() {
+            self.push_layer(layer);
+        }
+        self.checkpoints.records.up_to = self.serials.last().copied();
+        self.take_values(values);
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! A world that tracks changes, and checkpoints of one.
+
+use hecs::{Entity, World};
+use pulse_hecs::prelude::*;
+use pulse_hecs::pulse_core::ObjectCount;
+use serde::{Deserialize, Serialize};
+
+struct Hunts(Option<Entity>);
+
+/// It puts a handle where Pulse cannot replace it.
+#[derive(Default, Serialize, Deserialize, SaveData)]
+#[save(class = "changes.Hunter")]
+struct Hunter(Option<SaveId>);
+
+impl SaveModel for Hunter {
+    type Host = Hecs;
+
+    fn save(&mut self, cx: &mut SaveContext<Hecs>) -> ModelResult {
+        self.0 = cx.get::<Hunts>()?.0.and_then(|prey| cx.find_id(prey));
+        Ok(Step::Done)
+    }
+
+    fn load(&mut self, cx: &mut LoadContext<Hecs>) -> ModelResult {
+        let prey = self.0.map(|id| cx.object_of(id));
+        cx.insert(Hunts(prey));
+        Ok(Step::Done)
+    }
+
+    fn reads() -> Option<Reads<Hecs>> {
+        Some(Reads::nothing().component::<Hunts>())
+    }
+}
+
+struct Game {
+    world: World,
+    manager: SaveManager<Hecs>,
+    /// Ten hares, each with a fox that hunts it.
+    hares: Vec<Entity>,
+    foxes: Vec<Entity>,
+}
+
+impl Game {
+    fn new(is_editor: bool) -> Self {
+        let mut settings = Settings::default();
+        settings.set_editor(is_editor);
+        let builder = SaveManager::<Hecs>::builder().without_linked().settings(settings);
+        let builder = builder.model::<Hunter>().spawner("hare", |world, it| Ok(world.spawn((it,))));
+        let mut world = World::new();
+        pulse_hecs::track_changes(&mut world);
+        let hares = Vec::from_iter((0..10).map(|number| {
+            world.spawn((
+                Saveable::named(&format!("hare {number}")).with_kind("hare"),
+                Pose::IDENTITY,
+            ))
+        }));
+        let foxes = Vec::from_iter(hares.iter().enumerate().map(|(number, hare)| {
+            let saveable = Saveable::named(&format!("fox {number}")).with_model::<Hunter>();
+            world.spawn((saveable, Hunts(Some(*hare))))
+        }));
+        Self { world, manager: builder.build().unwrap(), hares, foxes }
+    }
+
+    /// Gives how many objects it has read, and checks it against a save that reads all.
+    #[track_caller]
+    fn save(&mut self) -> u64 {
+        let finished = self.manager.run(&mut self.world, Save::memory());
+        let mut other = SaveManager::<Hecs>::builder().without_linked().model::<Hunter>().build();
+        let whole = other.as_mut().unwrap().save_game(&mut self.world).unwrap();
+        let limits = *whole.limits();
+        for record in whole.objects().iter() {
+            let own = finished.game().unwrap().objects().get(record.id()).unwrap();
+            let [own, record] =
+                [own, record].map(|it| it.model().unwrap().to_value(&limits).unwrap());
+            assert_eq!(own, record);
+        }
+        finished.report().objects(ObjectCount::Captured)
+    }
+
+    fn hop(&mut self, hare: usize) {
+        self.world.get::<&mut Pose>(self.hares[hare]).unwrap().translation[0] += 1.0;
+    }
+}
+
+#[test]
+fn a_save_reads_only_what_was_noted_or_has_changed_its_components() {
+    let mut game = Game::new(false);
+    assert_eq!((game.save(), game.save()), (20, 0));
+    game.hop(3);
+    pulse_hecs::note(&mut game.world, game.hares[3]);
+    game.world.insert_one(game.hares[4], Visibility::Hidden).unwrap();
+    assert_eq!((game.save(), game.save()), (2, 0));
+}
+
+#[test]
+fn moves_in_the_hierarchy_need_no_note() {
+    let mut game = Game::new(false);
+    let hares = game.hares.clone();
+    for (child, parent) in [(1, 0), (2, 0), (3, 0), (5, 4)] {
+        set_parent(&mut game.world, hares[child], Some(hares[parent])).unwrap();
+    }
+    game.save();
+    set_parent(&mut game.world, hares[1], Some(hares[4])).unwrap();
+    assert_eq!(game.save(), 4);
+}
+
+#[test]
+fn a_despawn_has_only_those_that_refer_to_it_read_again() {
+    let mut game = Game::new(false);
+    game.save();
+    game.manager.destroy(&mut game.world, game.hares[2]).unwrap();
+    assert_eq!(game.save(), 1);
+}
+
+#[test]
+fn an_editor_build_reports_a_change_that_was_not_noted() {
+    let mut game = Game::new(true);
+    game.save();
+    game.hop(3);
+    let report = game.manager.run(&mut game.world, Save::memory()).into_result().unwrap();
+    assert!(report.to_string().contains("pulse_hecs::note"), "{report}");
+}
+
+#[test]
+fn a_rewind_gives_a_model_the_new_handle_of_an_object_that_it_has_made_again() {
+    let mut game = Game::new(false);
+    let checkpoint = game.manager.checkpoint(&mut game.world).unwrap();
+    // It may come back, so its fox is still saved with its id and does not differ.
+    game.world.despawn(game.hares[2]).unwrap();
+    game.manager.tick(&mut game.world);
+
+    let report = game.manager.rewind(&mut game.world, checkpoint).unwrap();
+    assert_eq!(report.objects(ObjectCount::Applied), 2);
+    let prey = game.world.get::<&Hunts>(game.foxes[2]).unwrap().0.unwrap();
+    assert_eq!(game.world.get::<&Saveable>(prey).unwrap().id(), SaveId::from_name("hare 2"));
+}
