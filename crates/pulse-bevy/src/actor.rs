@@ -70,9 +70,19 @@ enum Shown {
 
 impl ActorModel {
     /// The transform that it holds, relative to the parent.
+    #[inline]
     pub fn transform(&self) -> Transform {
         let rotation = Quat::from_array(self.rotation);
         Transform { translation: self.translation.into(), rotation, scale: self.scale.into() }
+    }
+
+    #[inline]
+    fn visibility(&self) -> Visibility {
+        match self.visibility {
+            Shown::Inherited => Visibility::Inherited,
+            Shown::Hidden => Visibility::Hidden,
+            Shown::Visible => Visibility::Visible,
+        }
     }
 
     #[inline]
@@ -111,11 +121,7 @@ impl SaveModel for ActorModel {
         if cx.is_placed_by_level() {
             return Ok(Step::Done);
         }
-        let visibility = match self.visibility {
-            Shown::Inherited => Visibility::Inherited,
-            Shown::Hidden => Visibility::Hidden,
-            Shown::Visible => Visibility::Visible,
-        };
+        let visibility = self.visibility();
         let entity = cx.object();
         let Ok(mut found) = cx.world_mut().get_entity_mut(entity) else { return Ok(Step::Done) };
         let has_transform =
@@ -130,6 +136,33 @@ impl SaveModel for ActorModel {
         }
         cx.attach(self.parent);
         Ok(Step::Done)
+    }
+
+    fn load_in_place(
+        world: &mut World,
+        entities: &[Entity],
+        models: &[&Self],
+        is_done: &mut [bool],
+    ) {
+        // A query takes a pass over the archetypes to set up.
+        if entities.len() < 16 + world.archetypes().len() / 2 {
+            return;
+        }
+        let mut roots =
+            world.query_filtered::<(&mut Transform, Option<&mut Visibility>), Without<ChildOf>>();
+        let mut roots = roots.query_mut(world);
+        for ((entity, model), is_done) in entities.iter().zip(models).zip(is_done) {
+            let Ok((mut transform, visibility)) = roots.get_mut(*entity) else { continue };
+            if model.parent.is_root()
+                && (visibility.is_some() || model.visibility == Shown::Inherited)
+            {
+                transform.set_if_neq(model.transform());
+                if let Some(mut visibility) = visibility {
+                    visibility.set_if_neq(model.visibility());
+                }
+                *is_done = true;
+            }
+        }
     }
 
     fn reads() -> Option<Reads<Bevy>> {

@@ -359,7 +359,7 @@ struct Setup {
 
 impl Default for Setup {
     fn default() -> Self {
-        let builder = entities::add_built_ins(SaveManager::builder());
+        let builder = entities::add_built_ins(SaveManager::builder().worker(crate::pools::Pools));
         Self { builder: Some(builder), registered: HashSet::new(), failure: None }
     }
 }

@@ -27,7 +27,7 @@ pub(crate) fn mark(world: &mut World) -> u64 {
 pub(crate) fn after(world: &World, mark: u64) -> impl Fn(Tick) -> bool + use<> {
     let same_era = world.get_resource::<Era>().is_some_and(|era| u64::from(era.0) == mark >> 32);
     let (since, now) = (Tick::new(mark as u32), world.read_change_tick());
-    move |changed| !same_era || changed.is_newer_than(since, now)
+    move |changed| !same_era | changed.is_newer_than(since, now)
 }
 
 /// Changes a component, and returns whether the entity has it. Bevy runs the hooks of a replacement,

@@ -199,7 +199,26 @@ impl<T: Component> Access<T> for Bevy {
 
     fn each_changed(world: &World, since: u64, mut visit: impl FnMut(Entity)) {
         let is_newer = changes::after(world, since);
-        each_ref(world, |entity, component: Ref<T>| {
+        let mut query = world.try_query::<(Entity, Ref<T>)>();
+        let Some(Ok(tables)) = query.as_mut().map(|query| query.contiguous_iter(world)) else {
+            return each_ref(world, |entity, component: Ref<T>| {
+                if is_newer(component.last_changed()) {
+                    visit(entity);
+                }
+            });
+        };
+        const AT_ONCE: usize = 16;
+        for (entities, components) in tables {
+            let ticks = components.changed_ticks_slice();
+            for (entities, ticks) in entities.chunks(AT_ONCE).zip(ticks.chunks(AT_ONCE)) {
+                // Few have changed, and a test with no early exit takes many at once.
+                if ticks.iter().fold(false, |any, tick| any | is_newer(*tick)) {
+                    let changed = entities.iter().zip(ticks).filter(|(_, tick)| is_newer(**tick));
+                    changed.for_each(|(entity, _)| visit(*entity));
+                }
+            }
+        }
+        each_disabled(world, |entity, component: Ref<T>| {
             if is_newer(component.last_changed()) {
                 visit(entity);
             }
@@ -238,10 +257,15 @@ impl<T: Component<Mutability = Mutable>> AccessMut<T> for Bevy {
 /// Visits every `T`, also those that a disabling component hides from queries.
 #[inline]
 fn each_ref<T: Component>(world: &World, mut visit: impl FnMut(Entity, Ref<T>)) {
-    let query = world.try_query::<(Entity, Ref<T>)>();
-    let Some((query, id)) = query.zip(world.component_id::<T>()) else { return };
+    let Some(query) = world.try_query::<(Entity, Ref<T>)>() else { return };
     query.iter_manual(world).for_each(|(entity, component)| visit(entity, component));
+    each_disabled(world, visit);
+}
 
+/// Visits only those.
+#[inline]
+fn each_disabled<T: Component>(world: &World, mut visit: impl FnMut(Entity, Ref<T>)) {
+    let Some(id) = world.component_id::<T>() else { return };
     let Some(filters) = world.get_resource::<DefaultQueryFilters>() else { return };
     let hidden = world.archetypes().iter().filter(|archetype| {
         archetype.contains(id)

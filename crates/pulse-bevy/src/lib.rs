@@ -46,6 +46,7 @@ mod host;
 mod lifecycle;
 mod messages;
 mod plugin;
+mod pools;
 #[cfg(feature = "reflect")]
 mod reflected;
 mod relationship;

@@ -56,7 +56,8 @@ pub mod prelude;
 
 pub use base::{
     Access, AccessMut, BuiltInFactory, Clock, Hook, Host, Journal, ManualClock, ModelError,
-    ModelResult, SaveError, SaveErrorKind, Saveable, Step, Task, Timeout, VisitHandles, Worker,
+    ModelResult, SaveError, SaveErrorKind, Saveable, SharedThreads, Step, Task, Timeout,
+    VisitHandles, Worker,
 };
 pub use classes::{
     Attachment, Births, Chooser, Collection, Collector, Cue, DEFAULT_COLLECTOR, Explanation,
@@ -70,8 +71,8 @@ pub use manager::{
 };
 pub use pulse_factory_macros::save_model_factory;
 pub use pulse_format::{
-    Class, ClassName, Compression, DataError, DataErrorKind, Fields, FileError, HandleType, Kind,
-    Limits, Metadata, SaveData, SaveGame, SaveId, Scope, Tag, Value,
+    Class, ClassName, Compression, Cores, DataError, DataErrorKind, Fields, FileError, HandleType,
+    Kind, Limits, Metadata, SaveData, SaveGame, SaveId, Scope, Tag, Value,
 };
 pub use pulse_migrate::{
     Migration, Migrator, MigratorBuilder, MigratorError, OldSaves, PatchError, SavePatch,

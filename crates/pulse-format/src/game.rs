@@ -7,7 +7,8 @@ use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use crate::{
-    DataError, Encoded, FileError, FileOptions, Limits, Metadata, Payload, Records, SaveData, file,
+    Cores, DataError, Encoded, FileError, FileOptions, Limits, Metadata, Payload, Records,
+    SaveData, file,
 };
 
 /// A save in memory: values under keys, the records of objects, other saves nested in it, and
@@ -148,7 +149,13 @@ impl SaveGame {
 
     /// The bytes of its file. It fails if a reader with the same limits would refuse them.
     pub fn to_bytes_with(&self, options: &FileOptions) -> Result<Vec<u8>, FileError> {
-        file::write(self, options)
+        self.to_bytes_on(Cores::ONE, options)
+    }
+
+    /// The same, with the work spread over some cores.
+    #[doc(hidden)]
+    pub fn to_bytes_on(&self, cores: Cores, options: &FileOptions) -> Result<Vec<u8>, FileError> {
+        file::write(self, options, cores)
     }
 
     /// Reads a file's bytes, checking every one of them, under the default [`Limits`].
@@ -158,6 +165,12 @@ impl SaveGame {
 
     /// Reads a file's bytes, checking every one of them.
     pub fn from_bytes_with(bytes: &[u8], limits: &Limits) -> Result<Self, FileError> {
-        file::read(bytes, limits)
+        Self::from_bytes_on(Cores::ONE, bytes, limits)
+    }
+
+    /// The same, with the work spread over some cores.
+    #[doc(hidden)]
+    pub fn from_bytes_on(cores: Cores, bytes: &[u8], limits: &Limits) -> Result<Self, FileError> {
+        file::read(bytes, limits, cores)
     }
 }

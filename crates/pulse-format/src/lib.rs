@@ -29,6 +29,7 @@ extern crate self as pulse_format;
 
 mod class;
 mod codec;
+mod cores;
 mod ends;
 mod error;
 mod file;
@@ -56,6 +57,7 @@ pub mod __private;
 pub use class::{Class, SaveData, copy_of};
 pub use codec::copy::copy_by_serde;
 pub use codec::handles::HandleType;
+pub use cores::Cores;
 pub use error::{DataError, DataErrorKind};
 pub use file::{
     Compression, FORMAT_VERSION, FileError, FileOptions, Header, Lineage, Metadata, PlaythroughId,

@@ -1,6 +1,6 @@
 //! The model that every entity with a pose gets, unless the game chooses another.
 
-use hecs::{Entity, Satisfies};
+use hecs::{Entity, Satisfies, Without, World};
 use pulse_core::__private::Sweep;
 use pulse_core::Attachment;
 use pulse_core::prelude::*;
@@ -8,6 +8,7 @@ use pulse_scene::{Parent, Pose, Visibility};
 use serde::{Deserialize, Serialize};
 
 use crate::Hecs;
+use crate::host::is_worth_a_view;
 
 /// The pose, visibility, parent and place among its siblings of an entity.
 ///
@@ -92,6 +93,28 @@ impl SaveModel for ActorModel {
         }
         cx.attach(self.parent);
         Ok(Step::Done)
+    }
+
+    fn load_in_place(
+        world: &mut World,
+        entities: &[Entity],
+        models: &[&Self],
+        is_done: &mut [bool],
+    ) {
+        if !is_worth_a_view(world, entities) {
+            return;
+        }
+        let mut roots = world.view_mut::<Without<(&mut Pose, Option<&mut Visibility>), &Parent>>();
+        for ((entity, model), is_done) in entities.iter().zip(models).zip(is_done) {
+            let Some((pose, visibility)) = roots.get_mut(*entity) else { continue };
+            if model.parent.is_root() && visibility.is_some() == model.visibility.is_some() {
+                *pose = model.pose;
+                if let Some((visibility, saved)) = visibility.zip(model.visibility) {
+                    *visibility = saved;
+                }
+                *is_done = true;
+            }
+        }
     }
 
     fn reads() -> Option<Reads<Hecs>> {

@@ -67,6 +67,20 @@ impl Host for Hecs {
         world.get::<&Saveable>(object).ok()
     }
 
+    #[inline]
+    fn each_saveable_of(
+        world: &World,
+        objects: &[Entity],
+        mut visit: impl FnMut(Option<&Saveable>),
+    ) {
+        if is_worth_a_view(world, objects) {
+            let view = world.view::<&Saveable>();
+            objects.iter().for_each(|entity| visit(view.get(*entity)));
+        } else {
+            objects.iter().for_each(|entity| visit(Self::saveable(world, *entity).as_deref()));
+        }
+    }
+
     fn set_saveable(world: &mut World, object: Entity, saveable: Saveable) {
         Self::insert(world, object, saveable);
     }
@@ -202,6 +216,22 @@ impl<T: Component> Access<T> for Hecs {
     fn modify(world: &mut World, object: Entity, change: impl FnOnce(&mut T)) -> bool {
         Self::get_mut(world, object).map(change).is_some()
     }
+
+    #[inline]
+    fn modify_each(world: &mut World, objects: &[Entity], mut change: impl FnMut(usize, &mut T)) {
+        if is_worth_a_view(world, objects) {
+            let mut view = world.view_mut::<&mut T>();
+            for (place, entity) in objects.iter().enumerate() {
+                if let Some(component) = view.get_mut(*entity) {
+                    change(place, component);
+                }
+            }
+        } else {
+            for (place, entity) in objects.iter().enumerate() {
+                Self::modify(world, *entity, |component| change(place, component));
+            }
+        }
+    }
 }
 
 impl<T: Component> AccessMut<T> for Hecs {
@@ -212,4 +242,9 @@ impl<T: Component> AccessMut<T> for Hecs {
         changes::note(world, object);
         world.query_one_mut::<&mut T>(object).ok()
     }
+}
+
+/// A view makes each lookup several times as fast, and takes a pass over all archetypes to set up.
+pub(crate) fn is_worth_a_view(world: &World, objects: &[Entity]) -> bool {
+    objects.len() * 4 >= world.archetypes().len()
 }

@@ -89,6 +89,7 @@ pub(crate) struct Settings {
     pub(crate) policy: ConflictPolicy,
     pub(crate) has_backups: bool,
     pub(crate) kept_limit: usize,
+    pub(crate) cores: pulse_format::Cores,
 }
 
 /// What all clones have in common, whatever their settings.
@@ -139,6 +140,7 @@ impl AsyncSlots {
         let settings = Settings {
             clock: Arc::new(SystemTime::now),
             limits: Limits::default(),
+            cores: pulse_format::Cores::ONE,
             compression: Compression::default(),
             sealing: Sealing::default(),
             device: Device::of(storage.folder()),

@@ -12,7 +12,7 @@ use std::{fmt, io};
 
 use directories::ProjectDirs;
 use futures_lite::future::block_on;
-use pulse_format::{Compression, Limits};
+use pulse_format::{Compression, Cores, Limits};
 
 use crate::conflict::ConflictPolicy;
 use crate::error::StoreError;
@@ -88,6 +88,14 @@ impl Slots {
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
         self.with(|settings| settings.limits = limits)
+    }
+
+    /// Sets the cores on which large files are compressed and decompressed. A manager does that for
+    /// each of its requests.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_cores(self, cores: Cores) -> Self {
+        self.with(|settings| settings.cores = cores)
     }
 
     /// Sets how new saves are compressed. Reading follows the file.

@@ -17,6 +17,8 @@ pub(crate) struct Budget {
 impl Budget {
     const CHECK_EVERY: Duration = Duration::from_micros(40);
     const LONGEST_STRIDE: u32 = 64;
+    /// The lists of a longer run would not stay in the processor's cache.
+    const LONGEST_RUN: usize = 1024;
 
     pub(crate) fn new(time: &Time, limit: Option<Duration>) -> Self {
         Self { watch: time.stopwatch(), limit, left: limit, stride: 1, steps: 0 }
@@ -46,6 +48,24 @@ impl Budget {
         }
         self.steps += 1;
         self.steps >= self.stride && self.check()
+    }
+
+    /// How many steps of work to do together, before they are [counted](Self::steps).
+    #[inline]
+    pub(crate) fn run_length(&self) -> usize {
+        match self.stride {
+            _ if self.is_unlimited() => Self::LONGEST_RUN,
+            // The steps of a run are all alike, unlike hooks, of which any one may be slow.
+            Self::LONGEST_STRIDE => Self::LONGEST_RUN / 4,
+            stride => stride as usize,
+        }
+    }
+
+    /// Counts a run of steps, and says whether to stop for this tick.
+    #[inline]
+    pub(crate) fn steps(&mut self, count: usize) -> bool {
+        self.steps += count.saturating_sub(1) as u32 * u32::from(self.left.is_some());
+        self.step()
     }
 
     /// Says whether to stop, before or after work of another sort, whose steps may be much slower.

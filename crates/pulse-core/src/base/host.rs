@@ -92,6 +92,18 @@ pub trait Host: Sized + 'static {
     fn saveable(world: &Self::World, object: Self::Object)
     -> Option<impl Deref<Target = Saveable>>;
 
+    /// Calls `visit` with the [`saveable`](Self::saveable) of each of these objects, in their order. An
+    /// engine can answer for many faster than for each.
+    fn each_saveable_of(
+        world: &Self::World,
+        objects: &[Self::Object],
+        mut visit: impl FnMut(Option<&Saveable>),
+    ) {
+        for &object in objects {
+            visit(Self::saveable(world, object).as_deref());
+        }
+    }
+
     /// Replaces the [`Saveable`] of a live object.
     fn set_saveable(world: &mut Self::World, object: Self::Object, saveable: Saveable);
 
@@ -265,6 +277,18 @@ pub trait Access<T: 'static>: Host {
     /// Changes the component in place, even one that the engine treats as immutable. Returns
     /// whether the object has one.
     fn modify(world: &mut Self::World, object: Self::Object, change: impl FnOnce(&mut T)) -> bool;
+
+    /// [`modify`](Self::modify) for each of these objects that has the component. `change` is also
+    /// given the object's place among them. An engine can do that for many faster than for each.
+    fn modify_each(
+        world: &mut Self::World,
+        objects: &[Self::Object],
+        mut change: impl FnMut(usize, &mut T),
+    ) {
+        for (place, &object) in objects.iter().enumerate() {
+            Self::modify(world, object, |component| change(place, component));
+        }
+    }
 }
 
 /// Mutable borrows of the components of type `T`, where the engine allows them.

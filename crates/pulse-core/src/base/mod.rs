@@ -27,5 +27,4 @@ pub(crate) use label::Label;
 pub(crate) use moves::take_moves;
 pub use saveable::Saveable;
 pub(crate) use saveable::{is_at_home, needs_spawner, owner_of, root_id, saveable_of};
-pub(crate) use worker::SharedThreads;
-pub use worker::{Task, Worker};
+pub use worker::{SharedThreads, Task, Worker};

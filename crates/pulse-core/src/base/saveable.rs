@@ -199,11 +199,13 @@ impl Saveable {
     }
 
     /// What it is.
+    #[inline]
     pub fn kind(&self) -> Option<&Kind> {
         self.placement.kind.as_ref()
     }
 
     /// The scope that it is in now. An inner object has none of its own.
+    #[inline]
     pub fn scope(&self) -> Option<&Scope> {
         self.placement.scope.as_ref()
     }
@@ -214,6 +216,7 @@ impl Saveable {
     }
 
     /// Whether it was made in play.
+    #[inline]
     pub fn is_spawned(&self) -> bool {
         self.placement.origin == Origin::Spawned
     }
@@ -225,11 +228,13 @@ impl Saveable {
     }
 
     /// Whether it is an [inner](Self::inner) object of another.
+    #[inline]
     pub fn is_inner(&self) -> bool {
         self.owner().is_some()
     }
 
     /// Whether it is the root of its scope.
+    #[inline]
     pub fn is_scope_root(&self) -> bool {
         self.stamp & ROOT != 0
     }

@@ -2,8 +2,11 @@
 
 use std::collections::VecDeque;
 use std::fmt;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::panic::resume_unwind;
+use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
+
+use pulse_format::Cores;
 
 use super::job::{Runnable, lock};
 
@@ -23,6 +26,16 @@ pub trait Worker: Send + Sync + 'static {
     /// Sees to it that the task is run. The manager runs it itself if it is dropped, or if a
     /// blocking call needs it before it has started.
     fn start(&self, task: Task);
+
+    /// The cores over which a task may spread the work on a large save.
+    fn cores_for_tasks(&self) -> Cores {
+        Cores::ONE
+    }
+
+    /// The same for a blocking call, in which the game stands still.
+    fn cores_while_blocking(&self) -> Cores {
+        Cores::ONE
+    }
 }
 
 impl<F: Fn(Task) + Send + Sync + 'static> Worker for F {
@@ -49,7 +62,8 @@ impl fmt::Debug for Task {
 
 /// The default worker. Its threads belong to the process, start when there is work for them, and
 /// end when there has been none for a while.
-pub(crate) struct SharedThreads;
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SharedThreads;
 
 struct Queue {
     tasks: VecDeque<Task>,
@@ -101,4 +115,29 @@ impl Worker for SharedThreads {
             TASK_ADDED.notify_one();
         }
     }
+
+    /// One is left to the game.
+    fn cores_for_tasks(&self) -> Cores {
+        if *CORES > 2 { Cores::new(|work| share(*CORES - 1, work)) } else { Cores::ONE }
+    }
+
+    fn cores_while_blocking(&self) -> Cores {
+        if *CORES > 1 { Cores::new(|work| share(*CORES, work)) } else { Cores::ONE }
+    }
+}
+
+/// More than this many would only wait for the one thread that puts a file in order.
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)));
+
+/// Calls `work` on this many threads, of which this is one.
+fn share(threads: usize, work: &(dyn Fn() + Sync)) {
+    std::thread::scope(|scope| {
+        let start = |_| std::thread::Builder::new().name("pulse".into()).spawn_scoped(scope, work);
+        let helpers = Vec::from_iter((1..threads).flat_map(start));
+        work();
+        for helper in helpers {
+            helper.join().unwrap_or_else(|panic| resume_unwind(panic));
+        }
+    });
 }

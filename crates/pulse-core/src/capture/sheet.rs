@@ -201,9 +201,20 @@ impl<H: Host> Sheet<H> {
         if matches!(self.failures, Failures::Fatal) {
             self.records.reserve(selection.objects.len());
         }
+        // The last object, if all that are like it have its class and need no model of their own.
+        let mut usual: Option<(Key, Option<u32>, ClassId, Stamp)> = None;
         for &(key, archetype) in &selection.objects {
             let row = self.add_row(env, key);
             rows.push(row);
+            let objects = &mut env.live.objects;
+            if let Some((like, _, class, stamp)) = usual.filter(|usual| usual.1 == archetype)
+                && objects[key].is_like(&objects[like])
+                && env.cache.of(key).is_none()
+            {
+                by_class[class.index()].push(row);
+                objects.stamps_mut().set(row.object, stamp);
+                continue;
+            }
             self.unregistered.look_at(env, world, key, archetype);
             last.turn_to(archetype);
             let class = env.class_for_capture(world, key, &mut last).and_then(|choice| {
@@ -226,14 +237,20 @@ impl<H: Host> Sheet<H> {
                 stamp = Stamp::of(archetype, if is_watched { Stamp::WATCHED } else { 0 });
             }
             env.live.objects.stamps_mut().set(row.object, stamp);
+            let placement = env.live.objects[key].saveable().placement();
+            let is_usual = registry[class].is_built_in()
+                && last.for_placement(placement).is_some_and(|choice| choice.class == class);
+            usual = is_usual.then_some((key, archetype, class, stamp));
         }
         Ok((Rows::new(rows, env.live.objects.len()), by_class))
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_row(&mut self, env: &mut Env<H>, key: Key) -> Row<H> {
         let generation = env.live.objects.generation();
-        let is_relabelled = env.live.objects.changed_label(env.live.objects[key].id()).is_some();
+        let objects = &env.live.objects;
+        let is_relabelled =
+            objects.has_relabelled() && objects.changed_label(objects[key].id()).is_some();
         let entry = &mut env.live.objects[key];
         if entry.standing() == Standing::Fresh {
             entry.decide(Standing::InStep, generation);

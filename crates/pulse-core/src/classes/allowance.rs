@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use pulse_format::__codec::{Meter, Shortage, take_largest_value};
 use pulse_format::{DataError, Limits};
 
-/// Two threads may share an allowance, so each adds up this much before it takes the lock.
+/// Several threads may share an allowance, so each adds up this much before it takes the lock.
 const BATCH: usize = 1 << 16;
 
 pub(crate) struct Allowance {

@@ -30,6 +30,12 @@ enum Parent {
 
 impl Attachment {
     pub(super) const ROOT: Self = Self(Parent::None);
+
+    /// Whether the object hung under nothing.
+    #[inline]
+    pub fn is_root(self) -> bool {
+        matches!(self.0, Parent::None)
+    }
 }
 
 /// The class of the part that says where an object hangs, if no model of it does.

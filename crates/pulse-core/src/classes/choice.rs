@@ -42,7 +42,7 @@ impl LastChoice {
     }
 
     #[inline]
-    pub(super) fn for_placement(&self, placement: &Arc<Placement>) -> Option<Choice> {
+    pub(crate) fn for_placement(&self, placement: &Arc<Placement>) -> Option<Choice> {
         let (choice, address) = self.choice?;
         (address == Arc::as_ptr(placement).addr()).then_some(choice)
     }

@@ -2,11 +2,9 @@
 
 use std::any::Any;
 use std::ops::Range;
-use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::thread;
 
-use pulse_format::{Column, DataError, Layout, Limits, Payload, Role, SaveData};
+use pulse_format::{Column, Cores, DataError, Layout, Limits, Payload, Role, SaveData};
 use pulse_migrate::{Change as Made, MigrationFallback, Migrator};
 use pulse_report::{Change, ReportBuilder};
 
@@ -34,6 +32,12 @@ impl Values {
             }
         };
         Self { list: Box::new(list), append }
+    }
+
+    /// All of them, for a pass that would otherwise check their type once for each.
+    #[inline]
+    pub(super) fn list<T: 'static>(&mut self) -> Option<&mut PagedVec<T>> {
+        self.list.downcast_mut()
     }
 
     #[inline]
@@ -150,7 +154,7 @@ pub(crate) struct Decoder {
     catalog: Arc<Catalog>,
     migrator: Migrator,
     allowance: Allowance,
-    second_thread: bool,
+    cores: Cores,
 }
 
 impl Decoder {
@@ -159,13 +163,12 @@ impl Decoder {
             catalog: catalog.clone(),
             migrator: catalog.migrator().with_fallback(fallback),
             allowance: Allowance::new(limits),
-            second_thread: false,
+            cores: Cores::ONE,
         }
     }
 
-    /// For a load that the game waits for, and so has a core to spare.
-    pub(crate) fn with_second_thread(self, second_thread: bool) -> Self {
-        Self { second_thread, ..self }
+    pub(crate) fn with_cores(self, cores: Cores) -> Self {
+        Self { cores, ..self }
     }
 
     pub(crate) fn migrator(&self) -> &Migrator {
@@ -203,25 +206,23 @@ impl Decoder {
     }
 
     pub(super) fn attempt(&self, reader: ClassReader, column: &Column) -> Attempt {
-        const WORTH_A_THREAD: usize = 4096;
+        /// What one core takes at a time. It is a whole number of pages, so that slices can be joined.
+        const SLICE: usize = 16 * PAGE;
         let decode = |positions: Range<usize>| {
             let mut payloads = positions.map(|at| column.get(at).map_or(&[][..], |it| it.bytes()));
             (reader.decode)(&self.migrator, column.layout(), &mut payloads, &self.allowance)
         };
         let len = column.rows().len();
-        if !self.second_thread || len < WORTH_A_THREAD {
+        if !self.cores.are_several() || len <= SLICE {
             return decode(0..len);
         }
-        let half = (len / 2).next_multiple_of(PAGE);
-        thread::scope(|scope| {
-            let helper = thread::Builder::new().name("pulse".into());
-            let Ok(helper) = helper.spawn_scoped(scope, || decode(half..len)) else {
-                return decode(0..len);
-            };
-            let mut attempt = decode(0..half);
-            attempt.append(helper.join().unwrap_or_else(|panic| resume_unwind(panic)), half as u32);
-            attempt
-        })
+        let starts = Vec::from_iter((0..len).step_by(SLICE));
+        let slices = self.cores.map(starts, |start| (start, decode(start..len.min(start + SLICE))));
+        let mut whole = decode(0..0);
+        for (start, slice) in slices {
+            whole.append(slice, start as u32);
+        }
+        whole
     }
 
     /// Decodes a single payload, which is then at position 0.

@@ -136,6 +136,14 @@ impl Decoded {
         readings.filter_map(move |(reader, it)| Some((reader.purpose.model()?, it.has(position))))
     }
 
+    /// Whether every model of a column has been read as this class and no other, and what that has
+    /// changed has been reported.
+    pub(crate) fn is_all_read_as(&self, column: usize, class: ClassId) -> bool {
+        let DecodedColumn { readings, reported } = &self.columns[column];
+        matches!(readings.as_slice(), [(reader, attempt)]
+            if *reported == 1 && reader.purpose == Purpose::Model(class) && attempt.failed().is_empty())
+    }
+
     /// Where a row's model is, if it has been read as this class.
     #[inline]
     pub(crate) fn model_as(&mut self, row: u32, class: ClassId) -> Option<(&mut Values, usize)> {

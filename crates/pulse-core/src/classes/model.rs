@@ -102,6 +102,17 @@ pub trait SaveModel: SaveData + Default + Send + Sync {
     /// through the world. The hooks run for those that it leaves out.
     #[doc(hidden)]
     fn sweep(sweep: &mut Sweep<Self>) {}
+
+    /// For a host's built-in model: does what `load` would for each object, where that is only to
+    /// overwrite components, and says so in `is_done`. The hook runs for the others.
+    #[doc(hidden)]
+    fn load_in_place(
+        world: &mut <Self::Host as Host>::World,
+        objects: &[<Self::Host as Host>::Object],
+        models: &[&Self],
+        is_done: &mut [bool],
+    ) {
+    }
 }
 
 impl Saveable {

@@ -3,15 +3,15 @@
 use std::marker::PhantomData;
 
 use foldhash::HashSet;
-use pulse_format::{Class, DataError, Limits, Role, SaveData, SaveId, are_saved_alike};
+use pulse_format::{Class, Column, DataError, Limits, Role, SaveData, are_saved_alike};
 use pulse_migrate::__private::PartClass;
 
 use super::column::{Checks, STORE_AN_ID, TypedColumn, Visit, shared};
 use super::decode::{Decode, decode_as};
 use super::references::from_stored;
-use super::{LoadContext, OpenColumn, PartAdapter, Reads, Row, Rows, SaveContext, Values};
+use super::{LoadContext, OpenColumn, PartAdapter, Reads, Row, Rows, Run, SaveContext, Values};
 use crate::base::{Access, Failures, Hook, Host, SaveError, guard};
-use crate::live::{BATCH, Departed};
+use crate::live::{BATCH, Departed, Key, Mark};
 
 /// A part class, whatever its type.
 pub(crate) trait Part<H: Host>: Send + Sync {
@@ -46,18 +46,20 @@ pub(crate) trait Part<H: Host>: Send + Sync {
         cx: &mut SaveContext<H>,
     ) -> Result<(), SaveError>;
 
-    /// Gives the context's object a decoded value, or with `None` takes the part from it.
-    fn apply(&self, cell: Option<Cell<'_>>, cx: &mut LoadContext<H>) -> Result<(), SaveError>;
+    /// Gives the objects of a run their decoded values. It lists those for which that fails.
+    fn give(
+        &self,
+        run: &Run<H>,
+        column: &Column,
+        values: &mut Values,
+        cx: &mut LoadContext<H>,
+    ) -> Vec<(Key, SaveError)>;
+
+    /// Takes the part from the context's object.
+    fn take(&self, cx: &mut LoadContext<H>) -> Result<(), SaveError>;
 
     /// See [`PartAdapter::keep_up`].
     fn keep_up(&self, _: &mut H::World, _: &[Departed<H>]) {}
-}
-
-/// One decoded value, and the objects that it refers to.
-pub(crate) struct Cell<'a> {
-    pub(crate) values: &'a mut Values,
-    pub(crate) position: usize,
-    pub(crate) references: &'a [SaveId],
 }
 
 /// How to reach the handles in a `T`, and to copy it so that the world's own stays as it is.
@@ -208,33 +210,51 @@ impl<H: Access<T>, T: SaveData + Send + Sync> Part<H> for ComponentPart<H, T> {
         Ok(())
     }
 
-    fn apply(&self, cell: Option<Cell<'_>>, cx: &mut LoadContext<H>) -> Result<(), SaveError> {
-        let Some(Cell { values, position, references }) = cell else {
-            cx.remove::<T>();
-            return Ok(());
-        };
-        let mut loaded = values.take::<T>(position);
-        if let Some((handles, loaded)) = self.handles.as_ref().zip(loaded.as_mut()) {
-            (handles.visit)(loaded, &mut |handle| {
-                *handle = from_stored::<H>(*handle, references, |id| cx.handle_of(id));
-            });
+    fn take(&self, cx: &mut LoadContext<H>) -> Result<(), SaveError> {
+        cx.remove::<T>();
+        Ok(())
+    }
+
+    fn give(
+        &self,
+        run: &Run<H>,
+        column: &Column,
+        values: &mut Values,
+        cx: &mut LoadContext<H>,
+    ) -> Vec<(Key, SaveError)> {
+        let Some(list) = values.list::<T>() else { return Vec::new() };
+        for ((&key, &object), &position) in run.keys.iter().zip(&run.objects).zip(&run.positions) {
+            let Some(loaded) = list.get_mut(position) else { continue };
+            if let Some(handles) = &self.handles {
+                (handles.visit)(loaded, &mut |handle| {
+                    let references = column.get(position).map_or(&[][..], |it| it.references());
+                    cx.env.subject.id = cx.env.live.objects[key].id();
+                    *handle = from_stored::<H>(*handle, references, |id| cx.handle_of(id));
+                });
+            }
+            // All of an object that has just been made counts as written anyway.
+            let shows_write = H::SHOWS_WRITES && !cx.env.live.objects[key].is(Mark::JustSpawned);
+            if shows_write
+                && H::get(cx.world, object).is_some_and(|it| are_saved_alike::<T>(&it, loaded))
+            {
+                list.take(position);
+            }
         }
-        let is_unchanged = |loaded: &T| {
-            cx.find::<T>().is_some_and(|current| are_saved_alike::<T>(&current, loaded))
-        };
-        if H::SHOWS_WRITES && loaded.as_ref().is_some_and(is_unchanged) {
-            return Ok(());
-        }
-        H::modify(cx.world, cx.env.subject.object, |component| {
-            if let Some(mut loaded) = loaded.take() {
+        let all = run.objects.iter().zip(&run.positions);
+        let (objects, positions): (Vec<H::Object>, Vec<usize>) =
+            all.filter(|(_, position)| list.get(**position).is_some()).unzip();
+        H::modify_each(cx.world, &objects, |place, component| {
+            if let Some(mut loaded) = list.take(positions[place]) {
                 loaded.keep_unsaved(component);
                 *component = loaded;
             }
         });
-        if let Some(loaded) = loaded {
-            cx.insert(loaded);
+        for (object, position) in objects.into_iter().zip(positions) {
+            if let Some(loaded) = list.take(position) {
+                H::insert(cx.world, object, loaded);
+            }
         }
-        Ok(())
+        Vec::new()
     }
 }
 
@@ -340,15 +360,34 @@ impl<H: Host, A: PartAdapter<Host = H>> Part<H> for AdaptedPart<A> {
         Ok(())
     }
 
-    fn apply(&self, cell: Option<Cell<'_>>, cx: &mut LoadContext<H>) -> Result<(), SaveError> {
-        let references = cell.as_ref().map_or(&[][..], |cell| cell.references);
-        let mut data = cell.and_then(|cell| cell.values.take(cell.position));
-        if let Some((visit, data)) = A::HANDLES.zip(data.as_mut()) {
-            visit(data, &mut |handle| {
-                *handle = from_stored::<H>(*handle, references, |id| cx.object_of(id));
-            });
+    fn give(
+        &self,
+        run: &Run<H>,
+        column: &Column,
+        values: &mut Values,
+        cx: &mut LoadContext<H>,
+    ) -> Vec<(Key, SaveError)> {
+        let mut failures = Vec::new();
+        for ((&key, &object), &position) in run.keys.iter().zip(&run.objects).zip(&run.positions) {
+            cx.env.subject.id = cx.env.live.objects[key].id();
+            cx.env.subject.object = object;
+            let references = column.get(position).map_or(&[][..], |it| it.references());
+            let mut data = values.take(position);
+            if let Some((visit, data)) = A::HANDLES.zip(data.as_mut()) {
+                visit(data, &mut |handle| {
+                    *handle = from_stored::<H>(*handle, references, |id| cx.object_of(id));
+                });
+            }
+            if let Err(error) = guard(cx.id(), A::Data::CLASS, Hook::Load, || self.0.load(data, cx))
+            {
+                failures.push((key, error));
+            }
         }
-        guard(cx.id(), A::Data::CLASS, Hook::Load, || self.0.load(data, cx))
+        failures
+    }
+
+    fn take(&self, cx: &mut LoadContext<H>) -> Result<(), SaveError> {
+        guard(cx.id(), A::Data::CLASS, Hook::Load, || self.0.load(None, cx))
     }
 
     fn keep_up(&self, world: &mut H::World, departed: &[Departed<H>]) {

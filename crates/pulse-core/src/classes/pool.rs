@@ -7,7 +7,7 @@ use pulse_format::{Encoded, Limits, Role, SaveId};
 use super::column::{Checks, STORE_AN_ID, TypedColumn};
 use super::paged::PagedVec;
 use super::sweep::sweep;
-use super::{LoadContext, OpenColumn, Row, Rows, SaveContext, SaveModel, Subject, Values};
+use super::{LoadContext, OpenColumn, Row, Rows, Run, SaveContext, SaveModel, Subject, Values};
 use crate::base::{
     Failures, Hook, Host, ModelResult, SaveError, SaveErrorKind, Step, Stopwatch, Timeout, guard,
 };
@@ -54,6 +54,11 @@ pub(crate) trait Pool<H: Host>: Send + Sync {
         column: &mut Option<Box<dyn OpenColumn>>,
         limits: &Limits,
     ) -> Result<(), SaveError>;
+
+    /// Loads those of some decoded values that need no hook, and says of each whether it has.
+    fn load_in_place(&self, run: &Run<H>, _: &mut Values, _: &mut H::World) -> Vec<bool> {
+        vec![false; run.objects.len()]
+    }
 
     /// Runs the `load` hook of a decoded value, which is then dropped.
     fn load_uncached(
@@ -243,6 +248,15 @@ impl<M: SaveModel> Pool<M::Host> for Models<M> {
     ) -> Result<(), SaveError> {
         let column = TypedColumn::open(column, || new_column::<M>(Role::Model, limits, false));
         self.models.get(index).map_or(Ok(()), |model| column.push(row, model))
+    }
+
+    fn load_in_place(
+        &self,
+        run: &Run<M::Host>,
+        values: &mut Values,
+        world: &mut <M::Host as Host>::World,
+    ) -> Vec<bool> {
+        run.load_in_place::<M>(values, world)
     }
 
     fn load_uncached(

@@ -69,7 +69,7 @@ impl Attachments {
 
     #[inline]
     pub(crate) fn note_came(&mut self, id: SaveId) {
-        if self.orphans_of.contains_key(&id) {
+        if !self.orphans_of.is_empty() && self.orphans_of.contains_key(&id) {
             self.due.push(id);
         }
     }

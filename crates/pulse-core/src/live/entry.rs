@@ -72,6 +72,8 @@ pub(crate) enum Mark {
     MadeByHook = 1 << 10,
     /// It had been played when it was last given a record.
     WasPlayed = 1 << 11,
+    /// Its spawner has made it for the wave that is giving it its record.
+    JustSpawned = 1 << 12,
 }
 
 pub(crate) struct Entry<H: Host> {

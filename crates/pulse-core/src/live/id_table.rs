@@ -70,6 +70,25 @@ impl IdTable {
         Some((self.words[place] & self.mask) - 1)
     }
 
+    /// Adds an id that it has room for, unless it has that already. Returns whether it has added it.
+    #[inline(always)]
+    pub(super) fn insert_if_new(
+        &mut self,
+        id: SaveId,
+        index: u32,
+        id_at: impl Fn(u32) -> SaveId,
+    ) -> bool {
+        let (mut place, tag) = self.home(id);
+        while let word @ 1.. = self.words[place] {
+            if word & !self.mask == tag && id_at((word & self.mask) - 1) == id {
+                return false;
+            }
+            place = self.after(place);
+        }
+        self.words[place] = tag | (index + 1);
+        true
+    }
+
     /// Adds an id that it lacks, and has room for.
     #[inline]
     pub(super) fn insert(&mut self, id: SaveId, index: u32) {

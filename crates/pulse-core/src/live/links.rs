@@ -77,7 +77,7 @@ impl<H: Host> Links<H> {
 
     #[inline]
     pub(crate) fn note_came(&mut self, id: SaveId) {
-        if self.by_id.contains_key(&id) {
+        if !self.by_id.is_empty() && self.by_id.contains_key(&id) {
             self.due.push(id);
         }
     }

@@ -65,9 +65,12 @@ impl Lost {
 
     #[inline]
     pub(crate) fn remove(&mut self, id: SaveId) {
-        if self.by_id.is_empty() {
-            return;
+        if !self.by_id.is_empty() {
+            self.remove_from_lists(id);
         }
+    }
+
+    fn remove_from_lists(&mut self, id: SaveId) {
         let Some(loss) = self.by_id.remove(&id) else { return };
         let maker = Maker::of(&loss.saveable);
         if let Some(ids) = self.by_maker.get_mut(&maker) {

@@ -214,31 +214,42 @@ impl<H: Host> Objects<H> {
     }
 
     /// Gives a live object its entry. If another has that id, it gives the `Saveable` back.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn admit(&mut self, object: H::Object, saveable: Saveable) -> Result<Key, Saveable> {
-        let id = saveable.id();
-        if self.find(id).is_some() {
+        let key = self.free.last().copied().unwrap_or(Key(self.entries.len() as u32));
+        if !self.by_id.has_room(key.index() + 1) {
+            self.grow_id_table(self.entries.len() + 1);
+        }
+        if !self.by_id.insert_if_new(saveable.id(), key.0, |index| id_at(&self.entries, index)) {
             return Err(saveable);
         }
-        let key = self.free.pop().unwrap_or_else(|| {
-            self.entries.push(None);
-            Key(self.entries.len() as u32 - 1)
-        });
-        if !self.by_id.has_room(self.entries.len()) {
-            self.grow_id_table(self.entries.len());
-        }
-        self.by_id.insert(id, key.0);
         self.take_index(object, key, fingerprint::<H>(object, &saveable));
-        self.entries[key.index()] = Some(Entry::new(object, saveable, self.look));
-        self.join_lists(key);
+        let is_in_no_list = saveable.is_spawned() && saveable.scope().is_none();
+        let entry = Some(Entry::new(object, saveable, self.look));
+        match self.free.pop() {
+            Some(_) => self.entries[key.index()] = entry,
+            None => self.entries.push(entry),
+        }
+        if !is_in_no_list {
+            self.join_lists(key);
+        }
         self.len += 1;
         self.stamps.note_turnover(object);
         Ok(key)
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_index(&mut self, object: H::Object, key: Key, fingerprint: u64) {
         let index = H::index(object) as usize;
+        if self.keys.get(index) != Some(&VACANT) {
+            self.clear_index(index);
+        }
+        self.keys[index] = key;
+        self.fingerprints[index] = fingerprint;
+    }
+
+    #[inline(never)]
+    fn clear_index(&mut self, index: usize) {
         if self.keys.len() <= index {
             let end = (index + 1).next_multiple_of(BATCH);
             self.keys.resize(end, VACANT);
@@ -250,8 +261,6 @@ impl<H: Host> Objects<H> {
             self.displaced.insert(entry.object(), former);
             self.note_vanished(former);
         }
-        self.keys[index] = key;
-        self.fingerprints[index] = fingerprint;
     }
 
     /// Notes as vanished each live object that a scan has not seen. `seen` is by [`Host::index`].

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use pulse_format::{Class, ClassName, DataError, Kind, Limits, SaveData, SaveId, Scope};
+use pulse_format::{Class, ClassName, DataError, Kind, SaveData, SaveId, Scope};
 use pulse_migrate::__private::Forget;
 use pulse_migrate::{Migration, MigratorBuilder, OldSaves, SavePatch, SavedName};
 use pulse_report::ReportFolder;
@@ -522,9 +522,6 @@ impl<H: Host> ManagerBuilder<H> {
             lookout: Lookout::new(),
             reporter: Reporter::new(report_folder),
             slots: self.slots,
-            // Values that nest more deeply may not fit the stack of a thread that Pulse starts.
-            second_thread: self.worker.is_none()
-                && limits.max_depth() <= Limits::default().max_depth(),
             worker: self.worker.unwrap_or_else(|| Box::new(SharedThreads)),
             ids: self.ids,
             frame_budget: self.frame_budget,

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use pulse_format::SaveGame;
+use pulse_format::{Cores, Limits, SaveGame};
 use pulse_report::{Operation, ReportBuilder};
 use pulse_store::Slots;
 
@@ -12,7 +12,7 @@ use super::loading::Loading;
 use super::reporting::conclude;
 use super::saving::Saving;
 use super::{Finished, Request, SaveManager, Ticket};
-use crate::base::{Budget, Host, SaveError, SaveErrorKind};
+use crate::base::{Budget, Host, Job, SaveError, SaveErrorKind};
 use crate::pipeline::Notices;
 
 /// What is going on.
@@ -132,6 +132,20 @@ impl<H: Host> SaveManager<H> {
             self.advance_load(world, pace, &mut budget);
         }
         self.reporter.poll(&mut budget);
+        if let Some(garbage) = self.tables.records.take_garbage().filter(|_| pace == Pace::Tick) {
+            // To give that much memory back would take a good part of a frame.
+            Job::start(Some(&*self.worker), Some(move || drop(garbage)));
+        }
+    }
+
+    /// The cores that a request may use.
+    pub(super) fn cores(&self, pace: Pace) -> Cores {
+        match pace {
+            // Values that nest more deeply may not fit the stack of another thread.
+            _ if self.tables.setup.limits.max_depth() > Limits::default().max_depth() => Cores::ONE,
+            Pace::Tick => self.worker.cores_for_tasks(),
+            Pace::Blocking => self.worker.cores_while_blocking(),
+        }
     }
 
     /// The request that waits for a hook, and the error that a blocking call has to end it with.

@@ -130,16 +130,15 @@ impl<H: Host> SaveManager<H> {
                 return None;
             }
         };
+        let cores = self.cores(pace);
         let setup = &self.tables.setup;
         let statics = self.tables.statics.iter();
         let order = ReadOrder {
             source,
             recover: recover || !self.has_strict_loads,
             only,
-            slots: self.slots.clone(),
-            decoder: setup
-                .decoder()
-                .with_second_thread(pace == Pace::Blocking && self.second_thread),
+            slots: self.slots.clone().map(|slots| slots.with_cores(cores)),
+            decoder: setup.decoder().with_cores(cores),
             value,
             patch_target: setup.registry.patch_target(),
             statics: statics

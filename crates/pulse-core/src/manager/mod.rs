@@ -84,8 +84,6 @@ pub struct SaveManager<H: Host> {
     lookout: Lookout<H>,
     slots: Option<Slots>,
     worker: Box<dyn Worker>,
-    /// Whether a blocking call may use the core that the waiting game leaves idle.
-    second_thread: bool,
     ids: Box<dyn FnMut() -> SaveId + Send + Sync>,
     frame_budget: Option<Duration>,
     reporter: Reporter,

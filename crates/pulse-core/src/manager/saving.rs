@@ -254,18 +254,19 @@ impl<H: Host> SaveManager<H> {
     fn begin_write(&self, captured: Captured<H>, errand: &Errand, pace: Pace) -> Stage<H> {
         let _span = errand.span.enter();
         let gate = Gate::default();
+        let cores = self.cores(pace);
         let is_checkpoint = errand.operation == Operation::Checkpoint;
         let order = WriteOrder {
             predecessor: is_checkpoint.then(|| self.checkpoints().predecessor()),
             destination: captured.destination,
-            slots: self.slots.clone(),
+            slots: self.slots.clone().map(|slots| slots.with_cores(cores)),
             captured: captured.capture.count(),
             foreign_keys: captured.foreign_keys,
             asked_after: captured.asked_after,
             beginning: self.beginning(captured.value.as_ref()),
             value: captured.value,
             gate: gate.clone(),
-            second_thread: pace == Pace::Blocking && self.second_thread,
+            cores,
         };
         let snapshot = captured.capture.into_snapshot();
         let writing =

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
 
-use pulse_format::SaveGame;
+use pulse_format::{Cores, SaveGame};
 use pulse_report::{ObjectCount, Phase, ReportBuilder};
 use pulse_store::{
     Condition, Deletions, Preparation, PreparedSave, Revision, Slots, StoreErrorKind,
@@ -12,7 +11,7 @@ use pulse_store::{
 
 use super::{Beginning, Notices, OutgoingValue, add_sizes};
 use crate::base::{SaveError, SaveErrorKind, Steps, Stopwatch, contain};
-use crate::records::{Merged, Predecessor, Snapshot, Successor};
+use crate::records::{Merged, Predecessor, Snapshot, Successor, Unchecked};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Destination {
@@ -51,7 +50,7 @@ pub(crate) struct WriteOrder {
     /// It is there if the destination is a checkpoint.
     pub(crate) predecessor: Option<Predecessor>,
     pub(crate) gate: Gate,
-    pub(crate) second_thread: bool,
+    pub(crate) cores: Cores,
 }
 
 /// What a write has made.
@@ -73,7 +72,7 @@ pub(crate) struct Written {
 enum Stage {
     /// Encoding the value that the game has handed over.
     Encode(Snapshot, OutgoingValue),
-    /// Reading back on a second thread, while this one compresses.
+    /// Reading back and compressing at once, on several cores.
     Overlap(Snapshot),
     /// With the first value that has failed so far.
     ReadBack(Snapshot, Option<SaveError>),
@@ -124,12 +123,12 @@ impl Writing {
         watch: Stopwatch,
         report: ReportBuilder,
     ) -> Self {
-        const WORTH_A_THREAD: usize = 4096;
+        const WORTH_SHARING: usize = 32 << 10;
         let stage = if let Some(value) = order.value.clone() {
             Some(Stage::Encode(snapshot, value))
-        } else if order.second_thread
+        } else if order.cores.are_several()
             && order.predecessor.is_none()
-            && snapshot.unchecked_count() >= WORTH_A_THREAD
+            && snapshot.unchecked_len() >= WORTH_SHARING
         {
             Some(Stage::Overlap(snapshot))
         } else {
@@ -193,28 +192,38 @@ impl Writing {
     }
 
     /// Does all that comes before the commit, in the hope that every value reads back. If one does
-    /// not, or there is no thread to be had, it undoes that and gives `None`.
+    /// not, it undoes that and gives `None`.
     fn compress_while_reading_back(
         &mut self,
         snapshot: &Snapshot,
     ) -> Option<Result<Option<Product>, SaveError>> {
-        thread::scope(|scope| {
-            let helper = thread::Builder::new().name("pulse".into());
-            let helper = helper.spawn_scoped(scope, || snapshot.is_sound()).ok()?;
-            let report = self.report.clone();
-            // A panic must not leave a merge behind whose values are unchecked.
-            let result = contain(|| {
-                let game = self.merge(snapshot, None)?;
-                self.advance(Stage::Compress(game))
-            });
-            if helper.join().unwrap_or(false) {
-                return Some(result);
+        enum Share<'a> {
+            Compress(&'a mut Writing, &'a mut Option<Result<Option<Product>, SaveError>>),
+            ReadBack(Unchecked<'a>),
+        }
+        let report = self.report.clone();
+        let cores = self.order.cores;
+        let mut result = None;
+        let read_backs = snapshot.unchecked().map(Share::ReadBack);
+        let shares = [Share::Compress(self, &mut result)].into_iter().chain(read_backs).collect();
+        let are_sound = cores.map(shares, |share| match share {
+            Share::Compress(this, result) => {
+                // A panic must not leave a merge behind whose values are unchecked.
+                *result = Some(contain(|| {
+                    let game = this.merge(snapshot, None)?;
+                    this.advance(Stage::Compress(game))
+                }));
+                true
             }
-            self.report = report;
-            self.merged = None;
-            self.stage = None;
-            None
-        })
+            Share::ReadBack(values) => values.read_back().is_empty(),
+        });
+        if are_sound.into_iter().all(|is_sound| is_sound) {
+            return result;
+        }
+        self.report = report;
+        self.merged = None;
+        self.stage = None;
+        None
     }
 
     fn merge(
@@ -253,11 +262,10 @@ impl Writing {
         name: &str,
         game: &SaveGame,
     ) -> Result<PreparedSave, SaveError> {
-        let WriteOrder { beginning, destination, asked_after, second_thread, .. } = &self.order;
+        let WriteOrder { beginning, destination, asked_after, .. } = &self.order;
         let preparation = Preparation {
             asked_after: *asked_after,
             has_not_begun: beginning.check(game, slots, destination)?,
-            second_thread: *second_thread,
         };
         Ok(slots.prepare_with(name, game, preparation)?)
     }

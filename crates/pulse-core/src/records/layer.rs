@@ -33,6 +33,19 @@ impl Layer {
         }
     }
 
+    /// Whether to free it takes a noticeable time.
+    pub(super) fn is_large(&self) -> bool {
+        const MANY: usize = 8192;
+        self.len() >= MANY
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        match self {
+            Self::Table(table) => Arc::strong_count(table) > 1,
+            Self::Patch(patch) => Arc::strong_count(patch) > 1,
+        }
+    }
+
     /// Its word on an id, if it has one. The word `None` says that the id is forgotten.
     #[inline]
     pub(super) fn says(&self, id: SaveId) -> Option<Option<Known<'_>>> {

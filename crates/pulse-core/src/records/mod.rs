@@ -24,6 +24,6 @@ pub use checkpoints::{Checkpoint, Checkpoints};
 pub(crate) use checkpoints::{Predecessor, Successor};
 pub(crate) use merge::copy_record;
 pub(crate) use order::Order;
-pub(crate) use snapshot::{Extras, Merged, Snapshot};
+pub(crate) use snapshot::{Extras, Merged, Snapshot, Unchecked};
 pub(crate) use store::{Frozen, Known, RecordStore};
 pub(crate) use table::{ReadBack, Table, in_row_order};

@@ -49,7 +49,7 @@ impl Patch {
 
     #[inline]
     pub(super) fn get(&self, id: SaveId) -> Option<&Change> {
-        self.changes.get(&id)
+        if self.changes.is_empty() { None } else { self.changes.get(&id) }
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (SaveId, &Change)> {

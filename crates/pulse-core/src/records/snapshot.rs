@@ -1,13 +1,14 @@
 //! The records of one instant, on their way to a file.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use pulse_format::{DataError, Encoded, SaveGame, SaveId};
+use pulse_format::{Column, DataError, Encoded, SaveGame, SaveId};
 
 use super::layer::{Layer, Serial};
 use super::merge::merge;
-use super::{Absent, Order, Table};
+use super::{Absent, Order, ReadBack, Table};
 use crate::base::SaveError;
 
 /// All of a save but for the records of its objects.
@@ -51,6 +52,23 @@ impl Merged {
     }
 }
 
+/// How many values are read back in one step.
+const AT_ONCE: usize = 4096;
+
+/// Some values that have yet to be read back.
+pub(crate) struct Unchecked<'a> {
+    column: &'a Column,
+    read_back: &'a ReadBack,
+    positions: Range<usize>,
+}
+
+impl Unchecked<'_> {
+    /// The rows that fail.
+    pub(crate) fn read_back(self) -> Vec<(u32, SaveError)> {
+        self.read_back.run(self.column, self.positions)
+    }
+}
+
 pub(super) fn tables(layers: &[Layer]) -> impl Iterator<Item = &Table> {
     layers.iter().filter_map(|layer| match layer {
         Layer::Table(table) => Some(&**table),
@@ -88,21 +106,28 @@ impl Snapshot {
         &mut self.extras.game
     }
 
-    /// The number of values that are new, and have to be read back.
-    pub(crate) fn unchecked_count(&self) -> usize {
+    /// The size of the values that are new, and have to be read back. Each counts for a few bytes more.
+    pub(crate) fn unchecked_len(&self) -> usize {
         let columns = tables(&self.layers).flat_map(Table::unchecked_columns);
-        columns.map(|(column, _)| column.rows().len()).sum()
+        columns.map(|(column, _)| column.byte_len() + 8 * column.rows().len()).sum()
     }
 
-    /// Reads them all back at once, and returns whether none has failed.
-    pub(crate) fn is_sound(&self) -> bool {
-        tables(&self.layers).all(|table| table.read_back().is_empty())
+    /// Those values, in pieces that can be read back at the same time.
+    pub(crate) fn unchecked(&self) -> impl Iterator<Item = Unchecked<'_>> {
+        tables(&self.layers).flat_map(Table::unchecked_columns).flat_map(|(column, read_back)| {
+            let len = column.rows().len();
+            let starts = (0..len).step_by(AT_ONCE);
+            starts.map(move |start| Unchecked {
+                column,
+                read_back,
+                positions: start..len.min(start + AT_ONCE),
+            })
+        })
     }
 
     /// Reads back the next few of the values that are new. Gives `None` once all have been read, and
     /// otherwise the errors of those that fail. They are then left out of the [merge](Self::merge).
     pub(crate) fn read_back_some(&mut self) -> Option<Vec<SaveError>> {
-        const AT_ONCE: usize = 4096;
         let (layer, number, start) = self.next_check;
         let next = match self.layers.get(layer)? {
             Layer::Table(table) => table.unchecked_columns().nth(number).zip(Some(table.records())),

@@ -73,6 +73,8 @@ pub(crate) struct RecordStore {
     as_placed: AsPlaced,
     frozen: Frozen,
     pub(super) checkpoints: Checkpoints,
+    /// Large layers that it has let go of, for another thread to free.
+    garbage: Vec<Layer>,
 }
 
 impl RecordStore {
@@ -87,6 +89,7 @@ impl RecordStore {
             leftovers: None,
             as_placed: AsPlaced::default(),
             frozen: Frozen::None,
+            garbage: Vec::new(),
             checkpoints: Checkpoints::new(Checkpoints::DEFAULT_CAPACITY),
         }
     }
@@ -220,8 +223,14 @@ impl RecordStore {
         let covered = self.serials.partition_point(|serial| *serial <= up_to);
         if covered > 0 {
             self.serials.splice(..covered, vec![up_to; layers.len()]);
-            self.layers.splice(..covered, layers);
+            self.garbage.extend(self.layers.splice(..covered, layers).filter(Layer::is_large));
         }
+    }
+
+    pub(crate) fn take_garbage(&mut self) -> Option<impl Send + use<>> {
+        // What is still in use elsewhere costs nothing to let go of.
+        self.garbage.retain(|layer| !layer.is_shared());
+        (!self.garbage.is_empty()).then(|| std::mem::take(&mut self.garbage))
     }
 
     /// Puts a loaded save in the place of all that was known.
@@ -275,7 +284,9 @@ impl RecordStore {
     }
 
     pub(super) fn forget_records(&mut self) {
-        self.layers.clear();
+        self.garbage.extend(
+            self.layers.drain(..).filter(|it| matches!(it, Layer::Table(_)) && it.is_large()),
+        );
         self.serials.clear();
         self.open = Patch::default();
         self.values = SaveGame::with_limits(*self.values.limits());

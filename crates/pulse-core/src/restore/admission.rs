@@ -19,7 +19,11 @@ impl<H: Host> Lookout<H> {
         replaced: &HashMap<SaveId, Label>,
     ) {
         // A root comes before its scope's objects, and a carried object before its copy at home.
-        came.sort_by_key(|it| !it.saveable.is_scope_root() && !it.saveable.placement().has_moved());
+        let is_ordinary =
+            |it: &Newcomer<H>| !it.saveable.is_scope_root() && !it.saveable.placement().has_moved();
+        if !came.is_sorted_by_key(is_ordinary) {
+            came.sort_by_key(is_ordinary);
+        }
         let new_levels = new_levels(env, &came);
         if by == By::Game {
             self.note_returns(env, &came, replaced);
@@ -38,7 +42,8 @@ impl<H: Host> Lookout<H> {
                 let is_with_level = saveable.is_spawned()
                     && !new_levels.is_empty()
                     && new_levels.contains(&saveable.scope().cloned());
-                let first_label = replaced.get(&saveable.id());
+                let first_label =
+                    (!replaced.is_empty()).then(|| replaced.get(&saveable.id())).flatten();
                 match (Self::admit(env, object, saveable, by), first_label) {
                     (Ok(key), Some(label)) => {
                         env.live.objects.set_first_label(key, label.clone());
@@ -64,7 +69,7 @@ impl<H: Host> Lookout<H> {
     }
 
     /// Enters one object in the table, unless another has its id.
-    #[inline]
+    #[inline(always)]
     pub(super) fn admit(
         env: &mut Env<H>,
         object: H::Object,
@@ -72,25 +77,13 @@ impl<H: Host> Lookout<H> {
         by: By,
     ) -> Result<Key, Saveable> {
         let id = saveable.id();
+        let may_have_scope = saveable.scope().is_some() || saveable.is_inner();
         let key = env.live.objects.admit(object, saveable)?;
-        let saveable = env.live.objects[key].saveable();
-        if let Some(scope) = saveable.scope().filter(|_| saveable.is_at_home())
-            && (saveable.is_scope_root() || env.live.scopes.presence(scope).is_none())
-        {
-            let presence =
-                if saveable.is_scope_root() { Presence::Rooted } else { Presence::Rootless };
-            let scope = scope.clone();
-            if by == By::Game {
-                env.live.scopes.end_teardown(&scope);
-            }
-            enter(env, &scope, presence);
+        if may_have_scope {
+            join_scope(env, key, by);
         }
-
         let live = &mut *env.live;
-        let is_leaving =
-            live.scopes.has_teardown(live.objects.scope_of(live.objects[key].saveable()));
         let entry = &mut live.objects[key];
-        entry.set(Mark::Leaving, is_leaving);
         entry.set(Mark::Remade, by == By::Pulse);
         entry.set(Mark::MadeByHook, by == By::Hooks);
         live.lost.remove(id);
@@ -99,6 +92,24 @@ impl<H: Host> Lookout<H> {
         env.cache.take_back(key, id);
         Ok(key)
     }
+}
+
+/// A newcomer may bring its scope into the world, or come into one that is being taken down.
+fn join_scope<H: Host>(env: &mut Env<H>, key: Key, by: By) {
+    let saveable = env.live.objects[key].saveable();
+    if let Some(scope) = saveable.scope().filter(|_| saveable.is_at_home())
+        && (saveable.is_scope_root() || env.live.scopes.presence(scope).is_none())
+    {
+        let presence = if saveable.is_scope_root() { Presence::Rooted } else { Presence::Rootless };
+        let scope = scope.clone();
+        if by == By::Game {
+            env.live.scopes.end_teardown(&scope);
+        }
+        enter(env, &scope, presence);
+    }
+    let live = &mut *env.live;
+    let is_leaving = live.scopes.has_teardown(live.objects.scope_of(live.objects[key].saveable()));
+    live.objects[key].set(Mark::Leaving, is_leaving);
 }
 
 fn note_if_placed<H: Host>(env: &mut Env<H>, key: Key, by: By) {

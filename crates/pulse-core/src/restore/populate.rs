@@ -36,7 +36,7 @@ pub(super) struct Targets {
 }
 
 impl Targets {
-    #[inline]
+    #[inline(always)]
     pub(super) fn add<H: Host>(&mut self, env: &mut Env<H>, key: Key, row: Option<u32>) {
         let objects = &mut env.live.objects;
         let generation = *self.generation.get_or_insert_with(|| objects.begin_generation());

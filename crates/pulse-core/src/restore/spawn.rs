@@ -12,7 +12,7 @@ use crate::base::{
     Budget, Failures, Host, Label, SaveError, SaveErrorKind, Saveable, contain, needs_spawner,
 };
 use crate::classes::{Births, Decoded, Env, Registry, Spawner};
-use crate::live::{BATCH, Look, Standing};
+use crate::live::{BATCH, Look, Mark, Standing};
 
 /// From this many objects of a kind on, it takes an engine long to move them to a larger table.
 const LARGE_TABLE: usize = 8192;
@@ -182,13 +182,20 @@ impl<H: Host> Batch<'_, H> {
             }
         }
         let asked = if is_stale { &still_missing } else { &self.wanted[..count] };
-        for (asked, made) in asked.chunks(BATCH).zip(made.chunks(BATCH)) {
+        if H::journal(world).is_some() {
+            made.iter().for_each(|object| H::note(world, *object));
+        }
+        for (asked, made) in asked.chunks(4 * BATCH).zip(made.chunks(4 * BATCH)) {
             env.live.objects.prefetch(asked.iter().map(|wanted| wanted.id));
-            for (wanted, object) in asked.iter().zip(made) {
-                if let Err(error) = self.admit(env, world, targets, *wanted, *object) {
-                    result = result.and(Err(error));
+            let mut pairs = asked.iter().zip(made);
+            H::each_saveable_of(world, made, |saveable| {
+                let Some((wanted, object)) = pairs.next() else { return };
+                match saveable.filter(|it| it.id() == wanted.id) {
+                    Some(saveable) => self.admit(env, targets, wanted, *object, saveable),
+                    None if result.is_ok() => result = Err(self.wrong_object(wanted.id)),
+                    None => {}
                 }
-            }
+            });
         }
         env.report.add_objects(ObjectCount::Spawned, made.len() as u64);
         (count, result)
@@ -209,26 +216,26 @@ impl<H: Host> Batch<'_, H> {
             .map_err(|it| it.on(first.id))
     }
 
-    #[inline]
+    #[cold]
+    fn wrong_object(&self, id: SaveId) -> SaveError {
+        let message = format!(
+            "the spawner for {:?} must return an object that has the `Saveable` that it was given",
+            name(self.placement.kind.as_ref())
+        );
+        SaveError::new(SaveErrorKind::Setup, message).on(id)
+    }
+
+    #[inline(always)]
     fn admit(
         &self,
         env: &mut Env<H>,
-        world: &mut H::World,
         targets: &mut Targets,
-        wanted: Wanted,
+        wanted: &Wanted,
         object: H::Object,
-    ) -> Result<(), SaveError> {
-        let saveable = H::saveable(world, object).filter(|it| it.id() == wanted.id);
-        let Some(saveable) = saveable.map(|saveable| saveable.snapshot()) else {
-            let message = format!(
-                "the spawner for {:?} must return an object that has the `Saveable` that it was given",
-                name(self.placement.kind.as_ref())
-            );
-            return Err(SaveError::new(SaveErrorKind::Setup, message).on(wanted.id));
-        };
-        H::note(world, object);
+        saveable: &Saveable,
+    ) {
         // If its id is taken after all, the next look finds it to be a twin.
-        let Ok(key) = Lookout::admit(env, object, saveable, By::Pulse) else { return Ok(()) };
+        let Ok(key) = Lookout::admit(env, object, saveable.snapshot(), By::Pulse) else { return };
         // A placed object is made with the label of its record here, and not with its level's.
         if !needs_spawner(self.placement)
             && let Some(record) = env.records.alive(wanted.id)
@@ -237,12 +244,12 @@ impl<H: Host> Batch<'_, H> {
             env.live.objects.set_first_label(key, first);
         }
         if wanted.has_record {
+            env.live.objects[key].set(Mark::JustSpawned, true);
             targets.add(env, key, wanted.row);
         } else {
             let generation = env.live.objects.generation();
             env.live.objects[key].decide(Standing::InStep, generation);
         }
-        Ok(())
     }
 }
 

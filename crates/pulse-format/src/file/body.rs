@@ -9,7 +9,7 @@ use super::{Compression, FileError, FileOptions, Header, objects};
 use crate::codec::stored::Stored;
 use crate::codec::{Input, put};
 use crate::memory::has_room;
-use crate::{Encoded, Layout, Limits, Records, SaveGame, SaveId};
+use crate::{Cores, Encoded, Layout, Limits, Records, SaveGame, SaveId};
 
 mod tag {
     pub(super) const OBJECTS: u16 = 1;
@@ -18,8 +18,8 @@ mod tag {
     pub(super) const NESTED: u16 = 7;
 }
 
-/// A smaller file is done before a second thread would be of help.
-const WORTH_A_THREAD: usize = 256 << 10;
+/// A smaller file is done before another core would be of help.
+const WORTH_SHARING: usize = 256 << 10;
 
 /// How deeply saves may be nested in each other.
 const MAX_NESTING: u32 = 8;
@@ -44,15 +44,20 @@ fn check_nesting(nesting: u32) -> Result<(), FileError> {
     Err(FileError::OverLimit(format!("saves are nested in it more than {MAX_NESTING} deep")))
 }
 
-pub(crate) fn write(game: &SaveGame, options: &FileOptions) -> Result<Vec<u8>, FileError> {
+pub(crate) fn write(
+    game: &SaveGame,
+    options: &FileOptions,
+    cores: Cores,
+) -> Result<Vec<u8>, FileError> {
     let budget = &mut Budget::new(options.limits());
-    let file = write_nested(game, options, budget, 0)?;
+    let file = write_nested(game, options, cores, budget, 0)?;
     if budget.allows_names_in(file.len()) {
         return Ok(file);
     }
     write_nested(
         game,
         &options.with_compression(Compression::None),
+        cores,
         &mut Budget::new(options.limits()),
         0,
     )
@@ -61,6 +66,7 @@ pub(crate) fn write(game: &SaveGame, options: &FileOptions) -> Result<Vec<u8>, F
 fn write_nested(
     game: &SaveGame,
     options: &FileOptions,
+    cores: Cores,
     budget: &mut Budget,
     nesting: u32,
 ) -> Result<Vec<u8>, FileError> {
@@ -69,7 +75,7 @@ fn write_nested(
     // The outer file compresses them, and compressing twice gains nothing.
     let plain = options.with_compression(Compression::None);
     let nested = (game.nested.iter())
-        .map(|(key, game)| Ok((key, write_nested(game, &plain, budget, nesting + 1)?)))
+        .map(|(key, game)| Ok((key, write_nested(game, &plain, cores, budget, nesting + 1)?)))
         .collect::<Result<Vec<_>, FileError>>()?;
 
     let mut header = Header::begin(&game.metadata)?;
@@ -77,8 +83,8 @@ fn write_nested(
     let values_len: usize = game.values.values().map(|value| value.bytes.len()).sum();
     let likely_size = objects::likely_size(&game.objects) + values_len / 2;
     header.reserve_exact(likely_size);
-    let second_thread = options.second_thread && likely_size > WORTH_A_THREAD;
-    let (mut file, digest) = pack(header, options.compression(), second_thread, |sections| {
+    let cores = if likely_size > WORTH_SHARING { cores } else { Cores::ONE };
+    let (mut file, digest) = pack(header, options.compression(), cores, |sections| {
         write_sections(game, nested, sections, budget)
     })?;
     check_body_len((file.len() - header_len) as u64, &budget.limits)?;
@@ -136,12 +142,13 @@ fn check_depth(game: &SaveGame, limits: &Limits) -> Result<(), FileError> {
     })
 }
 
-pub(crate) fn read(file: &[u8], limits: &Limits) -> Result<SaveGame, FileError> {
-    read_nested(file, &mut Budget::new(limits), &mut NamesLeft::in_file(file), 0)
+pub(crate) fn read(file: &[u8], limits: &Limits, cores: Cores) -> Result<SaveGame, FileError> {
+    read_nested(file, cores, &mut Budget::new(limits), &mut NamesLeft::in_file(file), 0)
 }
 
 fn read_nested(
     file: &[u8],
+    cores: Cores,
     budget: &mut Budget,
     names: &mut NamesLeft,
     nesting: u32,
@@ -159,16 +166,17 @@ fn read_nested(
         match section.tag {
             tag::OBJECTS if records.is_empty() => {
                 budget.check_table_len(section.raw_len, names)?;
-                records = objects::read_rows(&section.decompress()?, budget, names)?
+                records = objects::read_rows(&section.decompress(cores)?, budget, names)?
             }
             tag::OBJECTS => return Err(FileError::damaged("it has two tables of objects")),
             tag::COLUMN => {
                 let by_id = if records.is_empty() { &[] } else { records.by_id() };
-                let column = objects::read_column(section.decompress()?, by_id, budget, names)?;
+                let column =
+                    objects::read_column(section.decompress(cores)?, by_id, budget, names)?;
                 records.columns.push(column);
             }
             tag::VALUE => {
-                let mut raw = section.decompress()?;
+                let mut raw = section.decompress(cores)?;
                 let mut input = Input(&raw);
                 let key: String = names.read(&mut input, Input::take)?;
                 let layout = Arc::new(names.read(&mut input, Layout::read)?);
@@ -182,16 +190,16 @@ fn read_nested(
                 }
             }
             tag::NESTED => {
-                let raw = section.decompress()?;
+                let raw = section.decompress(cores)?;
                 let mut input = Input(&raw);
                 let key: String = names.read(&mut input, Input::take)?;
                 let nested =
-                    read_nested(input.0, budget, names, nesting + 1).map_err(
-                        |error| match error {
+                    read_nested(input.0, cores, budget, names, nesting + 1).map_err(|error| {
+                        match error {
                             FileError::Foreign => FileError::damaged("a nested save is not a save"),
                             error => error,
-                        },
-                    )?;
+                        }
+                    })?;
                 if game.nested.insert(key.clone(), nested).is_some() {
                     return twice(key);
                 }

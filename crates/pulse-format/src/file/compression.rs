@@ -57,7 +57,7 @@ impl Compressor {
 }
 
 /// The first `len` bytes of a buffer that only grows.
-pub(super) fn room(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
+fn room(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
     buffer.resize(len.max(buffer.len()), 0);
     &mut buffer[..len]
 }

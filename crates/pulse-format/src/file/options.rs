@@ -21,7 +21,6 @@ pub enum Compression {
 pub struct FileOptions {
     compression: Compression,
     limits: Limits,
-    pub(super) second_thread: bool,
 }
 
 impl FileOptions {
@@ -35,14 +34,6 @@ impl FileOptions {
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
-    }
-
-    /// Lets a large file be compressed on a thread of its own while its records are put in order.
-    /// The bytes are the same.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_second_thread(self, second_thread: bool) -> Self {
-        Self { second_thread, ..self }
     }
 
     /// The compression.

@@ -1,14 +1,17 @@
 //! Writing sections: cutting them into chunks, and compressing those while the next are made.
 
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
 use std::sync::{Mutex, PoisonError};
-use std::thread;
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::compression::{Compressor, STORED};
 use super::section::{CHUNK_LEN, HEAD_LEN, LAST};
 use super::{Compression, FileError};
+use crate::Cores;
+use crate::cores::lock;
 
 /// Some bytes of a section, which are made as they are needed.
 pub(super) struct Piece<'a> {
@@ -48,34 +51,41 @@ impl<'a> Piece<'a> {
 }
 
 struct Chunk {
+    /// Its place in the file.
+    number: usize,
     tag: u16,
     is_last: bool,
     width: u8,
-    raw_len: usize,
-    /// `None` until compression has been tried.
-    method: Option<u8>,
-    bytes: Vec<u8>,
+    raw: Vec<u8>,
 }
 
 impl Chunk {
-    fn compress(&mut self, compressor: &mut Compressor) -> u8 {
-        *self.method.get_or_insert_with(|| {
-            let Some((method, stored)) = compressor.compress(&self.bytes, self.width) else {
-                self.width = 0;
-                return STORED;
-            };
-            self.bytes.clear();
-            self.bytes.extend_from_slice(stored);
-            method
-        })
+    /// Its bytes in the file.
+    fn seal(&self, compressor: &mut Compressor) -> Vec<u8> {
+        let (width, (method, stored)) = match compressor.compress(&self.raw, self.width) {
+            Some(compressed) => (self.width, compressed),
+            None => (0, (STORED, self.raw.as_slice())),
+        };
+        let mut bytes = Vec::with_capacity(HEAD_LEN + stored.len() + CHECKSUM_LEN);
+        bytes.extend(self.tag.to_le_bytes());
+        bytes.extend([width << 1 | if self.is_last { LAST } else { 0 }, method]);
+        bytes.extend((self.raw.len() as u32).to_le_bytes());
+        bytes.extend((stored.len() as u32).to_le_bytes());
+        bytes.extend_from_slice(stored);
+        bytes.extend(xxh3_64(&bytes).to_le_bytes());
+        bytes
     }
 }
+
+const CHECKSUM_LEN: usize = 8;
 
 pub(super) struct SectionWriter<'a> {
     compressor: Compressor,
     file: &'a Mutex<File>,
-    /// The way to the second thread, if there is one.
-    queue: Option<SyncSender<Chunk>>,
+    chunks: usize,
+    /// The way to the other cores, once one of them has come to help.
+    queue: SyncSender<Chunk>,
+    has_help: &'a AtomicBool,
 }
 
 impl SectionWriter<'_> {
@@ -95,32 +105,29 @@ impl SectionWriter<'_> {
                         (piece.more)(&mut made);
                     }
                 }
-                let bytes = made[used..][..raw_len].to_vec();
-                (used, left) = (used + raw_len, left - raw_len);
-                if start == 0 && !self.compressor.prefers_planes(&bytes, piece.width) {
+                let raw = made[used..][..raw_len].to_vec();
+                used += raw_len;
+                left -= raw_len;
+                if start == 0 && !self.compressor.prefers_planes(&raw, piece.width) {
                     piece.width = 0;
                 }
-                self.hand_on(Chunk {
-                    tag,
-                    is_last: left == 0,
-                    width: piece.width,
-                    raw_len,
-                    method: None,
-                    bytes,
-                });
+                let number = self.chunks;
+                self.chunks += 1;
+                self.hand_on(Chunk { number, tag, is_last: left == 0, width: piece.width, raw });
             }
         }
     }
 
-    fn hand_on(&mut self, chunk: Chunk) {
-        let Some(queue) = &self.queue else {
-            return append(self.file, chunk, &mut self.compressor);
-        };
-        if let Err(TrySendError::Full(mut chunk)) = queue.try_send(chunk) {
-            chunk.compress(&mut self.compressor);
-            // Sending fails only after a panic there, which the scope passes on.
-            let _ = queue.send(chunk);
+    /// It never waits for another core: what none takes, it compresses itself.
+    fn hand_on(&mut self, mut chunk: Chunk) {
+        if self.has_help.load(Ordering::Relaxed) {
+            match self.queue.try_send(chunk) {
+                Ok(()) => return,
+                Err(TrySendError::Full(back) | TrySendError::Disconnected(back)) => chunk = back,
+            }
         }
+        let sealed = chunk.seal(&mut self.compressor);
+        lock(self.file).add(chunk.number, sealed);
     }
 }
 
@@ -128,43 +135,61 @@ impl SectionWriter<'_> {
 pub(super) fn pack(
     bytes: Vec<u8>,
     compression: Compression,
-    second_thread: bool,
-    fill: impl FnOnce(SectionWriter<'_>) -> Result<(), FileError>,
+    cores: Cores,
+    fill: impl FnOnce(SectionWriter<'_>) -> Result<(), FileError> + Send,
 ) -> Result<(Vec<u8>, u64), FileError> {
-    let file = Mutex::new(File { bytes, digest: Xxh3Default::new() });
-    thread::scope(|scope| {
-        let (queue, chunks) = sync_channel(1);
-        let helper = || {
-            let mut compressor = Compressor::new(compression);
-            chunks.into_iter().for_each(|chunk| append(&file, chunk, &mut compressor));
-        };
-        let start = || thread::Builder::new().name("pulse".into()).spawn_scoped(scope, helper);
-        let queue = (second_thread && start().is_ok()).then_some(queue);
-        fill(SectionWriter { compressor: Compressor::new(compression), file: &file, queue })
-    })?;
-    let File { bytes, digest } = file.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let file =
+        Mutex::new(File { bytes, digest: Xxh3Default::new(), chunks: 0, early: BTreeMap::new() });
+    let (queue, chunks) = sync_channel(2);
+    let chunks = Mutex::new(chunks);
+    let next_chunk = || lock(&chunks).recv().ok();
+    let has_help = AtomicBool::new(false);
+    let lead = Mutex::new(Some((fill, queue)));
+    let result = Mutex::new(Ok(()));
+    // The first core to come makes the chunks. The others compress them until it has closed the queue.
+    cores.share(&|| {
+        let lead = lock(&lead).take();
+        if let Some((fill, queue)) = lead {
+            let compressor = Compressor::new(compression);
+            *lock(&result) = fill(SectionWriter {
+                compressor,
+                file: &file,
+                chunks: 0,
+                queue,
+                has_help: &has_help,
+            });
+        }
+        has_help.store(true, Ordering::Relaxed);
+        let mut compressor = None;
+        while let Some(chunk) = next_chunk() {
+            let sealed = chunk.seal(compressor.get_or_insert_with(|| Compressor::new(compression)));
+            lock(&file).add(chunk.number, sealed);
+        }
+    });
+    result.into_inner().unwrap_or_else(PoisonError::into_inner)?;
+    let File { bytes, digest, .. } = file.into_inner().unwrap_or_else(PoisonError::into_inner);
     Ok((bytes, digest.digest()))
 }
 
 struct File {
     bytes: Vec<u8>,
     digest: Xxh3Default,
+    /// The number of chunks in `bytes`, and those that were ready before their turn.
+    chunks: usize,
+    early: BTreeMap<usize, Vec<u8>>,
 }
 
-fn append(file: &Mutex<File>, mut chunk: Chunk, compressor: &mut Compressor) {
-    let method = chunk.compress(compressor);
-    let File { bytes, digest } = &mut *file.lock().unwrap_or_else(PoisonError::into_inner);
-    let (start, len) = (bytes.len(), HEAD_LEN + chunk.bytes.len() + 8);
-    if bytes.capacity() - start < len {
-        // Doubling would take as much memory again as the whole file.
-        bytes.reserve_exact(len + start / 4);
+impl File {
+    fn add(&mut self, number: usize, sealed: Vec<u8>) {
+        self.early.insert(number, sealed);
+        while let Some(sealed) = self.early.remove(&self.chunks) {
+            if self.bytes.capacity() - self.bytes.len() < sealed.len() {
+                // Doubling would take as much memory again as the whole file.
+                self.bytes.reserve_exact(sealed.len() + self.bytes.len() / 4);
+            }
+            self.bytes.extend_from_slice(&sealed);
+            self.digest.update(&sealed[sealed.len() - CHECKSUM_LEN..]);
+            self.chunks += 1;
+        }
     }
-    bytes.extend(chunk.tag.to_le_bytes());
-    bytes.extend([chunk.width << 1 | if chunk.is_last { LAST } else { 0 }, method]);
-    bytes.extend((chunk.raw_len as u32).to_le_bytes());
-    bytes.extend((chunk.bytes.len() as u32).to_le_bytes());
-    bytes.extend_from_slice(&chunk.bytes);
-    let checksum = xxh3_64(&bytes[start..]).to_le_bytes();
-    bytes.extend(checksum);
-    digest.update(&checksum);
 }

@@ -2,8 +2,9 @@
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::compression::{decompress, room};
+use super::compression::decompress;
 use super::{FileError, planes};
+use crate::Cores;
 use crate::codec::Input;
 
 /// The most bytes that a chunk holds before compression.
@@ -58,16 +59,14 @@ impl<'a> Chunk<'a> {
         })
     }
 
-    /// Appends its raw bytes.
-    fn unpack(&self, raw: &mut Vec<u8>, scratch: &mut Vec<u8>) -> Result<(), FileError> {
-        let start = raw.len();
-        raw.resize(start + self.raw_len, 0);
+    /// Fills `raw`, which has its raw length.
+    fn unpack(&self, raw: &mut [u8]) -> Result<(), FileError> {
         if self.width == 0 {
-            return decompress(self.method, self.stored, &mut raw[start..]);
+            return decompress(self.method, self.stored, raw);
         }
-        let planes = room(scratch, self.raw_len);
-        decompress(self.method, self.stored, planes)?;
-        planes::join(planes, self.width, &mut raw[start..]);
+        let mut planes = vec![0; raw.len()];
+        decompress(self.method, self.stored, &mut planes)?;
+        planes::join(&planes, self.width, raw);
         Ok(())
     }
 }
@@ -109,22 +108,34 @@ pub(super) fn split(body: &[u8], digest: u64) -> Result<Vec<Section<'_>>, FileEr
 #[cold]
 fn name_section(chunks: &[u8], first_is_sound: bool) -> String {
     let Ok(first) = Chunk::read(&mut Input(chunks)) else { return String::new() };
-    let mut raw = Vec::new();
-    if first_is_sound && first.unpack(&mut raw, &mut Vec::new()).is_err() {
+    let mut raw = vec![0; if first_is_sound { first.raw_len } else { 0 }];
+    if first_is_sound && first.unpack(&mut raw).is_err() {
         raw.clear();
     }
     super::body::describe(first.tag, &raw).map(|what| format!(", in {what},")).unwrap_or_default()
 }
 
 impl Section<'_> {
-    pub(super) fn decompress(&self) -> Result<Vec<u8>, FileError> {
+    pub(super) fn decompress(&self, cores: Cores) -> Result<Vec<u8>, FileError> {
+        const CHUNKS_AT_ONCE: usize = 32;
         let mut raw = Vec::new();
         let len = usize::try_from(self.raw_len).map_err(FileError::out_of_memory)?;
         // Reserved pages cost nothing until they are written, and a false length stops that early.
         raw.try_reserve_exact(len).map_err(FileError::out_of_memory)?;
-        let (mut input, mut scratch) = (Input(self.chunks), Vec::new());
+        let mut input = Input(self.chunks);
         while !input.0.is_empty() {
-            Chunk::read(&mut input)?.unpack(&mut raw, &mut scratch)?;
+            let mut chunks = Vec::new();
+            while !input.0.is_empty() && chunks.len() < CHUNKS_AT_ONCE {
+                chunks.push(Chunk::read(&mut input)?);
+            }
+            let start = raw.len();
+            raw.resize(start + chunks.iter().map(|chunk| chunk.raw_len).sum::<usize>(), 0);
+            let mut rest = &mut raw[start..];
+            let cores = if rest.len() >= 2 * CHUNK_LEN { cores } else { Cores::ONE };
+            let places =
+                chunks.iter().filter_map(|it| Some((it, rest.split_off_mut(..it.raw_len)?)));
+            let results = cores.map(places.collect(), |(chunk, place)| chunk.unpack(place));
+            results.into_iter().collect::<Result<(), _>>()?;
         }
         Ok(raw)
     }

@@ -60,6 +60,11 @@ impl Column {
         &self.rows
     }
 
+    /// Whether any of its payloads refers to an object.
+    pub fn has_references(&self) -> bool {
+        !self.references.is_empty()
+    }
+
     /// The size of its payloads, before compression.
     pub fn byte_len(&self) -> usize {
         self.bytes.len()

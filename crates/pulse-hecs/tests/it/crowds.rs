@@ -106,16 +106,36 @@ fn a_game_that_chooses_its_own_threads_or_stacks_has_blocking_calls_on_the_calli
     (0..5000).for_each(|it| _ = world.spawn((Saveable::placed(SaveId::from_u128(it)), Brand(1))));
     let builder = || SaveManager::<Hecs>::builder().without_linked().part::<Brand>();
     let deep = Slots::in_memory().with_limits(Limits::default().with_max_depth(10_000));
-    let builders = [builder(), builder().worker(Task::run), builder().slots(deep)];
-    let count_threads = || HashSet::<ThreadId>::from_iter(READERS.lock().unwrap().drain(..)).len();
+    let builders = [
+        builder().worker(Elsewhere),
+        builder().worker(Task::run),
+        builder().worker(Elsewhere).slots(deep),
+    ];
+    let has_left_this_thread = || {
+        let readers = HashSet::<ThreadId>::from_iter(READERS.lock().unwrap().drain(..));
+        readers.iter().any(|reader| *reader != std::thread::current().id())
+    };
     let threads = builders.map(|builder| {
         let mut manager = builder.build().unwrap();
         let save = manager.save_game(&mut world).unwrap();
-        let in_save = count_threads();
+        let in_save = has_left_this_thread();
         manager.load_game(&mut world, &save).unwrap();
-        (in_save, count_threads())
+        (in_save, has_left_this_thread())
     });
-    assert_eq!(threads, [(2, 2), (1, 1), (1, 1)]);
+    assert_eq!(threads, [(true, true), (false, false), (false, false)]);
+}
+
+/// Does all that a blocking call shares on one other thread.
+struct Elsewhere;
+
+impl pulse_hecs::pulse_core::Worker for Elsewhere {
+    fn start(&self, task: Task) {
+        task.run();
+    }
+
+    fn cores_while_blocking(&self) -> pulse_hecs::pulse_core::Cores {
+        pulse_hecs::pulse_core::Cores::new(|work| std::thread::scope(|scope| _ = scope.spawn(work)))
+    }
 }
 
 #[test]

@@ -141,7 +141,7 @@ impl AsyncSlots {
         let Some((stored, revision)) = self.storage().read(key).await? else { return Ok(None) };
         let size = stored.len() as u64;
         let plain = self.settings.sealing.unseal(stored)?;
-        let game = SaveGame::from_bytes_with(&plain, &self.settings.limits)?;
+        let game = SaveGame::from_bytes_on(self.settings.cores, &plain, &self.settings.limits)?;
         let stamp = Arc::new(Stamp::new(Header::parse(&plain)?, size));
         self.note_sound(key, &revision, &stamp);
         Ok(Some(SoundFile { game, stamp, plain, revision }))

@@ -47,8 +47,6 @@ pub struct Preparation {
     pub asked_after: Option<Deletions>,
     /// Whether nothing has happened in the game yet.
     pub has_not_begun: bool,
-    /// Whether the game stands still, and so has a core to spare.
-    pub second_thread: bool,
 }
 
 impl AsyncSlots {
@@ -85,9 +83,8 @@ impl AsyncSlots {
         game.metadata_mut().lineage = Some(lineage);
         let options = FileOptions::default()
             .with_limits(settings.limits)
-            .with_compression(settings.compression)
-            .with_second_thread(preparation.second_thread);
-        let plain = game.to_bytes_with(&options);
+            .with_compression(settings.compression);
+        let plain = game.to_bytes_on(settings.cores, &options);
         let plain = plain.map_err(|error| StoreError::new("write", Some(name.as_str()), error))?;
         let metadata = std::mem::take(game.metadata_mut());
         Ok(PreparedSave { name, plain, metadata, playthrough, asked_after })

@@ -18,6 +18,14 @@ use crate::records::in_row_order;
 use crate::restore::cases::{made_with, problem};
 use crate::rules::{Flaw, Pass};
 
+/// A column of built-in models that have all been read as one class, and need nothing reported. For
+/// an object that resolves to that class there is then nothing to find out.
+#[derive(Clone, Copy)]
+pub(super) struct Usual {
+    column: usize,
+    class: ClassId,
+}
+
 impl<H: Host> Wave<H> {
     pub(super) fn bind_statics(
         &mut self,
@@ -115,6 +123,15 @@ impl<H: Host> Wave<H> {
         key: Key,
         last: &mut LastChoice,
     ) -> Result<(), SaveError> {
+        let column = self.incoming.decoded.model(row).map(|(column, _)| column);
+        if let Some(usual) = self.usual.filter(|usual| Some(usual.column) == column)
+            && env.cache.of(key).is_none()
+            && env.choose(world, key, last)?.class == usual.class
+        {
+            env.live.objects[key].set(Mark::KeepsClass, false);
+            self.hooks.add(usual.class, row);
+            return Ok(());
+        }
         let decoded = (&mut self.incoming.decoded, &self.decoder);
         let taken = find_class(env, world, decoded, row, key, last)?;
         let class = taken.map_or(ClassId::STOCK, |taken| taken.choice.class);
@@ -128,7 +145,11 @@ impl<H: Host> Wave<H> {
         }
         env.live.objects[key].set(Mark::KeepsClass, taken.is_kept);
         self.hooks.add(class, row);
-        if let Some((column, _)) = self.incoming.decoded.model(row) {
+        if let Some(column) = column {
+            let is_plain = class != ClassId::STOCK && env.setup.registry[class].is_built_in();
+            if is_plain && self.incoming.decoded.is_all_read_as(column, class) {
+                self.usual = Some(Usual { column, class });
+            }
             self.has_migrated |= self.incoming.decoded.report_model(column, class, env.report);
             if class != taken.now {
                 self.note_other_class(env, row, column, taken);

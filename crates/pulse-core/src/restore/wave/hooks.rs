@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Owner, Wave};
 use crate::base::{Budget, Hook, Host, SaveError, SaveErrorKind, Step, guard};
-use crate::classes::{ClassId, Env, ModelKey, Registry, Subject, cannot_wait};
+use crate::classes::{ClassId, Env, ModelKey, Registry, Run, Subject, cannot_wait, needs_hooks};
 use crate::live::Standing;
 
 /// A row, or after the last of those the place of a static model.
@@ -128,9 +128,16 @@ impl<H: Host> Wave<H> {
         let mut total = Duration::ZERO;
         let mut has_to_stop = false;
         budget.is_spent();
+        let mut run = Run::new();
         while !has_to_stop
             && let Some(&task) = self.hooks.tasks[class.index()].get(self.hooks.next.1)
         {
+            if model.is_built_in()
+                && let count @ 1.. = self.load_run(class, &mut run, env, world, budget)?
+            {
+                has_to_stop = budget.steps(count);
+                continue;
+            }
             self.hooks.next.1 += 1;
             if self.call(hook, class, task, env, world)? == Some(Step::Pending) {
                 self.hooks.pending.push(Pending { class, task, hook, since: env.time.awake() });
@@ -151,6 +158,52 @@ impl<H: Host> Wave<H> {
         }
         env.report.add_class(model.name(), 0, 0, total + watch.lap());
         Ok(!has_to_stop)
+    }
+
+    /// Loads the next few built-in models together, as far as they lie in one column and are not
+    /// cached. Gives how many tasks that has dealt with.
+    fn load_run(
+        &mut self,
+        class: ClassId,
+        run: &mut Run<H>,
+        env: &mut Env<H>,
+        world: &mut H::World,
+        budget: &Budget,
+    ) -> Result<usize, SaveError> {
+        if needs_hooks(env.live, env.setup.registry.followed()) {
+            return Ok(0);
+        }
+        let start = self.hooks.next.1;
+        let tasks = &self.hooks.tasks[class.index()][start..];
+        let mut column = None;
+        run.clear();
+        for &task in tasks.iter().take(budget.run_length()) {
+            let is_row = (task as usize) < self.targets.len();
+            let key = is_row.then(|| self.loading(env, task)).flatten();
+            let Some(key) = key.filter(|key| env.cache.of(*key).is_none()) else { break };
+            match self.incoming.decoded.model(task) {
+                Some((own, position)) if *column.get_or_insert(own) == own => {
+                    run.push(key, env.live.objects[key].object(), position as usize);
+                }
+                _ => break,
+            }
+        }
+        let first = tasks.first().filter(|_| !run.keys.is_empty());
+        let Some((values, _)) = first.and_then(|row| self.incoming.decoded.model_as(*row, class))
+        else {
+            return Ok(0);
+        };
+        let is_done = env.cache.pool(class).load_in_place(run, values, world);
+        for (place, is_done) in (start..).zip(is_done) {
+            let task = self.hooks.tasks[class.index()][place];
+            self.hooks.next.1 += 1;
+            if is_done {
+                self.hooks.applied[task as usize] = true;
+            } else {
+                self.call(Hook::Load, class, task, env, world)?;
+            }
+        }
+        Ok(run.keys.len())
     }
 
     /// Whose hook a task is, and its cached model, unless it has dropped out of the wave.

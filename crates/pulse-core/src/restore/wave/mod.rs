@@ -25,7 +25,7 @@ use crate::base::{Budget, Failures, Hook, Host, SaveError};
 use crate::classes::{
     ClassId, Collected, Decoded, Decoder, Env, LoadNotes, Purpose, Reference, Row, Rows, Values,
 };
-use crate::live::{Generation, Key, Standing};
+use crate::live::{Generation, Key, Mark, Standing};
 use crate::records::in_row_order;
 use crate::rules::Pass;
 use crate::settings::STOCK_CLASS;
@@ -114,6 +114,7 @@ pub(super) struct Wave<H: Host> {
     unplaced: Vec<u32>,
     /// Whether a record was changed for the sake of its object.
     has_migrated: bool,
+    usual: Option<bind::Usual>,
     hooks: HookPasses,
     parts: PartPass,
     notes: LoadNotes<H>,
@@ -143,6 +144,7 @@ impl<H: Host> Wave<H> {
             rows: None,
             unexpected: Vec::new(),
             unplaced: Vec::new(),
+            usual: None,
             parts: PartPass::default(),
             notes: LoadNotes::new(pass.replaces_game()),
             stage: 0,
@@ -290,7 +292,9 @@ impl<H: Host> Wave<H> {
             self.cursor += 1;
             match self.loading(env, record.row()) {
                 Some(key) => {
-                    env.live.objects[key].set_standing(Standing::InStep);
+                    let entry = &mut env.live.objects[key];
+                    entry.set_standing(Standing::InStep);
+                    entry.set(Mark::JustSpawned, false);
                     applied += 1;
                 }
                 None => waiting += u64::from(!record.is_destroyed()),

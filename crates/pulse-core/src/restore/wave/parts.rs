@@ -4,9 +4,9 @@ use foldhash::HashMap;
 use pulse_format::Column;
 
 use super::{Owner, Wave};
-use crate::base::{Budget, Hook, Host, SaveError, Step, guard};
-use crate::classes::{Cell, Env, Purpose, Subject, cannot_wait};
-use crate::live::{BATCH, Key};
+use crate::base::{Budget, Host, SaveError};
+use crate::classes::{Env, Purpose, Run, Subject};
+use crate::live::Key;
 
 /// How far a stage has got.
 #[derive(Default)]
@@ -73,35 +73,37 @@ impl<H: Host> Wave<H> {
     ) -> Result<bool, SaveError> {
         let class = class_name(env, purpose);
         budget.is_spent();
-        while let Some(&row) = column.rows().get(self.parts.position) {
-            let position = self.parts.position;
-            self.parts.position += 1;
-            if position.is_multiple_of(BATCH) {
-                let next = (position..position + BATCH).map_while(|at| column.get(at));
-                env.live.objects.prefetch(next.flat_map(|payload| payload.references()).copied());
+        let mut run = Run::new();
+        while self.parts.position < column.rows().len() {
+            // An adapter's hook is the game's code, and the first that fails may end the load.
+            let is_adapter = matches!(purpose, Purpose::Part(part) if !env.setup.registry.parts()[part].is_component());
+            let length = if is_adapter { 1 } else { budget.run_length() };
+            let positions =
+                self.parts.position..column.rows().len().min(self.parts.position + length);
+            self.parts.position = positions.end;
+            run.clear();
+            for position in positions.clone() {
+                if let Some(key) = self.loading(env, column.rows()[position]) {
+                    run.push(key, env.live.objects[key].object(), position);
+                }
             }
-            let key = self.loading(env, row);
-            if let Some((key, values)) = key.zip(self.incoming.decoded.values(place)) {
-                let registry = &env.setup.registry;
-                let subject = subject_of(env, key, class);
-                let (mut cx, cache) = env.for_loading(world, subject, &mut self.notes);
-                let result = match purpose {
-                    Purpose::Part(part) => {
-                        let references = column.get(position).map_or(&[][..], |it| it.references());
-                        registry.parts()[part]
-                            .apply(Some(Cell { values, position, references }), &mut cx)
-                    }
-                    Purpose::BesideModel(model) | Purpose::Model(model) => {
-                        let load = || cache.pool(model).load_uncached(values, position, &mut cx);
-                        match guard(subject.id, class, Hook::Load, load) {
-                            Ok(Step::Pending) => Err(cannot_wait(subject, Hook::Load)),
-                            step => step.map(drop),
-                        }
-                    }
-                };
-                result.or_else(|error| self.fail(env, world, Owner::Object(key), error))?;
+            if column.has_references() {
+                let payloads = positions.clone().filter_map(|position| column.get(position));
+                env.live.objects.prefetch(payloads.flat_map(|it| it.references()).copied());
             }
-            if budget.step() {
+            let Some(values) = self.incoming.decoded.values(place) else { break };
+            let registry = &env.setup.registry;
+            let (mut cx, cache) = env.for_loading(world, Subject::of_class(class), &mut self.notes);
+            let failures = match purpose {
+                Purpose::Part(part) => registry.parts()[part].give(&run, column, values, &mut cx),
+                Purpose::BesideModel(model) | Purpose::Model(model) => {
+                    run.load_beside(cache.pool(model), values, &mut cx)
+                }
+            };
+            for (key, error) in failures {
+                self.fail(env, world, Owner::Object(key), error)?;
+            }
+            if budget.steps(positions.len()) {
                 return Ok(false);
             }
         }
@@ -133,7 +135,7 @@ impl<H: Host> Wave<H> {
                     let Some(key) = self.loading(env, row) else { continue };
                     let subject = subject_of(env, key, part.class().name());
                     let (mut cx, _) = env.for_loading(world, subject, &mut self.notes);
-                    let result = part.apply(None, &mut cx);
+                    let result = part.take(&mut cx);
                     result.or_else(|error| self.fail(env, world, Owner::Object(key), error))?;
                     if budget.step() {
                         self.parts.losers = Some(losers);
