@@ -1,9 +1,12 @@
 //! Telling whether two values would be saved alike, with no `PartialEq`.
 
+use std::any::type_name;
 use std::cell::Cell;
 
 use serde::Serialize;
 use serde::ser::{self, Serializer};
+
+use crate::codec::number_lists::{fixed_width, put_fixed_items};
 
 /// Whether two values hold the same in all that is saved of them. Maps and sets count as alike only
 /// if they are in the same order, and a value that cannot be serialized is like no other.
@@ -42,6 +45,7 @@ enum Call {
     Unit,
     Variant,
     List,
+    Numbers,
     Map,
     End,
 }
@@ -160,6 +164,26 @@ impl Serializer for &mut Transcript {
 
     fn serialize_seq(self, _: Option<usize>) -> Written<Self> {
         self.begin(Call::List)
+    }
+
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Written {
+        /// A shorter list is noted faster item by item.
+        const LONG: usize = 32;
+        let items = items.into_iter();
+        if fixed_width::<I::Item>() > 0 && items.size_hint().0 >= LONG {
+            self.note_long(Call::Numbers, type_name::<I::Item>().as_bytes())?;
+            // Without their number in front, the items could pass for the calls that follow them.
+            let count_at = self.0.len();
+            self.0.extend(0_usize.to_le_bytes());
+            let count = put_fixed_items(&mut self.0, items).to_le_bytes();
+            self.0[count_at..][..count.len()].copy_from_slice(&count);
+            return Ok(());
+        }
+        self.begin(Call::List)?;
+        for item in items {
+            item.serialize(&mut *self)?;
+        }
+        self.note(Call::End, &[])
     }
 
     fn serialize_tuple(self, _: usize) -> Written<Self> {

@@ -166,7 +166,11 @@ impl<T: SaveData> Reader<T> {
     /// Reads the bytes of one payload.
     #[inline]
     pub fn read(&mut self, bytes: &[u8]) -> Result<T, DataError> {
-        self.run.read(bytes, Intake::take)
+        self.run.read(
+            bytes,
+            #[inline(always)]
+            |intake, flow, cx| intake.take(flow, cx),
+        )
     }
 
     /// Each change so far, and the number of payloads that it was made to.
@@ -203,7 +207,10 @@ impl Run {
         take: impl Fn(&mut Intake, Flow<'_>, &mut Context<'_>) -> Read<R>,
     ) -> Read<R> {
         let mut cx = self.migrator.context(&self.limits, &mut self.log);
-        let result = guarded(|| self.plan.run(Flow::Bytes(bytes), &mut cx, take));
+        let result = guarded(
+            #[inline(always)]
+            || self.plan.run(Flow::Bytes(bytes), &mut cx, take),
+        );
         match result {
             Ok(value) => {
                 self.records += 1;

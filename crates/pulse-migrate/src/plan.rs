@@ -381,7 +381,7 @@ impl Intake {
         }
         match flow {
             Flow::Bytes(bytes) => self.read(bytes, cx),
-            flow => self.read(&flow.into_bytes(cx.limits)?, cx),
+            flow => self.read_with_changes(&flow.into_bytes(cx.limits)?, cx),
         }
     }
 
@@ -395,7 +395,19 @@ impl Intake {
         read
     }
 
+    #[inline(always)]
     fn read<T: SaveData>(&mut self, bytes: &[u8], cx: &mut Context<'_>) -> Read<T> {
+        if !self.after_gap
+            && !self.may_hide_in_a_wrapper()
+            && let Some(value) = self.reading.read_planned(bytes)
+        {
+            return Ok(value);
+        }
+        self.read_with_changes(bytes, cx)
+    }
+
+    #[inline(never)]
+    fn read_with_changes<T: SaveData>(&mut self, bytes: &[u8], cx: &mut Context<'_>) -> Read<T> {
         if !self.after_gap {
             let mark = cx.log.mark();
             let mut read = self.reading.read(bytes, &mut self.nested.with(cx));

@@ -3,13 +3,10 @@
 //!
 //! Stable Rust cannot ask a type whether it has any, but serde shows the type of each field and item.
 
-use std::cell::{Cell, RefCell};
-
-use foldhash::HashSet;
+use foldhash::HashMap;
 use serde::Serialize;
 
-use super::depth::Depth;
-use super::tagged::Writer;
+use super::survey::Survey;
 use crate::Limits;
 
 /// Parts of the paths of such types, in the standard library and in the crates that games use.
@@ -17,14 +14,10 @@ const CELLS: [&str; 7] =
     ["Mutex<", "RwLock<", "::atomic::", "::cell::", "AtomicCell<", "ArcSwap", "DashMap<"];
 
 pub(super) fn holds_a_cell<T: Serialize>(value: &T, limits: &Limits) -> bool {
-    let found = Cell::new(false);
-    let searched = RefCell::new(HashSet::default());
-    let search = |type_id, path: &str| {
-        if searched.borrow_mut().insert(type_id) && CELLS.iter().any(|cell| path.contains(cell)) {
-            found.set(true);
-        }
-        !found.get()
+    let mut verdicts = HashMap::default();
+    let mut is_cell = |type_id, path: &str| {
+        *verdicts.entry(type_id).or_insert_with(|| CELLS.iter().any(|cell| path.contains(cell)))
     };
-    let written = Writer::new(&mut Vec::new(), Depth::new(limits)).telling(&search).value(value);
-    found.get() || written.is_err()
+    let mut survey = Survey::new(&mut is_cell);
+    survey.search(value, limits).is_err() || survey.found > 0
 }

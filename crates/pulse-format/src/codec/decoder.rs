@@ -8,11 +8,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::audit::Audit;
+use super::depth::{Depth, Spot};
 use super::dynamic::{read_spliced, write_value};
 use super::hidden;
 use super::notes::Notes;
 use super::packed::guarded;
 use super::plain::PlainNodes;
+use super::plan::Plan;
+use super::planned_read::read_payload;
 use super::read_newtype::restarts;
 use super::shaped::Style;
 use super::shelf::Shelf;
@@ -58,7 +61,12 @@ impl<T: SaveData> Decoder<T> {
     /// Reads the bytes of one payload.
     #[inline]
     pub fn decode(&mut self, bytes: &[u8]) -> Result<T, DataError> {
-        let mut result = self.session.read(&self.layout.shape, bytes);
+        let shape = &self.layout.shape;
+        let mut result = match self.session.read_planned(shape, bytes) {
+            Some(value) if self.session.notes.guarded.is_empty() => return Ok(value),
+            Some(value) => Ok(value),
+            None => self.session.read(shape, bytes),
+        };
         if !self.session.notes.guarded.is_empty() {
             result = result.and_then(|value| self.refuse_stale(&value).map(|()| value));
         }
@@ -86,6 +94,9 @@ impl<T: SaveData> Decoder<T> {
     /// Reads a payload that has just been written, and fails with the reason for not saving it.
     #[inline]
     pub fn read_back(&mut self, bytes: &[u8]) -> Result<T, DataError> {
+        if let Some(value) = self.session.read_planned(&self.layout.shape, bytes) {
+            return Ok(value);
+        }
         self.session
             .read(&self.layout.shape, bytes)
             .map_err(|error| error.on_reading_back().writing(T::CLASS, T::VERSION))
@@ -107,12 +118,15 @@ pub(super) struct Session {
     pub(super) audit: Audit,
     /// A payload has gone through serde's private buffer since this was last cleared.
     pub(super) buffered: bool,
+    plan: Option<Plan>,
+    /// How many payloads have come while there was no plan.
+    unplanned: usize,
 }
 
 impl Session {
     pub(super) fn new(shape: &Shape, limits: &Limits) -> Self {
         let (notes, audit) = (Notes::new(shape), Audit::default());
-        Self { limits: *limits, root: 0, notes, audit, buffered: false }
+        Self { limits: *limits, root: 0, notes, audit, buffered: false, plan: None, unplanned: 0 }
     }
 
     /// The classes that trait objects may hide in a `value` that this has just read. It is `None` if
@@ -129,7 +143,37 @@ impl Session {
         hidden::classes_outside(&plain, value, &self.limits).map(Some)
     }
 
-    #[inline]
+    /// Reads a payload by a plan. After `None`, it has to be [read](Self::read) in the usual way.
+    #[inline(always)]
+    pub(super) fn read_planned<T: DeserializeOwned>(
+        &mut self,
+        shape: &Shape,
+        bytes: &[u8],
+    ) -> Option<T> {
+        if let Some(plan) = &mut self.plan
+            && let Ok(value) = read_payload(plan, bytes, &self.notes, &self.limits)
+        {
+            return Some(value);
+        }
+        self.review_plan(shape);
+        None
+    }
+
+    /// Makes the plan once there are several payloads, and drops it if it does not pay.
+    #[inline(never)]
+    fn review_plan(&mut self, shape: &Shape) {
+        if self.plan.is_some() {
+            self.plan.take_if(|plan| plan.is_spent());
+            return;
+        }
+        self.unplanned = self.unplanned.saturating_add(1);
+        if self.unplanned == 2 {
+            let root = Spot::new(self.root, Depth::new(&self.limits));
+            self.plan = Plan::new(&*shape.0, root).filter(Plan::can_read_payloads);
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn read<T: Serialize + DeserializeOwned>(
         &mut self,
         shape: &Shape,

@@ -74,5 +74,7 @@ fn too_deep() -> DataError {
 /// An honest value over the bound is written in the self-describing form, where each takes a byte.
 #[inline]
 pub(crate) fn free_values(len: usize) -> usize {
-    len.saturating_mul(4).saturating_add(64)
+    len.saturating_mul(FREE_VALUES_PER_BYTE).saturating_add(64)
 }
+
+pub(super) const FREE_VALUES_PER_BYTE: usize = 4;

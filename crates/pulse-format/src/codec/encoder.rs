@@ -5,14 +5,19 @@ use std::collections::BTreeSet;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use super::abridge::lists_to_cut;
 use super::cells::holds_a_cell;
 use super::decoder::Session;
+use super::depth::{Depth, Spot};
 use super::dynamic::read_value;
+use super::footprint::SPARSE;
 use super::handles::{HandleRisk, HandleType};
 use super::hidden::classes_outside;
 use super::plain::PlainNodes;
+use super::plan::Plan;
 use super::repack::repack;
 use super::shaped::Sink;
+use super::write_list::Cuts;
 use crate::ends::Ends;
 use crate::shape::Node;
 use crate::{Class, DataError, Layout, Limits, LinkedClass, SaveData, Shape};
@@ -36,6 +41,10 @@ pub(crate) struct Encoder<T> {
     buffered: bool,
     /// A value holds a lock, an atomic or a cell.
     has_cells: bool,
+    /// The short way for values that add nothing to the shape and need no reading back.
+    plan: Option<Plan>,
+    /// Whether a plan has been tried for the shape as it is now.
+    has_planned: bool,
     _type: PhantomData<fn(&T)>,
 }
 
@@ -54,6 +63,8 @@ impl<T: SaveData> Encoder<T> {
             check,
             buffered: false,
             has_cells: false,
+            plan: None,
+            has_planned: false,
             _type: PhantomData,
         }
     }
@@ -67,13 +78,39 @@ impl<T: SaveData> Encoder<T> {
     /// Adds a value. After an error, the values before it are as they were.
     #[inline]
     pub(crate) fn push(&mut self, value: &T) -> Result<(), DataError> {
+        let is_written = match &mut self.plan {
+            Some(plan) => self.sink.write_if_planned(plan, value),
+            None => false,
+        };
+        if !is_written {
+            self.push_unplanned(value)?;
+        }
+        self.ends.push(self.sink.out.len() - self.end());
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn push_unplanned(&mut self, value: &T) -> Result<(), DataError> {
+        // The plan is set aside, so that an error or a panic cannot leave an outdated one behind.
+        let plan = self.plan.take().filter(|plan| !plan.is_spent());
         if let Err(error) = self.try_push(value) {
+            self.has_planned = false;
             self.push_loosened(value, &error).map_err(|error| {
                 self.sink.out.truncate(self.end());
                 error.writing(T::CLASS, T::VERSION)
             })?;
         }
-        self.ends.push(self.sink.out.len() - self.end());
+        if self.buffered {
+            return Ok(());
+        }
+        if self.has_planned {
+            self.plan = plan;
+        } else if self.end() > 0 {
+            // A value that stays alone in its encoder has no use for a plan.
+            let root = Spot::new(self.sink.tracer.root, Depth::new(&self.limits));
+            self.plan = Plan::new(&self.sink.tracer, root);
+            self.has_planned = true;
+        }
         Ok(())
     }
 
@@ -131,6 +168,7 @@ impl<T: SaveData> Encoder<T> {
     }
 
     fn replace_shape(&mut self, shape: Shape) -> Shape {
+        self.has_planned = false;
         let met = self.check.notes.met.take().unwrap_or_default();
         self.check = Session::new(&shape, &self.limits);
         self.check.notes.collect_classes(met);
@@ -138,8 +176,12 @@ impl<T: SaveData> Encoder<T> {
     }
 
     fn read_back(&mut self, value: &T) -> Result<(), DataError> {
-        let payload = &self.sink.out[self.ends.total()..];
-        self.check.read::<T>(&self.shape, payload).map_err(DataError::on_reading_back)?;
+        /// A shorter payload is read back before its lists have been looked into.
+        const LONG: usize = 32 << 10;
+        if self.sink.out.len() - self.end() < LONG || !self.reads_back_abridged(value) {
+            let payload = &self.sink.out[self.ends.total()..];
+            self.check.read::<T>(&self.shape, payload).map_err(DataError::on_reading_back)?;
+        }
         // Each value that shows a new type comes here, so the others need no search.
         self.has_cells = self.has_cells || holds_a_cell(value, &self.limits);
         if std::mem::take(&mut self.check.buffered) {
@@ -150,6 +192,36 @@ impl<T: SaveData> Encoder<T> {
             met.extend(classes.iter().map(|class| (class.name(), class.version())));
         }
         Ok(())
+    }
+
+    /// Whether the value can be read back with those lists [cut short](super::abridge) whose other
+    /// items would make no difference. If not, only reading all of it tells why.
+    #[cold]
+    #[inline(never)]
+    fn reads_back_abridged(&mut self, value: &T) -> bool {
+        let lists = lists_to_cut(Class::of::<T>(), &self.shape);
+        if lists.is_empty() {
+            return false;
+        }
+        let Some((_, order)) = self.sink.tracer.shape_and_order() else { return false };
+        let lists = lists.into_iter().map(|(node, size)| (order[node as usize], size)).collect();
+        let mut sink = Sink::with_tracer(self.sink.tracer.clone());
+        sink.tracer.grew = false;
+        sink.readable = self.sink.readable;
+        sink.cuts = Some(Cuts { lists, bytes_left_out: 0 });
+        if sink.write(value, &self.limits).is_err() || sink.tracer.grew {
+            return false;
+        }
+
+        // The rest of the value must fit in the memory that the missing items would leave at worst.
+        let left_out = sink.cuts.map_or(0, |cuts| cuts.bytes_left_out).saturating_mul(SPARSE);
+        let Some(memory) = self.limits.max_memory().checked_sub(left_out as u64) else {
+            return false;
+        };
+        self.check.limits = self.limits.with_max_memory(memory);
+        let is_read = self.check.read::<T>(&self.shape, &sink.out).is_ok();
+        self.check.limits = self.limits;
+        is_read
     }
 
     /// Rewrites the values that have the shape `before`, if a place has become self-describing.

@@ -1,8 +1,8 @@
 //! A short way for arrays of `f32`. Poses are made of them, and so is most of a typical save.
 
-use serde::de::{DeserializeSeed, Deserializer, IntoDeserializer, SeqAccess, Visitor};
+use std::marker::PhantomData;
 
-use crate::DataError;
+use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, SeqAccess, Visitor};
 
 /// The length of a `T` that is such an array, or 0. It is known at compile time.
 #[inline(always)]
@@ -16,13 +16,20 @@ pub(super) fn len_of<T: ?Sized>() -> usize {
 }
 
 /// Stored floats, which are known to be what the type will ask for.
-pub(super) struct Floats<'a>(pub(super) &'a [[u8; 4]]);
+pub(super) struct Floats<'a, E>(&'a [[u8; 4]], PhantomData<E>);
 
-impl<'de> Deserializer<'de> for Floats<'_> {
-    type Error = DataError;
+impl<'a, E> Floats<'a, E> {
+    #[inline(always)]
+    pub(super) fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes.as_chunks().0, PhantomData)
+    }
+}
+
+impl<'de, E: de::Error> Deserializer<'de> for Floats<'_, E> {
+    type Error = E;
 
     #[inline(always)]
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DataError> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, E> {
         visitor.visit_seq(self)
     }
 
@@ -32,14 +39,14 @@ impl<'de> Deserializer<'de> for Floats<'_> {
     }
 }
 
-impl<'de> SeqAccess<'de> for Floats<'_> {
-    type Error = DataError;
+impl<'de, E: de::Error> SeqAccess<'de> for Floats<'_, E> {
+    type Error = E;
 
     #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, DataError> {
+    ) -> Result<Option<S::Value>, E> {
         let float = self.0.split_off_first().map(|bytes| f32::from_le_bytes(*bytes));
         float.map(|float| seed.deserialize(float.into_deserializer())).transpose()
     }

@@ -10,7 +10,7 @@ use crate::Limits;
 use crate::memory::{ALLOCATION, Meter, Shortage};
 
 /// A hash table has spare places and is copied as it grows, and the nodes of a tree are half empty.
-const SPARSE: usize = 3;
+pub(super) const SPARSE: usize = 3;
 
 /// A table or a tree is counted as having at least this many items.
 const FEWEST_ITEMS: usize = 4;

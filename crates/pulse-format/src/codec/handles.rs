@@ -6,7 +6,6 @@
 //! Such a number gives itself away by which other numbers its holder will read in its place.
 
 use std::any::{TypeId, type_name};
-use std::cell::Cell;
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashSet;
@@ -14,8 +13,8 @@ use foldhash::quality::FixedState;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::depth::Depth;
-use super::{from_value, tagged, to_value};
+use super::survey::Survey;
+use super::{from_value, to_value};
 use crate::{DataError, Limits, Value};
 
 /// A Rust type by which a world refers to its objects, such as an entity or an arena's key.
@@ -53,18 +52,17 @@ pub fn count_handles<T: Serialize>(
     types: &[HandleType],
     limits: &Limits,
 ) -> Result<(usize, Option<HandleType>), DataError> {
-    let count = Cell::new((0, None));
-    let listener =
-        |type_id, _: &str| match types.iter().find(|handle| handle.ids.contains(&type_id)) {
-            Some(handle) => {
-                count.set((count.get().0 + 1, Some(*handle)));
-                // A handle may wrap another sort of handle, and is still one.
-                false
-            }
-            None => true,
-        };
-    value.serialize(tagged::Writer::new(&mut Vec::new(), Depth::new(limits)).telling(&listener))?;
-    Ok(count.get())
+    let mut last = None;
+    let mut is_handle = |type_id, _: &str| {
+        let handle = types.iter().find(|handle| handle.ids.contains(&type_id));
+        last = handle.copied().or(last);
+        handle.is_some()
+    };
+    // A handle may wrap another sort of handle, and is still one, as a survey counts it.
+    let mut survey = Survey::new(&mut is_handle);
+    survey.search_inside(value, limits)?;
+    let count = survey.found;
+    Ok((count, last))
 }
 
 /// Engines pack an index and a generation into the halves of a `u64`, and refuse a number in which

@@ -2,8 +2,10 @@
 //!
 //! There are two writers: `shaped` for postcard's bytes, which traces a shape as it goes, and
 //! `tagged` for the places that have no fixed shape. One reader, `read`, handles both, so the
-//! rules for changed types stand in one place.
+//! rules for changed types stand in one place. Values that follow their shape exactly take the
+//! short way of a `plan`, in both directions.
 
+mod abridge;
 pub(crate) mod assembler;
 pub(crate) mod audit;
 mod cells;
@@ -14,7 +16,6 @@ mod decoder;
 mod depth;
 mod dynamic;
 mod encoder;
-mod flat;
 mod floats;
 mod footprint;
 pub(crate) mod handles;
@@ -22,8 +23,12 @@ pub(crate) mod hidden;
 mod liberties;
 pub(crate) mod notes;
 pub(crate) mod number;
+pub(crate) mod number_lists;
 pub(crate) mod packed;
 mod plain;
+mod plan;
+mod planned_read;
+mod planned_write;
 pub(crate) mod probe;
 mod read;
 mod read_compound;
@@ -38,10 +43,13 @@ pub(crate) mod signature;
 mod skip;
 mod source;
 pub(crate) mod stored;
+mod survey;
 mod tagged;
 mod tracer;
+mod type_cache;
 pub(crate) mod upgrade;
 mod wire;
+mod write_list;
 pub(crate) mod written;
 
 pub use decoder::Decoder;

@@ -2,33 +2,30 @@
 
 use std::any::TypeId;
 use std::collections::BTreeSet;
-use std::hash::{Hash, Hasher};
 
 use foldhash::{HashMap, HashSet};
 
 use super::liberties::Liberties;
 use super::signature::{classes_inlined_in, hidden_by_wrapper};
-use crate::shape::{Field, Leaf, Node, NodeId, Variant};
+use super::type_cache::{TypeCache, bits_of};
+use crate::shape::{Field, Leaf, Node, NodeId};
 use crate::{Class, LinkedClass, Shape};
 
 const FILTER_WORDS: usize = 32;
-const NEWTYPE_SLOTS: usize = 128;
+const CACHE_SLOTS: usize = 128;
 
 pub(crate) struct Notes {
     /// For each node, the address of the type's field list that was last found equal to it.
     equal_fields: Vec<usize>,
     /// For each node that is a tuple of `f32`s, their number.
     floats: Vec<usize>,
-    /// For each node, whether it is an enum whose variants have no content.
-    is_unit_enum: Vec<bool>,
     /// A bit for each type that `meet` may care about. A type's bit is known at compile time, so
     /// every other field costs one test.
     filter: [u64; FILTER_WORDS],
-    /// The hashes of newtypes that neither are nor directly hold such a type. A newtype's slot is
-    /// known at compile time too. One that loses its slot to another is only looked into again.
-    newtypes: [u64; NEWTYPE_SLOTS],
-    /// In the same way, the types that a reading which only collects classes has met already.
-    collected: [u64; NEWTYPE_SLOTS],
+    /// The newtypes that neither are nor directly hold such a type.
+    newtypes: TypeCache<CACHE_SLOTS>,
+    /// The types that a reading which only collects classes has met already.
+    collected: TypeCache<CACHE_SLOTS>,
     /// Types whose class was stored as something else, and the version that was stored.
     stale: HashMap<TypeId, (Class, u32)>,
     /// The stale classes that are refused where serde hides them, and their stored versions.
@@ -53,15 +50,12 @@ impl Notes {
             Node::Tuple(items) if items.iter().all(is_float) => items.len(),
             _ => 0,
         });
-        let is_unit = |it: &Variant| matches!(shape.0[it.node as usize], Node::Leaf(Leaf::Unit));
-        let is_unit_enum = |node: &Node| matches!(node, Node::Enum(all) if all.iter().all(is_unit));
         Self {
             floats: floats.collect(),
-            is_unit_enum: shape.0.iter().map(is_unit_enum).collect(),
             equal_fields: vec![0; shape.0.len()],
             filter: [0; FILTER_WORDS],
-            newtypes: [0; NEWTYPE_SLOTS],
-            collected: [0; NEWTYPE_SLOTS],
+            newtypes: TypeCache::new(),
+            collected: TypeCache::new(),
             stale: HashMap::default(),
             root_type: None,
             guarded: Vec::new(),
@@ -106,7 +100,7 @@ impl Notes {
 
     pub(super) fn collect_classes(&mut self, so_far: BTreeSet<(&'static str, u32)>) {
         self.met = Some(so_far);
-        self.collected = [0; NEWTYPE_SLOTS];
+        self.collected = TypeCache::new();
         self.filter = [u64::MAX; FILTER_WORDS];
     }
 
@@ -124,20 +118,17 @@ impl Notes {
     #[inline(always)]
     fn watches(&self, type_id: TypeId) -> bool {
         let (word, bit) = filter_bit(type_id);
-        let bits = bits_of(type_id);
-        self.filter[word] & bit != 0 && self.collected[bits as usize % NEWTYPE_SLOTS] != bits
+        self.filter[word] & bit != 0 && !self.collected.contains(type_id)
     }
 
     #[inline(always)]
     pub(super) fn passes(&self, newtype: TypeId) -> bool {
-        let bits = bits_of(newtype);
-        self.newtypes[bits as usize % NEWTYPE_SLOTS] == bits
+        self.newtypes.contains(newtype)
     }
 
     pub(super) fn pass_unless_watched(&mut self, newtype: TypeId, types: &[TypeId]) {
         if !types.iter().any(|type_id| self.watches(*type_id)) {
-            let bits = bits_of(newtype);
-            self.newtypes[bits as usize % NEWTYPE_SLOTS] = bits;
+            self.newtypes.insert(newtype);
         }
     }
 
@@ -158,8 +149,7 @@ impl Notes {
             self.collect(class);
         }
         if self.met.is_some() && self.counted.is_none() && self.stale.is_empty() {
-            let bits = bits_of(type_id);
-            self.collected[bits as usize % NEWTYPE_SLOTS] = bits;
+            self.collected.insert(type_id);
         }
         self.stale.get(&type_id).copied()
     }
@@ -182,15 +172,6 @@ impl Notes {
         stored.len() == known.len()
             && (self.equal_fields[node as usize] == known.as_ptr().addr()
                 || self.compare_fields(node, stored, known))
-    }
-
-    /// The address of the type's field list that was last found equal to a struct's, or 0.
-    pub(super) fn fields_equal_to(&self, node: NodeId) -> usize {
-        self.equal_fields[node as usize]
-    }
-
-    pub(super) fn has_only_unit_variants(&self, node: NodeId) -> bool {
-        self.is_unit_enum[node as usize]
     }
 
     fn compare_fields(
@@ -220,29 +201,4 @@ fn is_primitive<T>() -> bool {
 fn filter_bit(type_id: TypeId) -> (usize, u64) {
     let bits = bits_of(type_id);
     ((bits >> 6) as usize % FILTER_WORDS, 1 << (bits & 63))
-}
-
-#[inline(always)]
-fn bits_of(type_id: TypeId) -> u64 {
-    let mut bits = Bits(0);
-    type_id.hash(&mut bits);
-    bits.0
-}
-
-/// Takes the bits of a `TypeId`, which is a hash already.
-struct Bits(u64);
-
-impl Hasher for Bits {
-    #[inline(always)]
-    fn write_u64(&mut self, bits: u64) {
-        self.0 ^= bits;
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.iter().fold(self.0, |bits, byte| bits.rotate_left(8) ^ u64::from(*byte));
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
 }

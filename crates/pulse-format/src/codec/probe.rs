@@ -70,6 +70,20 @@ pub struct Sight {
     /// The path of the type here, if it has another type's visitor read for it, as a transparent
     /// struct or an untagged enum does.
     pub delegator: Option<&'static str>,
+    pub(super) types: Types,
+}
+
+/// The Rust types at one place.
+#[derive(Clone, Debug)]
+pub(super) struct Types {
+    /// The path of the type that is asked for, unless serde does not show it.
+    pub(super) place: Option<&'static str>,
+    /// The path of the visitor.
+    pub(super) visitor: &'static str,
+    /// The path and the size of what the visitor makes, and whether that may own memory.
+    pub(super) value: &'static str,
+    pub(super) size: usize,
+    pub(super) owns_memory: bool,
 }
 
 /// Tells the visitors of two types apart.
@@ -223,6 +237,13 @@ impl<'p, 'a> Guide<'p, 'a> {
             classes,
             wrapped: self.probe.wrapped,
             delegator: outermost.map(|(_, path)| path),
+            types: Types {
+                place: self.probe.outermost.map(|(_, path)| path),
+                visitor: type_name::<V>(),
+                value: type_name::<V::Value>(),
+                size: size_of::<V::Value>(),
+                owns_memory: std::mem::needs_drop::<V::Value>(),
+            },
         });
         stop()
     }

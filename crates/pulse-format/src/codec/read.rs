@@ -12,6 +12,7 @@ use super::floats::{self, Floats};
 use super::footprint::Storage;
 use super::liberties::Asker;
 use super::number::{Exact, describe};
+use super::number_lists::{Numbers, item_of};
 use super::read_compound::{Entries, Items};
 use super::read_list::List;
 use super::read_variant::VariantAsEntry;
@@ -42,7 +43,7 @@ impl<'de> Reader<'_, '_, 'de> {
             self.source.cursor.spend_free_value()?;
             self.spot.depth().enter()?;
             self.source.cursor.input.0 = rest;
-            return seed.deserialize(Floats(floats.as_chunks().0));
+            return seed.deserialize(Floats::new(floats));
         }
         self.source.footprint.add_place::<S::Value>()?;
         if len > 0 || self.source.notes.watches_type::<S::Value>() {
@@ -242,7 +243,12 @@ impl<'de> Reader<'_, '_, 'de> {
     pub(super) fn visit_list<V: Visitor<'de>>(self, head: Head<'de>, visitor: V) -> Read<V::Value> {
         match head {
             Head::List(len, node) => {
-                List::visit(self.inside(node)?, len, Storage::of::<V::Value>(), visitor)
+                let items = self.inside(node)?;
+                if item_of::<V>().is_some_and(|leaf| items.source.cursor.is_leaf(node, leaf)) {
+                    let Source { cursor, footprint, .. } = items.source;
+                    return Numbers::visit(&mut cursor.input, footprint, len, visitor);
+                }
+                List::visit(items, len, Storage::of::<V::Value>(), visitor)
             }
             Head::Tuple(nodes) => {
                 Items::visit(self.inside(0)?, nodes.len(), |at| (nodes[at], None), visitor)
@@ -300,7 +306,7 @@ impl<'de> Reader<'_, '_, 'de> {
 
 /// Like serde's buffer, a trait object hides the types inside it from the reader.
 #[inline(always)]
-fn is_trait_object<T>() -> bool {
+pub(super) fn is_trait_object<T>() -> bool {
     type_name::<T>().starts_with("alloc::boxed::Box<dyn ")
 }
 

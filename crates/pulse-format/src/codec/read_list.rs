@@ -1,20 +1,16 @@
-//! The items of a list, which take the [short way](super::flat) if there are many and they are flat.
+//! The items of a list, which are read by a [plan](super::plan) if there are many.
 
 use std::marker::PhantomData;
-use std::mem::needs_drop;
 
 use serde::de::{Deserialize, DeserializeSeed, SeqAccess, Visitor};
 
-use super::flat::Plan;
 use super::footprint::Storage;
+use super::plan::{LONG, Plan};
 use super::read::Reader;
 use super::read_compound::left_over;
 use crate::DataError;
 
 type Read<T> = Result<T, DataError>;
-
-/// A shorter list is read before a plan for it is made.
-const LONG: usize = 32;
 
 /// `reader` stands at the node of the items.
 pub(super) struct List<'r, 's, 'de> {
@@ -22,7 +18,7 @@ pub(super) struct List<'r, 's, 'de> {
     next: usize,
     len: usize,
     storage: Storage,
-    plan: Option<Plan<'de>>,
+    plan: Option<Plan>,
 }
 
 impl<'r, 's, 'de> List<'r, 's, 'de> {
@@ -48,13 +44,17 @@ impl<'r, 's, 'de> List<'r, 's, 'de> {
         item.map_err(|error| error.in_item(self.next - 1))
     }
 
-    /// Reads an item that may be flat, with no plan or after the plan has failed.
+    /// Reads an item for which there is no plan, or at which the plan has failed.
     #[inline(never)]
     fn read_item_and_plan<T: Deserialize<'de>>(&mut self) -> Read<T> {
         let item = self.read_item(PhantomData)?;
-        // The first item has shown whether the type's fields are the stored ones.
-        let is_due = self.next == 1 && self.len >= LONG;
-        self.plan = if is_due { Plan::at(&self.reader) } else { None };
+        // The first item has had the memory of all of them counted, which a plan does not do.
+        if self.next == 1 && self.len >= LONG {
+            let Reader { source, spot } = &self.reader;
+            let plan = Plan::for_items(source.cursor.nodes, *spot, self.len);
+            self.plan = plan.filter(Plan::can_read_items);
+        }
+        self.plan.take_if(|plan| plan.is_spent());
         Ok(item)
     }
 }
@@ -72,15 +72,13 @@ impl<'de> SeqAccess<'de> for Lent<'_, '_, '_, 'de> {
 
     #[inline(always)]
     fn next_element<T: Deserialize<'de>>(&mut self) -> Read<Option<T>> {
-        // A type that owns memory is hardly flat, so no second reader is compiled for it.
-        if const { needs_drop::<T>() } {
-            return self.next_element_seed(PhantomData);
-        }
         let list = &mut *self.0;
         if list.next == list.len {
             return Ok(None);
         }
-        if let Some(item) = list.plan.as_ref().and_then(|plan| plan.read(list.reader.source)) {
+        if let Some(plan) = &mut list.plan
+            && let Ok(item) = list.reader.source.read_planned_item(plan)
+        {
             list.next += 1;
             return Ok(Some(item));
         }

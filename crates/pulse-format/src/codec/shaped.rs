@@ -5,8 +5,10 @@ use std::any::TypeId;
 use serde::ser::{self, Serialize};
 
 use super::depth::{Depth, Spot, free_values};
+use super::plan::{LONG, Plan};
 use super::tracer::{ANY, Form, Tracer};
-use super::wire::{Count, put, put_bytes, put_varint};
+use super::wire::{Count, exact_len, put, put_bytes, put_varint};
+use super::write_list::Cuts;
 use super::{floats, tagged};
 use crate::shape::{Leaf, NodeId};
 use crate::{DataError, DataErrorKind, Limits, Shape};
@@ -45,20 +47,27 @@ pub(super) struct Sink {
     /// The last value has reached such a place.
     pub(super) described: bool,
     /// How many values took no bytes of their own.
-    free_values: usize,
+    pub(super) free_values: usize,
     /// The next bytes are a `SaveId`.
-    in_id: bool,
+    pub(super) in_id: bool,
+    /// The lists to cut short, if the value is written only to be read back.
+    pub(super) cuts: Option<Cuts>,
 }
 
 impl Sink {
     pub(super) fn new(root: TypeId) -> Self {
+        Self::with_tracer(Tracer::new(root))
+    }
+
+    pub(super) fn with_tracer(tracer: Tracer) -> Self {
         Self {
             out: Vec::new(),
-            tracer: Tracer::new(root),
+            tracer,
             readable: false,
             described: false,
             free_values: 0,
             in_id: false,
+            cuts: None,
         }
     }
 
@@ -71,6 +80,21 @@ impl Sink {
             return Ok(());
         }
         self.write_until_it_fits(value, limits, start, written)
+    }
+
+    /// Appends a whole value if it follows the plan, and says whether it has.
+    #[inline(always)]
+    pub(super) fn write_if_planned<T: Serialize>(&mut self, plan: &mut Plan, value: &T) -> bool {
+        let start = self.out.len();
+        self.free_values = 0;
+        if !self.write_planned(plan, value) {
+            return false;
+        }
+        let fits = self.free_values <= free_values(0) || !self.must_loosen(start);
+        if !fits {
+            self.out.truncate(start);
+        }
+        fits
     }
 
     #[inline(always)]
@@ -116,9 +140,9 @@ impl Sink {
 }
 
 /// Writes one value, which must have the shape at its spot.
-struct Writer<'a> {
-    sink: &'a mut Sink,
-    spot: Spot,
+pub(super) struct Writer<'a> {
+    pub(super) sink: &'a mut Sink,
+    pub(super) spot: Spot,
 }
 
 type Written = Result<(), DataError>;
@@ -375,6 +399,22 @@ impl<'a> ser::Serializer for Writer<'a> {
     }
 
     #[inline]
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Written {
+        let items = items.into_iter();
+        let len = exact_len(&items);
+        let mut list = self.serialize_seq(len)?;
+        match len {
+            Some(len @ LONG..) => list.write_long(items, len)?,
+            _ => {
+                for item in items {
+                    ser::SerializeSeq::serialize_element(&mut list, &item)?;
+                }
+            }
+        }
+        list.finish()
+    }
+
+    #[inline]
     fn serialize_map(self, len: Option<usize>) -> Result<Counted<'a>, DataError> {
         self.counted(Form::Map, 2, len)
     }
@@ -422,9 +462,9 @@ impl<'a> ser::Serializer for Writer<'a> {
 }
 
 /// The items of a list or the entries of a map.
-struct Counted<'a> {
-    writer: Writer<'a>,
-    count: Count,
+pub(super) struct Counted<'a> {
+    pub(super) writer: Writer<'a>,
+    pub(super) count: Count,
 }
 
 impl Counted<'_> {
@@ -476,7 +516,7 @@ impl ser::SerializeMap for Counted<'_> {
 }
 
 /// The items of a tuple or the fields of a struct.
-struct Fixed<'a> {
+pub(super) struct Fixed<'a> {
     writer: Writer<'a>,
     next: usize,
     len: usize,

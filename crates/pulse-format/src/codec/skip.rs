@@ -58,7 +58,24 @@ pub(super) fn skip_items(
     {
         return cursor.input.raw(len.saturating_mul(width)).map(drop);
     }
-    (0..len).try_for_each(|at| skip_node(cursor, node, depth).map_err(|error| error.in_item(at)))
+    // A signed number is stored as an unsigned one of its width.
+    match cursor.nodes[node as usize] {
+        Node::Leaf(Leaf::Bool) => skip_each(len, || cursor.input.take::<bool>()),
+        Node::Leaf(Leaf::U16 | Leaf::I16) => skip_each(len, || cursor.input.varint::<u16>()),
+        Node::Leaf(Leaf::U32 | Leaf::I32) => skip_each(len, || cursor.input.varint::<u32>()),
+        Node::Leaf(Leaf::U64 | Leaf::I64) => skip_each(len, || cursor.input.varint::<u64>()),
+        _ => skip_each(len, || skip_node(cursor, node, depth)),
+    }
+}
+
+fn skip_each<T>(
+    len: usize,
+    mut skip: impl FnMut() -> Result<T, DataError>,
+) -> Result<(), DataError> {
+    for index in 0..len {
+        skip().map_err(|error| error.in_item(index))?;
+    }
+    Ok(())
 }
 
 /// The size of a leaf for which any bytes of that size are a valid value.

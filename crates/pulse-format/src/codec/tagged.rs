@@ -1,24 +1,18 @@
 //! The serializer for the self-describing form, in which each value starts with its code.
 
-use std::any::{TypeId, type_name};
-
 use serde::ser::{self, Serialize};
 
 use super::depth::Depth;
-use super::wire::{Count, put, put_bytes};
+use super::wire::{Count, put, put_bytes, put_signed, put_unsigned};
 use crate::memory::Shortage;
 use crate::shape::{Leaf, code};
 use crate::{DataError, Limits};
-
-/// Is told the type of each value and its path, and says whether to be told of those inside it.
-type Listener<'a> = &'a dyn Fn(TypeId, &str) -> bool;
 
 pub(super) struct Writer<'a> {
     out: &'a mut Vec<u8>,
     depth: Depth,
     /// The leaf that raw bytes stand for here.
     bytes: Leaf,
-    listener: Option<Listener<'a>>,
     readable: bool,
     /// The most bytes that `out` may come to.
     most_len: u64,
@@ -27,8 +21,9 @@ pub(super) struct Writer<'a> {
 type Written = Result<(), DataError>;
 
 impl<'a> Writer<'a> {
+    #[inline]
     pub(super) fn new(out: &'a mut Vec<u8>, depth: Depth) -> Self {
-        Self { out, depth, bytes: Leaf::Bytes, listener: None, readable: false, most_len: u64::MAX }
+        Self { out, depth, bytes: Leaf::Bytes, readable: false, most_len: u64::MAX }
     }
 
     /// A writer for what has come from a save. Each value repeats its names here, so these bytes can
@@ -49,19 +44,14 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    pub(super) fn telling(self, listener: Listener<'a>) -> Self {
-        Self { listener: Some(listener), ..self }
-    }
-
     /// Sets whether types are asked for the form that they have for people.
+    #[inline]
     pub(super) fn readable(self, readable: bool) -> Self {
         Self { readable, ..self }
     }
 
     pub(super) fn value<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        let listener =
-            self.listener.filter(|listener| listener(typeid::of::<T>(), type_name::<T>()));
-        value.serialize(Self { listener, ..self })
+        value.serialize(self)
     }
 
     fn leaf<T: Serialize + ?Sized>(self, leaf: Leaf, value: &T) -> Written {
@@ -91,7 +81,6 @@ impl<'a> Writer<'a> {
             count: Count::begin(self.out, len),
             depth: self.depth.enter()?,
             out: self.out,
-            listener: self.listener,
             readable: self.readable,
             most_len: self.most_len,
         })
@@ -100,6 +89,7 @@ impl<'a> Writer<'a> {
 
 macro_rules! widened {
     ($($to:ident: $($method:ident $type:ty),*;)*) => {$($(
+        #[inline]
         fn $method(self, value: $type) -> Written {
             self.$to(value.into())
         }
@@ -120,8 +110,25 @@ impl<'a> ser::Serializer for Writer<'a> {
     // An integer has one encoding whatever its width, so a value that went through `Value` gives
     // the same bytes as one that did not.
     widened! {
-        serialize_u128: serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64;
-        serialize_i128: serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64;
+        serialize_u64: serialize_u8 u8, serialize_u16 u16, serialize_u32 u32;
+        serialize_i64: serialize_i8 i8, serialize_i16 i16, serialize_i32 i32;
+    }
+
+    #[inline]
+    fn serialize_u64(self, value: u64) -> Written {
+        self.out.push(Leaf::U128 as u8);
+        put_unsigned(self.out, value);
+        Ok(())
+    }
+
+    #[inline]
+    fn serialize_i64(self, value: i64) -> Written {
+        if let Ok(value) = u64::try_from(value) {
+            return self.serialize_u64(value);
+        }
+        self.out.push(Leaf::I128 as u8);
+        put_signed(self.out, value);
+        Ok(())
     }
 
     fn serialize_u128(self, value: u128) -> Written {
@@ -255,22 +262,19 @@ pub(super) struct Compound<'a> {
     out: &'a mut Vec<u8>,
     depth: Depth,
     count: Count,
-    listener: Option<Listener<'a>>,
     readable: bool,
     most_len: u64,
 }
 
 impl Compound<'_> {
     /// The writer for a map's key, which does not count as an item.
+    #[inline]
     pub(super) fn key(&mut self) -> Writer<'_> {
-        Writer {
-            listener: self.listener,
-            most_len: self.most_len,
-            ..Writer::new(self.out, self.depth)
-        }
-        .readable(self.readable)
+        Writer { most_len: self.most_len, ..Writer::new(self.out, self.depth) }
+            .readable(self.readable)
     }
 
+    #[inline]
     pub(super) fn item(&mut self) -> Writer<'_> {
         self.count.actual += 1;
         self.key()

@@ -7,6 +7,7 @@ use std::any::TypeId;
 use foldhash::{HashMap, HashSet};
 
 use self::loosen::Culprit;
+use super::plan::{Branch, Outline};
 use crate::shape::{Field, Leaf, MAX_NAME_LEN, MAX_NODES, Node, NodeId, Variant};
 use crate::{DataError, DataErrorKind, Shape};
 
@@ -245,6 +246,11 @@ impl Tracer {
     /// The shape so far, numbered breadth first so that it does not depend on the order in which
     /// values came. `None` if it has names that a stored shape may not.
     pub(super) fn shape(&self) -> Option<Shape> {
+        self.shape_and_order().map(|(shape, _)| shape)
+    }
+
+    /// The shape, and for each of its nodes the number that it has here.
+    pub(super) fn shape_and_order(&self) -> Option<(Shape, Vec<NodeId>)> {
         let mut order = vec![self.root];
         let mut numbers: HashMap<NodeId, NodeId> = [(self.root, 0)].into_iter().collect();
         let mut nodes = Vec::new();
@@ -281,7 +287,20 @@ impl Tracer {
                 ),
             });
         }
-        Some(Shape(nodes.into()))
+        Some((Shape(nodes.into()), order))
+    }
+}
+
+impl Outline for Tracer {
+    fn form(&self, node: NodeId) -> Form {
+        self.nodes.get(node as usize).map_or(Form::Hole, |traced| traced.form)
+    }
+
+    fn branch(&self, node: NodeId, position: usize) -> Option<Branch<'_>> {
+        let traced = self.nodes.get(node as usize)?;
+        let child = traced.children.get(position)?;
+        let index = if traced.form == Form::Enum { child.index as usize } else { position };
+        Some(Branch { node: child.node, name: child.name, index })
     }
 }
 

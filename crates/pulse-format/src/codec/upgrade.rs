@@ -130,6 +130,13 @@ impl Reading {
         contents_of(&self.read::<T>(bytes, upgrade)?, &self.session.limits)
     }
 
+    /// Reads one value that is stored just as its type has it and holds no stale class, by the short
+    /// way. `None` says nothing about the value, which then has to be [read](Self::read).
+    #[inline(always)]
+    pub fn read_planned<T: SaveData>(&mut self, bytes: &[u8]) -> Option<T> {
+        self.session.read_planned(self.excerpt.shape(), bytes)
+    }
+
     /// Reads one value, and drops nothing.
     #[inline]
     pub fn read<T: SaveData>(&mut self, bytes: &[u8], upgrade: &mut dyn Upgrade) -> Read<T> {

@@ -50,10 +50,52 @@ fn put_long_varint(out: &mut Vec<u8>, number: usize) {
     put(out, &number);
 }
 
+/// [`put`] for an unsigned number of any width, which is usually one or two bytes.
+#[inline(always)]
+pub(super) fn put_unsigned(out: &mut Vec<u8>, number: u64) {
+    if number >= 1 << 14 {
+        return put_long_unsigned(out, number);
+    }
+    // A branch on the length would often be mispredicted, so both bytes are written in any case.
+    let has_two = number >= 0x80;
+    let end = out.len() + 1 + usize::from(has_two);
+    out.extend_from_slice(&[number as u8 | u8::from(has_two) << 7, (number >> 7) as u8]);
+    out.truncate(end);
+}
+
+#[inline(never)]
+fn put_long_unsigned(out: &mut Vec<u8>, mut number: u64) {
+    let mut bytes = [0; 10];
+    let mut last = 0;
+    while number >= 0x80 {
+        bytes[last] = number as u8 | 0x80;
+        number >>= 7;
+        last += 1;
+    }
+    bytes[last] = number as u8;
+    // A copy of a known length needs no call to `memcpy`.
+    let end = out.len() + last + 1;
+    out.extend_from_slice(&bytes);
+    out.truncate(end);
+}
+
+/// The same for a signed number, in postcard's zigzag encoding.
+#[inline(always)]
+pub(super) fn put_signed(out: &mut Vec<u8>, number: i64) {
+    put_unsigned(out, ((number << 1) ^ (number >> 63)) as u64);
+}
+
 #[inline]
 pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     put_varint(out, bytes.len());
     out.extend_from_slice(bytes);
+}
+
+/// The length that serde would announce for these items. An iterator may be wrong about it.
+#[inline(always)]
+pub(super) fn exact_len(items: &impl Iterator) -> Option<usize> {
+    let (fewest, most) = items.size_hint();
+    most.filter(|most| *most == fewest)
 }
 
 /// The count in front of a sequence, which serde may not know beforehand or may get wrong.

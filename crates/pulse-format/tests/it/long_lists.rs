@@ -1,4 +1,4 @@
-//! Long lists of flat items are read in a way of their own, which must follow the same rules.
+//! Long lists are read in a way of their own, which must follow the same rules.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

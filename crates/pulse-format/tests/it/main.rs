@@ -13,6 +13,8 @@ mod lineage;
 mod long_lists;
 mod manual;
 mod mixed;
+mod number_lists;
+mod plans;
 mod records;
 mod repack;
 mod round_trip;

@@ -89,6 +89,12 @@ impl Intake {
             && (self.reading.take_buffered() || self.hidden.has_wrapper)
     }
 
+    /// Whether a record may hide a candidate even if it does not go through serde's buffer.
+    #[inline]
+    pub(crate) fn may_hide_in_a_wrapper(&self) -> bool {
+        self.hidden.has_wrapper && !self.hidden.candidates.is_empty()
+    }
+
     /// Corrects what the reader made of `bytes`.
     #[cold]
     pub(crate) fn with_hidden<T: SaveData>(
