@@ -185,17 +185,19 @@ impl<H: Host> Batch<'_, H> {
         if H::journal(world).is_some() {
             made.iter().for_each(|object| H::note(world, *object));
         }
+        let mut saveables = Vec::new();
         for (asked, made) in asked.chunks(4 * BATCH).zip(made.chunks(4 * BATCH)) {
+            // A copy counts a reference, for which the processor first finishes all its writes. Among
+            // the writes to the large tables, each would wait for memory.
+            H::each_saveable_of(world, made, |it| saveables.push(it.map(Saveable::snapshot)));
             env.live.objects.prefetch(asked.iter().map(|wanted| wanted.id));
-            let mut pairs = asked.iter().zip(made);
-            H::each_saveable_of(world, made, |saveable| {
-                let Some((wanted, object)) = pairs.next() else { return };
+            for ((wanted, object), saveable) in asked.iter().zip(made).zip(saveables.drain(..)) {
                 match saveable.filter(|it| it.id() == wanted.id) {
                     Some(saveable) => self.admit(env, targets, wanted, *object, saveable),
                     None if result.is_ok() => result = Err(self.wrong_object(wanted.id)),
                     None => {}
                 }
-            });
+            }
         }
         env.report.add_objects(ObjectCount::Spawned, made.len() as u64);
         (count, result)
@@ -232,10 +234,10 @@ impl<H: Host> Batch<'_, H> {
         targets: &mut Targets,
         wanted: &Wanted,
         object: H::Object,
-        saveable: &Saveable,
+        saveable: Saveable,
     ) {
         // If its id is taken after all, the next look finds it to be a twin.
-        let Ok(key) = Lookout::admit(env, object, saveable.snapshot(), By::Pulse) else { return };
+        let Ok(key) = Lookout::admit(env, object, saveable, By::Pulse) else { return };
         // A placed object is made with the label of its record here, and not with its level's.
         if !needs_spawner(self.placement)
             && let Some(record) = env.records.alive(wanted.id)
