@@ -248,7 +248,7 @@ pub(super) struct Surprise(());
 
 impl Surprise {
     #[cold]
-    #[inline]
+    #[inline(never)]
     pub(super) fn new() -> Self {
         SURPRISES.set(SURPRISES.get().wrapping_add(1));
         Self(())

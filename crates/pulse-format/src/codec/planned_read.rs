@@ -110,6 +110,32 @@ struct State<'s, 'de> {
     footprint: &'s mut Footprint,
 }
 
+// Unlike those of `Input`, these methods make no `DataError`. Each field has a copy of them,
+// and only a small `deserialize` is inlined into the loop over a list.
+impl<'de> State<'_, 'de> {
+    /// Reads a primitive.
+    #[inline(always)]
+    fn take<T: Deserialize<'de>>(&mut self) -> Read<T> {
+        let (value, rest) = postcard::take_from_bytes(self.input.0).map_err(|_| Surprise::new())?;
+        self.input.0 = rest;
+        Ok(value)
+    }
+
+    /// Reads an unsigned number.
+    #[inline(always)]
+    fn varint<T: From<u16> + Deserialize<'de>>(&mut self) -> Read<T> {
+        match self.input.short_varint() {
+            Some(number) => Ok(T::from(number)),
+            None => self.long_varint(),
+        }
+    }
+
+    #[inline(never)]
+    fn long_varint<T: Deserialize<'de>>(&mut self) -> Read<T> {
+        self.take()
+    }
+}
+
 struct Reader<'r, 's, 'de> {
     state: &'r mut State<'s, 'de>,
     step: &'r Step,
@@ -140,9 +166,8 @@ impl<'de> Reader<'_, '_, 'de> {
     /// Reads the number of items or entries, each of which takes at least a byte.
     #[inline(always)]
     fn len(&mut self) -> Read<usize> {
-        let input = &mut self.state.input;
-        let len = input.varint()?;
-        expect(len <= input.0.len())?;
+        let len = self.state.varint()?;
+        expect(len <= self.state.input.0.len())?;
         Ok(len)
     }
 
@@ -174,7 +199,7 @@ macro_rules! leaves {
         #[inline(always)]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
             expect(self.step.form == Form::Leaf(Leaf::$leaf))?;
-            visitor.$visit(Input::$take(&mut self.state.input)?)
+            visitor.$visit(self.state.$take()?)
         }
     )*};
 }
@@ -233,7 +258,7 @@ impl<'de> Deserializer<'de> for Reader<'_, '_, 'de> {
     #[inline(always)]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
         let step = &self.step.open(Form::Option, 1)?[0];
-        if !self.state.input.take::<bool>()? {
+        if !self.state.take::<bool>()? {
             return visitor.visit_none();
         }
         self.refuse_watched::<V::Value>()?;
@@ -328,7 +353,7 @@ impl<'de> Deserializer<'de> for Reader<'_, '_, 'de> {
     fn deserialize_enum<V: Visitor<'de>>(self, _: Name, _: Names, visitor: V) -> Read<V::Value> {
         self.state.footprint.add_content::<V::Value>()?;
         self.refuse_watched::<V::Value>()?;
-        let index: u32 = self.state.input.varint()?;
+        let index: u32 = self.state.varint()?;
         let step = self.step.inside.get(index as usize).ok_or_else(Surprise::new)?;
         expect(self.step.form == Form::Enum && step.form != Form::Hole)?;
         visitor.visit_enum(Self { step, ..self })

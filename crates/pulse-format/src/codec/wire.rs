@@ -148,20 +148,27 @@ impl<'a> Input<'a> {
     /// [`take`](Self::take) for an unsigned number, which is usually one or two bytes.
     #[inline(always)]
     pub(crate) fn varint<T: From<u16> + Deserialize<'a>>(&mut self) -> Result<T, DataError> {
+        if let Some(number) = self.short_varint() {
+            return Ok(T::from(number));
+        }
+        let (number, rest) = long_varint(self.0)?;
+        self.0 = rest;
+        Ok(number)
+    }
+
+    /// Reads an unsigned number if it takes one or two bytes.
+    #[inline(always)]
+    pub(super) fn short_varint(&mut self) -> Option<u16> {
         match self.0 {
             [small @ ..0x80, rest @ ..] => {
                 self.0 = rest;
-                Ok(T::from(u16::from(*small)))
+                Some(u16::from(*small))
             }
             [low, high @ ..0x80, rest @ ..] => {
                 self.0 = rest;
-                Ok(T::from(u16::from(low & 0x7f) | u16::from(*high) << 7))
+                Some(u16::from(low & 0x7f) | u16::from(*high) << 7)
             }
-            _ => {
-                let (number, rest) = long_varint(self.0)?;
-                self.0 = rest;
-                Ok(number)
-            }
+            _ => None,
         }
     }
 
