@@ -42,9 +42,11 @@ fn assert_stored_as_by_postcard<T: SaveData + Debug + PartialEq>(value: &T) {
 
 plain! { struct Block(u16); }
 
+type Lists<A, B, C, D, E> = (Vec<A>, Vec<B>, Vec<C>, Vec<D>, Vec<E>);
+
 class!("numbers.All" 1 struct All {
-    unsigned: (Vec<u8>, Vec<u16>, Vec<u32>, Vec<u64>, Vec<u128>),
-    signed: (Vec<i8>, Vec<i16>, Vec<i32>, Vec<i64>, Vec<i128>),
+    unsigned: Lists<u8, u16, u32, u64, u128>,
+    signed: Lists<i8, i16, i32, i64, i128>,
     floats: (Vec<f32>, Vec<f64>, Vec<[f32; 3]>),
     flags: Vec<bool>,
     keys: Vec<[u8; 32]>,
