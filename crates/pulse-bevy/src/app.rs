@@ -28,7 +28,7 @@ use crate::{
     relationship,
     resource::{self, AbsentResources, ByStandIn, Itself, ResourceAdapter},
     sealed::Sealed,
-    spawner::Spawner,
+    spawner::{Spawner, make_room},
     stand_in::{self, StandInPart},
     states::{self, AsState, Play},
     visit_entities,
@@ -326,6 +326,7 @@ impl SaveAppExt for App {
         self.configure_saves(|builder| {
             builder.batch_spawner(kind, move |world, batch| {
                 let bundle = spawner.bundle(world).map_err(ModelError::new)?;
+                make_room::<(Saveable, B)>(world, batch.to_come());
                 Ok(world.spawn_batch(batch.map(|it| (Saveable(it), bundle.clone()))).collect())
             })
         })

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, TryLockError};
 
-use bevy_ecs::prelude::*;
+use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
 use pulse_core::Kind;
 
 use crate::{Saveable, autosave::SavesEntities, sealed::Sealed};
@@ -45,6 +45,16 @@ impl<S: System<In = (), Out: Bundle>> Spawner<S> {
         };
         let bundle = system.run((), world);
         Ok(bundle.map_err(|why| format!("the spawner for {kind:?} cannot run: {why}"))?)
+    }
+}
+
+/// Has the table of a bundle take this many more entities without being moved.
+pub(crate) fn make_room<B: Bundle<Effect: NoBundleEffect>>(world: &mut World, entities: usize) {
+    /// A smaller table is moved in no time.
+    const MANY: usize = 4096;
+    if entities >= MANY {
+        // Bevy has no call for that, but a batch makes room for as many as it may have.
+        world.spawn_batch((0..entities).map_while(|_| None::<B>));
     }
 }
 

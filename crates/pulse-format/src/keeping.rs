@@ -10,6 +10,7 @@ use std::hash::{BuildHasher, Hash};
 use serde::Serialize;
 
 use crate::__private::Probe;
+use crate::codec::number_lists::is_numbers;
 use crate::{SaveData, are_saved_alike};
 
 #[doc(hidden)]
@@ -49,8 +50,10 @@ impl<T> Keep<T> for &Probe<T> {
     fn keep_nested(self, _: &mut T, _: &mut T) {}
 }
 
+#[inline]
 fn keep_if_alike<T: Serialize>(new: &mut T, previous: &mut T) {
-    if are_saved_alike(new, previous) {
+    // Numbers have nothing that serde skips, and a tile map has millions of them.
+    if !is_numbers::<T>() && are_saved_alike(new, previous) {
         std::mem::swap(new, previous);
     }
 }

@@ -15,20 +15,26 @@ pub fn are_saved_alike<T: Serialize>(one: &T, other: &T) -> bool {
     const MOST_KEPT: usize = 4096;
     thread_local!(static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
 
-    let mut transcript = Transcript(BUFFER.take());
-    let first = one.serialize(&mut transcript);
-    let middle = transcript.0.len();
-    let are_written = first.and_then(|()| other.serialize(&mut transcript)).is_ok();
-    let are_alike = are_written && transcript.0[..middle] == transcript.0[middle..];
-    transcript.0.clear();
-    transcript.0.shrink_to(MOST_KEPT);
-    BUFFER.set(transcript.0);
+    let mut transcript = Transcript { bytes: BUFFER.take(), matched: None };
+    let is_written = other.serialize(&mut transcript).is_ok();
+    transcript.matched = Some(0);
+    let are_alike = is_written
+        && one.serialize(&mut transcript).is_ok()
+        && transcript.matched == Some(transcript.bytes.len());
+    transcript.bytes.clear();
+    transcript.bytes.shrink_to(MOST_KEPT);
+    BUFFER.set(transcript.bytes);
     are_alike
 }
 
 /// Every call that a value makes to its serializer. postcard's bytes would not do: they are the same
 /// for two values that skip different fields.
-struct Transcript(Vec<u8>);
+struct Transcript {
+    bytes: Vec<u8>,
+    /// It is there for the second value, which is not written but compared, and stopped by an error
+    /// at its first difference. This many bytes have matched so far.
+    matched: Option<usize>,
+}
 
 type Written<T = ()> = Result<T, std::fmt::Error>;
 
@@ -51,18 +57,26 @@ enum Call {
 }
 
 impl Transcript {
-    #[inline]
-    fn note(&mut self, call: Call, bytes: &[u8]) -> Written {
-        self.0.extend([call as u8, bytes.len() as u8]);
-        self.0.extend_from_slice(bytes);
+    #[inline(always)]
+    fn put(&mut self, piece: &[u8]) -> Written {
+        match &mut self.matched {
+            None => self.bytes.extend_from_slice(piece),
+            Some(matched) if self.bytes[*matched..].starts_with(piece) => *matched += piece.len(),
+            Some(_) => return Err(std::fmt::Error),
+        }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn note(&mut self, call: Call, bytes: &[u8]) -> Written {
+        self.put(&[call as u8, bytes.len() as u8])?;
+        self.put(bytes)
     }
 
     #[inline]
     fn note_long(&mut self, call: Call, bytes: &[u8]) -> Written {
         self.note(call, &bytes.len().to_le_bytes())?;
-        self.0.extend_from_slice(bytes);
-        Ok(())
+        self.put(bytes)
     }
 
     #[inline]
@@ -172,12 +186,9 @@ impl Serializer for &mut Transcript {
         let items = items.into_iter();
         if fixed_width::<I::Item>() > 0 && items.size_hint().0 >= LONG {
             self.note_long(Call::Numbers, type_name::<I::Item>().as_bytes())?;
-            // Without their number in front, the items could pass for the calls that follow them.
-            let count_at = self.0.len();
-            self.0.extend(0_usize.to_le_bytes());
-            let count = put_fixed_items(&mut self.0, items).to_le_bytes();
-            self.0[count_at..][..count.len()].copy_from_slice(&count);
-            return Ok(());
+            let mut numbers = Vec::new();
+            put_fixed_items(&mut numbers, items);
+            return self.note_long(Call::Numbers, &numbers);
         }
         self.begin(Call::List)?;
         for item in items {

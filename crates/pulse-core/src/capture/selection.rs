@@ -132,13 +132,18 @@ impl Selection {
         let mut held = 0;
         let mut last_scope = 0;
         let mut last_placement = std::ptr::null();
+        // In most saves nearly all objects end at this test, so it has a loop of its own.
+        let mut others = Vec::with_capacity(self.objects.capacity());
+        let stamps = env.live.objects.stamps();
         H::each_with_archetype(world, |object, archetype| {
+            if !stamps.of(object).holds(archetype, Stamp::WATCHED) || !collected.has(object) {
+                others.push((object, archetype));
+            }
+        });
+        for (object, archetype) in others {
             let stamp = env.live.objects.stamps().of(object);
             let takes_part = collected.has(object);
-            if takes_part && stamp.holds(archetype, Stamp::WATCHED) {
-                return;
-            }
-            let Some(key) = env.live.objects.find_object(object) else { return };
+            let Some(key) = env.live.objects.find_object(object) else { continue };
             let entry = &env.live.objects[key];
             // Objects that are alike share their scope, so most need no lookup.
             if let Some(scope) = entry.saveable().scope().filter(|_| takes_part)
@@ -165,17 +170,18 @@ impl Selection {
             }
             if !takes_part || !may_capture(env, key) {
                 self.passed_over.push(key);
-                return env.live.objects.mark_dirty(key);
+                env.live.objects.mark_dirty(key);
+                continue;
             }
             if stamp.holds(archetype, 0) {
                 if !env.setup.settings.is_editor() {
-                    return;
+                    continue;
                 }
                 self.declared_unchanged.push(env.live.objects[key].id());
             }
             env.live.objects.stamps_mut().mark_dirty(object);
             self.objects.push((key, archetype));
-        });
+        }
         held
     }
 

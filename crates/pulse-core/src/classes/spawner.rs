@@ -6,18 +6,31 @@ use crate::base::{Host, ModelError, SaveError, SaveErrorKind, Saveable};
 
 /// The [`Saveable`]s of the objects that a [batch spawner](crate::ManagerBuilder::batch_spawner)
 /// is to make.
-pub struct SpawnBatch<'a>(&'a mut dyn ExactSizeIterator<Item = Saveable>);
+pub struct SpawnBatch<'a> {
+    saveables: &'a mut dyn ExactSizeIterator<Item = Saveable>,
+    to_come: usize,
+}
+
+impl SpawnBatch<'_> {
+    /// For the first of the many small batches in which a load over frames asks for a kind, the number
+    /// of objects in all the later ones. It is 0 for any other batch.
+    ///
+    /// A spawner that makes room for them spares a later frame the moving of a large table.
+    pub fn to_come(&self) -> usize {
+        self.to_come
+    }
+}
 
 impl Iterator for SpawnBatch<'_> {
     type Item = Saveable;
 
     #[inline]
     fn next(&mut self) -> Option<Saveable> {
-        self.0.next()
+        self.saveables.next()
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
+        self.saveables.size_hint()
     }
 }
 
@@ -50,6 +63,7 @@ impl<H: Host> Spawner<H> {
         kind: &str,
         world: &mut H::World,
         saveables: &mut dyn ExactSizeIterator<Item = Saveable>,
+        to_come: usize,
         made: &mut Vec<H::Object>,
     ) -> Result<(), SaveError> {
         let failure =
@@ -64,7 +78,7 @@ impl<H: Host> Spawner<H> {
             }
         };
         let wanted = saveables.len();
-        let mut objects = spawn_all(world, SpawnBatch(saveables)).map_err(failure)?;
+        let mut objects = spawn_all(world, SpawnBatch { saveables, to_come }).map_err(failure)?;
         if objects.len() != wanted {
             let message = format!(
                 "the spawner for {kind:?} must return one object for each `Saveable`, but gave {} \

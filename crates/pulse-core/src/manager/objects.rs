@@ -47,7 +47,7 @@ impl<H: Host> SaveManager<H> {
         let saveable = scope.into_iter().fold(saveable, Saveable::in_scope);
         let spawner = spawner_of(&self.tables.setup.registry, Some(&kind))?;
         let mut made = Vec::with_capacity(1);
-        spawner.make(kind.as_str(), world, &mut [saveable].into_iter(), &mut made)?;
+        spawner.make(kind.as_str(), world, &mut [saveable].into_iter(), 0, &mut made)?;
         H::note(world, made[0]);
         Ok(made[0])
     }

@@ -55,8 +55,13 @@ impl RecordStore {
             ids.extend(ring.entries[step].delta.ids());
         }
         ids.sort_unstable();
-        ids.dedup();
-        ids.retain(|id| !comparison.are_same(newest(&layers, *id), self.get(*id)));
+        // What has changed once differs. What has changed more often may be back where it was.
+        let mut differs = |changes: &[SaveId]| match changes {
+            [id, _, ..] => !comparison.are_same(newest(&layers, *id), self.get(*id)),
+            _ => true,
+        };
+        let changes = ids.chunk_by(|a, b| a == b).filter(|changes| differs(changes));
+        let mut ids = Vec::from_iter(changes.map(|changes| changes[0]));
 
         let extras = ring.entries[place].extras.clone();
         ids.extend(self.absent.differences(&extras.absent));

@@ -107,10 +107,13 @@ impl Spawns {
             self.has_paused = false;
 
             let spawner = spawner_of(&env.setup.registry, placement.kind.as_ref())?;
-            let mut batch = Batch { spawner, placement, wanted: &all[start..] };
+            let mut batch = Batch { spawner, placement, wanted: &all[start..], to_come: 0 };
             let director = env.setup.director.as_deref().filter(|it| it.wants_births(world));
             if !budget.is_unlimited() || !spawner.takes_batches() || director.is_some() {
                 batch.wanted = &batch.wanted[..batch.wanted.len().min(BATCH - start % BATCH)];
+            }
+            if start == 0 {
+                batch.to_come = all.len() - batch.wanted.len();
             }
             let is_stale = self.listed_at != Some(env.live.objects.look());
             if let Some(director) = director {
@@ -138,6 +141,8 @@ struct Batch<'a, H: Host> {
     spawner: &'a Spawner<H>,
     placement: &'a Arc<Placement>,
     wanted: &'a [Wanted],
+    /// See [`SpawnBatch::to_come`](crate::SpawnBatch::to_come).
+    to_come: usize,
 }
 
 impl<H: Host> Batch<'_, H> {
@@ -214,7 +219,7 @@ impl<H: Host> Batch<'_, H> {
         let mut saveables =
             wanted.iter().map(|it| Saveable::from_record(it.id, self.placement.clone()));
         let kind = name(self.placement.kind.as_ref());
-        contain(|| self.spawner.make(kind, world, &mut saveables, made))
+        contain(|| self.spawner.make(kind, world, &mut saveables, self.to_come, made))
             .map_err(|it| it.on(first.id))
     }
 

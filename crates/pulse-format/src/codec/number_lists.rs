@@ -33,6 +33,15 @@ pub(crate) fn fixed_width<Item>() -> usize {
     0
 }
 
+/// Whether a type is a number, or one of the usual arrays of them.
+#[inline(always)]
+pub(crate) fn is_numbers<T>() -> bool {
+    macro_rules! is_one_of {
+        ($($type:ty),*) => { false $(|| typeid::of::<T>() == typeid::of::<$type>())* };
+    }
+    fixed_width::<&T>() > 0 || is_one_of!(u16, u32, u64, u128, usize, i16, i32, i64, i128, isize)
+}
+
 /// Fills `place` with a value that is known to take just that many bytes.
 #[inline(always)]
 pub(super) fn put_fixed<T: Serialize + ?Sized>(place: &mut [u8], value: &T) {
