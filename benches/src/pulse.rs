@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pulse_core::{Finished, Load, ProblemKind, Report, SaveGame, SaveId, Saveable, Slots};
+use pulse_core::{Finished, ProblemKind, Report, SaveId, Saveable, Slots};
 
 use crate::contestant::{Engine, Spawning, World};
 use crate::meter::{Cost, Meter};
@@ -36,20 +36,9 @@ impl<E: Engine> Pulse<E> {
     }
 
     pub(crate) fn save_with(&mut self, mut manager: E::Manager) -> Result<Cost> {
-        self.continue_playthrough(&mut manager)?;
         let meter = Meter::start();
         without_problems(&manager.save_slot(&mut self.world, SLOT)?)?;
         Ok(meter.stop(manager))
-    }
-
-    /// Has a manager go on with the game in the slot, and learn nothing else of it. A save over the game
-    /// of another playthrough would also read that, to see whether it has to be kept.
-    fn continue_playthrough(&self, manager: &mut E::Manager) -> Result {
-        let Some(last) = self.slots.read(SLOT)? else { return Ok(()) };
-        let mut lineage = SaveGame::new();
-        *lineage.metadata_mut() = last.metadata().clone();
-        let mut nowhere = E::start(self.slots.clone(), self.spawning)?.0;
-        without_problems(&manager.run(&mut nowhere, Load::game(lineage).merge()).into_result()?)
     }
 
     pub(crate) fn load_and_report(&self) -> Result<(Cost, Vec<Object>, Report)> {

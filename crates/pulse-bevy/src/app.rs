@@ -326,7 +326,9 @@ impl SaveAppExt for App {
         self.configure_saves(|builder| {
             builder.batch_spawner(kind, move |world, batch| {
                 let bundle = spawner.bundle(world).map_err(ModelError::new)?;
-                make_room::<(Saveable, B)>(world, batch.to_come());
+                if batch.to_come() > 0 {
+                    make_room::<(Saveable, B)>(world, batch.len() + batch.to_come());
+                }
                 Ok(world.spawn_batch(batch.map(|it| (Saveable(it), bundle.clone()))).collect())
             })
         })

@@ -1,50 +1,46 @@
 //! Running a manager's work on Bevy's task pools, so that the game has no threads beside those.
 
-use bevy_tasks::{AsyncComputeTaskPool, ComputeTaskPool, TaskPool};
+use bevy_tasks::{AsyncComputeTaskPool, ComputeTaskPool, IoTaskPool, TaskPool};
 use pulse_core::{Cores, SharedThreads, Task, Worker};
 
 /// In an app whose pools have no threads, the work would run in a frame. It then goes to Pulse's own.
+///
+/// A thread that waits for its helpers runs other tasks of their pool meanwhile. It may hold the lock
+/// of a folder, so tasks, which take such locks, never go to a pool that helps.
 pub(crate) struct Pools;
 
-const HAS_THREADS: bool = bevy_tasks::cfg::multi_threaded!();
-
-fn for_tasks() -> Option<&'static TaskPool> {
-    AsyncComputeTaskPool::try_get().filter(|_| HAS_THREADS).map(|pool| &**pool)
-}
-
-/// The pool that runs systems, which is idle while an exclusive one blocks.
-fn for_systems() -> Option<&'static TaskPool> {
-    ComputeTaskPool::try_get().filter(|_| HAS_THREADS).map(|pool| &**pool)
+fn with_threads<P: std::ops::Deref<Target = TaskPool>>(
+    pool: Option<&'static P>,
+) -> Option<&'static TaskPool> {
+    pool.filter(|_| bevy_tasks::cfg::multi_threaded!()).map(|pool| &**pool)
 }
 
 impl Worker for Pools {
     fn start(&self, task: Task) {
-        match for_tasks() {
+        match with_threads(IoTaskPool::try_get()) {
             Some(pool) => pool.spawn(async move { task.run() }).detach(),
             None => SharedThreads.start(task),
         }
     }
 
     fn cores_for_tasks(&self) -> Cores {
-        match for_tasks() {
-            Some(pool) if pool.thread_num() > 1 => Cores::new(|work| share(for_tasks(), work)),
-            Some(_) => Cores::ONE,
+        match with_threads(AsyncComputeTaskPool::try_get()) {
+            Some(_) => Cores::new(|work| share(AsyncComputeTaskPool::get(), work)),
             None => SharedThreads.cores_for_tasks(),
         }
     }
 
+    /// The pool that runs systems is idle while an exclusive one blocks.
     fn cores_while_blocking(&self) -> Cores {
-        match for_systems() {
-            Some(_) => Cores::new(|work| share(for_systems(), work)),
+        match with_threads(ComputeTaskPool::try_get()) {
+            Some(_) => Cores::new(|work| share(ComputeTaskPool::get(), work)),
             None => SharedThreads.cores_while_blocking(),
         }
     }
 }
 
-fn share(pool: Option<&TaskPool>, work: &(dyn Fn() + Sync)) {
-    let Some(pool) = pool else { return };
-    // The calling thread takes no other task of the pool meanwhile, which could be a long one.
-    pool.scope_with_executor(false, None, |scope| {
+fn share(pool: &TaskPool, work: &(dyn Fn() + Sync)) {
+    pool.scope(|scope| {
         for _ in 0..pool.thread_num() {
             scope.spawn(async move { work() });
         }

@@ -94,8 +94,10 @@ impl Slots {
     /// each of its requests.
     #[doc(hidden)]
     #[must_use]
-    pub fn with_cores(self, cores: Cores) -> Self {
-        self.with(|settings| settings.cores = cores)
+    pub fn with_cores(mut self, cores: Cores) -> Self {
+        // Unlike a change of other settings, this leaves true what is known of the files.
+        self.0.settings.cores = cores;
+        self
     }
 
     /// Sets how new saves are compressed. Reading follows the file.

@@ -35,6 +35,15 @@ pub(super) enum Owner<H: Host> {
     Static(usize),
 }
 
+/// An object whose class needs no model of its own, and holds for all objects that are like it.
+#[derive(Clone, Copy)]
+struct Usual {
+    key: Key,
+    archetype: Option<u32>,
+    class: ClassId,
+    stamp: Stamp,
+}
+
 pub(super) struct Sheet<H: Host> {
     records: RecordsBuilder,
     /// By class, as are the built-in models that are saved beside the game's own.
@@ -201,13 +210,13 @@ impl<H: Host> Sheet<H> {
         if matches!(self.failures, Failures::Fatal) {
             self.records.reserve(selection.objects.len());
         }
-        // The last object, if all that are like it have its class and need no model of their own.
-        let mut usual: Option<(Key, Option<u32>, ClassId, Stamp)> = None;
+        let mut usual: Option<Usual> = None;
         for &(key, archetype) in &selection.objects {
             let row = self.add_row(env, key);
             rows.push(row);
             let objects = &mut env.live.objects;
-            if let Some((like, _, class, stamp)) = usual.filter(|usual| usual.1 == archetype)
+            if let Some(Usual { key: like, class, stamp, .. }) =
+                usual.filter(|it| it.archetype == archetype)
                 && objects[key].is_like(&objects[like])
                 && env.cache.of(key).is_none()
             {
@@ -240,7 +249,7 @@ impl<H: Host> Sheet<H> {
             let placement = env.live.objects[key].saveable().placement();
             let is_usual = registry[class].is_built_in()
                 && last.for_placement(placement).is_some_and(|choice| choice.class == class);
-            usual = is_usual.then_some((key, archetype, class, stamp));
+            usual = is_usual.then_some(Usual { key, archetype, class, stamp });
         }
         Ok((Rows::new(rows, env.live.objects.len()), by_class))
     }

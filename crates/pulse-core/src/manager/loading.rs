@@ -248,13 +248,12 @@ impl<H: Host> SaveManager<H> {
                     self.is_half_loaded = false;
                     self.reporter.take_for_next_save();
                 }
-                if is_rewind {
-                    // It is the same playthrough, and the time that the player has spent stays spent.
-                } else if load.pass.replaces_game() {
+                // A rewind stays in its playthrough, and the time that the player has spent stays spent.
+                if load.pass.replaces_game() && !is_rewind {
                     self.play_time.go_on_from(load.game.metadata());
                     self.playthrough = Playthrough::after_loading(&load.game);
                     self.has_chosen_game = true;
-                } else if !load.takes_everything {
+                } else if load.pass == Pass::Merge && !load.takes_everything {
                     self.playthrough.adopt(&load.game);
                 }
             }

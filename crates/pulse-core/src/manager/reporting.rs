@@ -1,5 +1,6 @@
 //! Ending reports, logging them, and writing their files.
 
+use foldhash::HashSet;
 use pulse_report::{Operation, Outcome, Problem, ProblemKind, Report, ReportBuilder, ReportFolder};
 use pulse_text::{Escaped, EscapedLines};
 
@@ -11,11 +12,24 @@ pub(super) struct Reporter {
     writing: Option<Job<()>>,
     /// The losses that a tick has reported, and that the next save reports again.
     for_next_save: Vec<Problem>,
+    /// The problems of checkpoints and rewinds that have been told, by their messages.
+    told: HashSet<String>,
 }
 
 impl Reporter {
     pub(super) fn new(folder: Option<ReportFolder>) -> Self {
-        Self { folder, writing: None, for_next_save: Vec::new() }
+        Self { folder, writing: None, for_next_save: Vec::new(), told: HashSet::default() }
+    }
+
+    /// Whether a report has a problem that none of its sort has had. Some come ten times a second.
+    fn has_news(&mut self, report: &Report) -> bool {
+        const MOST_REMEMBERED: usize = 1000;
+        if self.told.len() >= MOST_REMEMBERED {
+            self.told.clear();
+        }
+        let known = self.told.len();
+        self.told.extend(report.problems().iter().map(|problem| problem.message().to_owned()));
+        self.told.len() > known
     }
 
     pub(super) fn take_for_next_save(&mut self) -> Vec<Problem> {
@@ -66,17 +80,18 @@ impl<H: Host> SaveManager<H> {
     ) -> Report {
         let report = conclude(report, error);
         // Streaming would otherwise crowd out the reports of saves and loads.
-        let is_routine =
-            !matches!(report.operation(), Operation::Save | Operation::Load | Operation::NewGame);
-        // One that comes ten times a second would say the same as often. The next save says it once.
-        let is_frequent = matches!(report.operation(), Operation::Checkpoint | Operation::Rewind);
+        let is_worth_telling = match report.operation() {
+            Operation::Arrival | Operation::Capture => !report.problems().is_empty(),
+            Operation::Checkpoint | Operation::Rewind => self.reporter.has_news(&report),
+            _ => true,
+        };
         // A Continue button meets the one on every first run, and a timer the other on a title screen.
         let is_no_fault = |error: &&SaveError| {
             matches!(error.kind(), SaveErrorKind::NoSave | SaveErrorKind::NotBegun)
         };
         if let Some(error) = error.filter(is_no_fault) {
             tracing::info!("{error}");
-        } else if error.is_some() || !is_routine || !is_frequent && !report.problems().is_empty() {
+        } else if is_worth_telling {
             log(&report);
             self.write(&report, blocking);
         }

@@ -33,6 +33,7 @@ mod preflight;
 mod reconciler;
 mod rewind;
 mod spawn;
+mod targets;
 mod teardown;
 mod twins;
 mod wave;

@@ -13,70 +13,16 @@ use super::cases::{Cases, Word, in_todays_level, made_with, problem};
 use super::despawn::despawn_all;
 use super::lookout::{By, Lookout};
 use super::spawn::{Spawns, Wanted};
+use super::targets::Targets;
 use crate::base::{Budget, Host, SaveError, contain, needs_spawner};
 use crate::capture::{is_unplaced, note_as_placed};
 use crate::classes::{Collected, Env};
-use crate::live::{BATCH, Generation, Key, Maker, Mark, Standing};
+use crate::live::{BATCH, Key, Maker, Mark, Standing};
 use crate::records::Known;
 use crate::rules::{Action, Age, Decision, Flaw, Pass, decide};
 
 /// What is made can make more. A game that goes on for longer than this is left to the next wave.
 const MOST_ROUNDS: u32 = 16;
-
-/// The objects that get their records in the next wave.
-pub(super) struct Targets {
-    generation: Option<Generation>,
-    /// The save that is being loaded, and the object for each of its rows. Later waves have none.
-    by_row: Option<(Arc<Records>, Vec<Option<Key>>)>,
-    listed: Vec<Key>,
-    /// Those that have to wait for the second wave, since the level has changed their records or a
-    /// rewind has not expected to need them. They
-    /// go by id, because one whose level is rebuilt meanwhile must not get the save's row either.
-    postponed: BTreeSet<SaveId>,
-}
-
-impl Targets {
-    #[inline(always)]
-    pub(super) fn add<H: Host>(&mut self, env: &mut Env<H>, key: Key, row: Option<u32>) {
-        let objects = &mut env.live.objects;
-        let generation = *self.generation.get_or_insert_with(|| objects.begin_generation());
-        objects[key].decide(Standing::Loading, generation);
-        objects.mark_dirty(key);
-        let followed = env.setup.registry.followed();
-        let id = objects[key].id();
-        let has_changed = !followed.is_empty()
-            && (env.records.follow_level(id, followed) || self.postponed.contains(&id));
-        match &mut self.by_row {
-            Some(_) if has_changed => _ = self.postponed.insert(id),
-            Some((records, keys)) => {
-                let row = row.or_else(|| Some(records.get(id)?.row()));
-                match row {
-                    Some(row) => keys[row as usize] = Some(key),
-                    None => _ = self.postponed.insert(id),
-                }
-            }
-            None => self.listed.push(key),
-        }
-    }
-
-    /// Hands those that were postponed to the next wave, and gives their number.
-    pub(super) fn unsettle_postponed<H: Host>(&mut self, env: &mut Env<H>) -> u64 {
-        let count = self.postponed.len() as u64;
-        for id in std::mem::take(&mut self.postponed) {
-            let Some(key) = env.live.objects.find(id) else { continue };
-            if env.live.objects[key].standing() == Standing::Loading {
-                env.live.objects[key].set_standing(Standing::Fresh);
-                env.live.unsettled.add_object(key);
-            }
-        }
-        count
-    }
-
-    /// Their generation, and the objects: by row in the first wave of a load, or else as a list.
-    pub(super) fn into_parts(self) -> (Option<Generation>, Vec<Option<Key>>, Vec<Key>) {
-        (self.generation, self.by_row.map(|(_, keys)| keys).unwrap_or_default(), self.listed)
-    }
-}
 
 /// What a round goes through next. Only the first round of a load has the first three.
 #[derive(Clone, Copy)]
@@ -133,12 +79,7 @@ impl<H: Host> Populate<H> {
             is_limited: false,
             rebuilds: BTreeSet::new(),
             spawns: Spawns::default(),
-            targets: Targets {
-                generation: None,
-                by_row: None,
-                listed: Vec::new(),
-                postponed: BTreeSet::new(),
-            },
+            targets: Targets::default(),
             collected: None,
         }
     }
@@ -146,9 +87,8 @@ impl<H: Host> Populate<H> {
     /// For all that a save has, and in a whole load for all that the world has.
     pub(super) fn of_save(records: &Arc<Records>, rows_in_order: Option<Vec<u32>>) -> Self {
         let spawns = if rows_in_order.is_some() { Spawns::in_order() } else { Spawns::default() };
-        let mut this = Self { step: Step::Rows(0), rows_in_order, spawns, ..Self::new() };
-        this.targets.by_row = Some((records.clone(), vec![None; records.len()]));
-        this
+        let targets = Targets::of_save(records);
+        Self { step: Step::Rows(0), rows_in_order, spawns, targets, ..Self::new() }
     }
 
     /// Has it look at only these objects beside those of its rows, and not at all in the world.
@@ -167,7 +107,7 @@ impl<H: Host> Populate<H> {
 
     /// Leaves what it has not finished to a later one, after a collector has panicked.
     pub(super) fn give_back(&mut self, env: &mut Env<H>) {
-        for key in self.targets.listed.drain(..) {
+        for key in self.targets.take_listed() {
             if env.live.objects.get(key).is_some_and(|entry| entry.standing() == Standing::Loading)
             {
                 env.live.objects[key].set_standing(Standing::Fresh);
@@ -188,7 +128,7 @@ impl<H: Host> Populate<H> {
 
     /// How much of the work is done, from 0 to 1.
     pub(super) fn fraction(&self) -> f32 {
-        let rows = self.targets.by_row.as_ref().map_or(0, |(records, _)| records.len());
+        let rows = self.targets.save().map_or(0, |records| records.len());
         match self.step {
             _ if self.rounds > 0 => 1.0,
             Step::Rows(row) => 0.3 * row as f32 / rows.max(1) as f32,
@@ -234,8 +174,7 @@ impl<H: Host> Populate<H> {
         means: &mut Means<H>,
         start: u32,
     ) -> Next {
-        let records =
-            self.targets.by_row.as_ref().map(|(records, _)| records.clone()).unwrap_or_default();
+        let records = self.targets.save().cloned().unwrap_or_default();
         // The last placement for which a spawner was the answer, which it is for all that are alike.
         let mut spawned_as: Option<&Arc<Placement>> = None;
         for number in start..records.len() as u32 {

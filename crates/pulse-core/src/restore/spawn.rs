@@ -7,7 +7,7 @@ use pulse_format::{Kind, Placement, SaveId};
 use pulse_report::{ObjectCount, Operation, Report};
 
 use super::lookout::{By, Lookout};
-use super::populate::Targets;
+use super::targets::Targets;
 use crate::base::{
     Budget, Failures, Host, Label, SaveError, SaveErrorKind, Saveable, contain, needs_spawner,
 };

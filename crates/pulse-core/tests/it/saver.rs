@@ -214,3 +214,15 @@ fn its_lock_asks_for_the_migration() {
     let migrated = new().migration(Migration::new(|old: OldFarm| farm(old.crowns)));
     migrated.build_saver().unwrap().schema_lock().update(&path).unwrap();
 }
+
+#[test]
+fn a_game_that_is_one_struct_can_undo() {
+    let mut saver = saver(&Slots::in_memory());
+    saver.start_save(Save::checkpoint(), farm(1));
+    saver.start_save(Save::checkpoint(), farm(2));
+    saver.start_load(Load::back(1));
+    saver.start_load(Load::forward(1));
+    let values =
+        Vec::from_iter(saver.finish().into_iter().map(|ended| ended.into_value().unwrap()));
+    assert_eq!(values, [None, None, Some(farm(1)), Some(farm(2))]);
+}

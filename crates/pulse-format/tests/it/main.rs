@@ -2,6 +2,7 @@
 
 mod by_the_page;
 mod changes;
+mod cores;
 mod damage;
 #[cfg(feature = "encryption")]
 mod encryption;

@@ -133,3 +133,41 @@ fn a_rewind_gives_a_model_the_new_handle_of_an_object_that_it_has_made_again() {
     let prey = game.world.get::<&Hunts>(game.foxes[2]).unwrap().0.unwrap();
     assert_eq!(game.world.get::<&Saveable>(prey).unwrap().id(), SaveId::from_name("hare 2"));
 }
+
+#[test]
+fn a_rewind_undoes_a_change_that_leaves_the_bytes_as_they_were() {
+    #[derive(Serialize, Deserialize)]
+    struct Before {
+        left: u8,
+        right: u8,
+    }
+
+    // The derive would register a second type for the class.
+    impl SaveData for Before {
+        const CLASS: &'static str = After::CLASS;
+    }
+
+    #[derive(Debug, PartialEq, Serialize, Deserialize, SaveData)]
+    #[save(class = "changes.Scales")]
+    struct After {
+        right: u8,
+        left: u8,
+    }
+
+    let builder = || SaveManager::<Hecs>::builder().without_linked();
+    let mut world = World::new();
+    world.spawn((Saveable::named("scales"), Before { left: 1, right: 2 }));
+    let old_save = builder().part::<Before>().build().unwrap().save_game(&mut world).unwrap();
+
+    // The checkpoint has the record as the old build has written it, since the scales are away.
+    let mut manager = builder().part::<After>().build().unwrap();
+    let mut world = World::new();
+    manager.load_game(&mut world, &old_save).unwrap();
+    let checkpoint = manager.checkpoint(&mut world).unwrap();
+    let scales = world.spawn((Saveable::named("scales"),));
+    manager.tick(&mut world);
+    *world.get::<&mut After>(scales).unwrap() = After { right: 1, left: 2 };
+
+    manager.rewind(&mut world, checkpoint).unwrap();
+    assert_eq!(*world.get::<&After>(scales).unwrap(), After { right: 2, left: 1 });
+}

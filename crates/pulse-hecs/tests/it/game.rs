@@ -167,6 +167,8 @@ pub(crate) struct Disk {
     files: Arc<MemoryStorage>,
     before_write: Arc<Mutex<Option<Interlude>>>,
     users: Arc<Mutex<HashSet<ThreadId>>>,
+    /// The files that have been read as a whole.
+    pub(crate) reads: Arc<Mutex<Vec<String>>>,
 }
 
 impl Disk {
@@ -199,6 +201,7 @@ impl Storage for Disk {
     }
 
     async fn read(&self, key: &str) -> io::Result<Option<(Vec<u8>, Revision)>> {
+        self.reads.lock().unwrap().push(key.to_owned());
         self.used_files().read(key).await
     }
 

@@ -40,6 +40,17 @@ fn no_tick_of_a_save_or_a_load_uses_the_storage() {
 }
 
 #[test]
+fn a_save_does_not_read_the_one_that_it_has_written_before() {
+    let mut game = Game::new();
+    let chest = game.chest("chest", 1);
+    for gold in 2..5 {
+        game.set_gold(chest, gold);
+        run_by_ticks(&mut game, Save::slot("a")).unwrap();
+    }
+    assert_eq!(*game.disk.reads.lock().unwrap(), [""; 0]);
+}
+
+#[test]
 fn a_slot_that_is_refused_at_any_stage_is_set_aside_by_the_worker() {
     let refused_while_reading: fn(&mut Game) = |game| {
         let mut save = game.read("a");

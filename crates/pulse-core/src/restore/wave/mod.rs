@@ -20,7 +20,7 @@ use parts::PartPass;
 use pulse_report::{ObjectCount, Operation, Report, ReportBuilder};
 
 use super::cases::Cases;
-use super::populate::Targets;
+use super::targets::Targets;
 use crate::base::{Budget, Failures, Hook, Host, SaveError};
 use crate::classes::{
     ClassId, Collected, Decoded, Decoder, Env, LoadNotes, Purpose, Reference, Row, Rows, Values,
