@@ -19,9 +19,9 @@ const ALL: [Cores; 4] = [
 
 #[test]
 fn a_file_is_the_same_on_any_cores() {
-    let mut rng = fastrand::Rng::with_seed(1);
+    let noise = |at: u32| (at.wrapping_mul(at).wrapping_mul(2_654_435_761) >> 30) as u8;
     // Noise and runs take turns, so that later chunks are ready before earlier ones.
-    let tiles = (0..3_000_000_u32).map(|at| if at / 300_000 % 2 == 0 { rng.u8(..4) } else { 7 });
+    let tiles = (0..3_000_000_u32).map(|at| if at / 300_000 % 2 == 0 { noise(at) } else { 7 });
     let map = Map(tiles.collect());
     let mut game = SaveGame::new();
     game.insert("map", &map).unwrap();
