@@ -18,10 +18,13 @@ pub(crate) const BUDGET: f64 = 0.002;
 /// Stands for the rest of a frame.
 const BETWEEN_TICKS: Duration = Duration::from_millis(2);
 
-/// The seconds of each tick of three requests, one after another.
+/// The seconds of each tick of some requests.
 #[derive(Clone, Debug)]
 pub(crate) struct Round {
+    /// A gradual one.
     pub(crate) first_save: Vec<f64>,
+    /// In its place, one that holds the world of its first tick.
+    pub(crate) first_save_at_once: Vec<f64>,
     /// The next save, once one object in a hundred has changed.
     pub(crate) autosave: Vec<f64>,
     /// Into an empty world.
@@ -38,6 +41,10 @@ impl Stalls {
 
     pub(crate) fn first_save(&self) -> f64 {
         self.median(|round| longest(&round.first_save))
+    }
+
+    pub(crate) fn first_save_at_once(&self) -> f64 {
+        self.median(|round| longest(&round.first_save_at_once))
     }
 
     pub(crate) fn autosave(&self) -> f64 {
@@ -69,8 +76,12 @@ pub(crate) fn measure<G: Game>(objects: usize, folder: &Path, rounds: usize) -> 
     let mut all = Vec::new();
     for _ in 0..rounds {
         // A game ticks in every frame, so its manager has seen the world before it saves.
+        let (mut game, _) = G::in_village(&village, Slots::open(folder)?)?;
+        let first_save_at_once = game.play(Save::slot(SLOT))?;
+        drop(game);
+
         let (mut game, mut entities) = G::in_village(&village, Slots::open(folder)?)?;
-        let first_save = game.play(Save::slot(SLOT))?;
+        let first_save = game.play(Save::slot(SLOT).gradually())?;
         game.stir(&mut entities, &mut rng)?;
         let autosave = game.play(Save::slot(SLOT))?;
         let saved = Village::of(game.objects());
@@ -79,7 +90,7 @@ pub(crate) fn measure<G: Game>(objects: usize, folder: &Path, rounds: usize) -> 
         let mut next_run = G::start(Slots::open(folder)?)?;
         let load = next_run.play(Load::slot(SLOT))?;
         saved.check(next_run.objects())?;
-        all.push(Round { first_save, autosave, load });
+        all.push(Round { first_save, first_save_at_once, autosave, load });
     }
     Ok(Stalls(all))
 }

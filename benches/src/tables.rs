@@ -74,10 +74,22 @@ fn race(race: &Race) -> Table {
 }
 
 fn stalls(setups: &PerSetup<Stalls>) -> Table {
-    let columns = ["first save", "1% changed", "load, 99th percentile", "load, all ticks"];
+    let columns = [
+        "first save, at once",
+        "gradually",
+        "1% changed",
+        "load, 99th percentile",
+        "load, all ticks",
+    ];
     let mut table = Table::new("Tick, ms", columns);
     for (name, it) in setups.named() {
-        let times = [it.first_save(), it.autosave(), it.load_tick(), it.all_load_ticks()];
+        let times = [
+            it.first_save_at_once(),
+            it.first_save(),
+            it.autosave(),
+            it.load_tick(),
+            it.all_load_ticks(),
+        ];
         table.add(name, times.map(|seconds| seconds * MILLI));
     }
     table

@@ -138,6 +138,7 @@ fn of_the_race(results: &Results) -> Vec<Target> {
 
 fn of_ticks(results: &Results) -> Vec<Target> {
     let stall = results.ticks_over(Stalls::first_save, FLOOR, SAVE);
+    let at_once = results.ticks_over(Stalls::first_save_at_once, FLOOR, SAVE);
     let autosave = results.ticks_over(Stalls::autosave, FLOOR, SAVE);
     let sliced = results.ticks_over(Stalls::all_load_ticks, PULSE, LOAD);
     let load = results.stalls.as_ref().map(|all| all.map(|it| it.load_tick() / BUDGET));
@@ -146,7 +147,8 @@ fn of_ticks(results: &Results) -> Vec<Target> {
     let churn = frames.map(|all| all.map(|it| it.churn_growth()));
     let scope = results.streaming.as_ref().map(|all| all.map(|it| it.growth()));
     vec![
-        Target::per_setup("stall_vs_floor", 0.25, stall),
+        Target::per_setup("stall_vs_floor", 0.25, stall)
+            .untuned(at_once.map(|it| it.plain_hecs.max(it.bevy))),
         Target::new("autosave_stall_vs_floor", 0.03, autosave.as_ref().map(|it| it.bevy))
             .untuned(autosave.map(|it| it.plain_hecs)),
         Target::per_setup("load_tick_vs_budget", 1.5, load),

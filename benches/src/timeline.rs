@@ -71,7 +71,7 @@ pub fn timeline(results: &Results) -> String {
 
 fn requests(round: &Round) -> [(&'static str, &[f64], &'static str); 3] {
     [
-        ("first save", &round.first_save, "#bc4c00"),
+        ("first save, gradually", &round.first_save, "#bc4c00"),
         ("1% changed", &round.autosave, "#1a7f37"),
         ("load", &round.load, "#1f6feb"),
     ]

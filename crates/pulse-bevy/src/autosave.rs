@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use bevy_time::Time;
-use pulse_core::{Host, Metadata, Save, Status};
+use pulse_core::{Host, Metadata, Save, SaveErrorKind, Status, Ticket};
 
 use crate::{
-    Bevy, Saves, resource,
+    Bevy, SaveFailed, Saves, resource,
     standby::Standby,
     states::{Phase, Play},
 };
@@ -30,6 +30,8 @@ pub struct Autosave {
     metadata: Metadata,
     saves_on_quit: bool,
     standby: Option<Duration>,
+    /// That of the last autosave.
+    ticket: Option<Ticket>,
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +50,7 @@ impl Autosave {
             metadata: Metadata::default(),
             saves_on_quit: false,
             standby: None,
+            ticket: None,
         }
     }
 
@@ -140,7 +143,7 @@ pub(crate) fn count_down(
         return;
     }
     if autosave.remaining().is_zero() {
-        saves.start(autosave.request());
+        autosave.ticket = Some(saves.start(autosave.request().gradually()));
         autosave.restart();
     } else if let Some(interval) = autosave.standby {
         standby.renew(&mut saves, &autosave, interval);
@@ -157,5 +160,13 @@ pub(crate) fn save_on_quit(world: &mut World) {
     // What a load is about to bring is on the disk already, and a new game has nothing to keep.
     if saves.status() != Status::Loading && (is_held || has_a_game && saves.can_save().is_ok()) {
         saves.start(request);
+    }
+}
+
+/// Saving may be blocked in the frames before an autosave has its tick. It is then still due.
+pub(crate) fn try_again(failed: On<SaveFailed>, autosave: Option<ResMut<Autosave>>) {
+    let was_blocked = failed.error().kind() == SaveErrorKind::SavingBlocked;
+    if let Some(mut autosave) = autosave.filter(|it| was_blocked && it.ticket == failed.ticket()) {
+        autosave.make_due();
     }
 }

@@ -147,6 +147,7 @@ impl Plugin for PulsePlugin {
                     .in_set(SaveSystems::Tick),
             )
             .add_systems(Last, finish.run_if(on_message::<AppExit>).in_set(SaveSystems::Finish))
+            .add_observer(autosave::try_again)
             .add_observer(|_: On<Loaded>, autosave: Option<ResMut<crate::Autosave>>| {
                 autosave.into_iter().for_each(|mut autosave| autosave.restart());
             });

@@ -3,6 +3,7 @@
 //! Every capture fills a [`Sheet`](sheet::Sheet). A save makes one through [`Capture`], a scope that
 //! is left through [`capture_now`], and objects that are about to be despawned through [`Departing`].
 
+mod ahead;
 mod as_placed;
 mod at_once;
 mod audit;
@@ -14,6 +15,7 @@ mod selection;
 mod sheet;
 mod unseen_changes;
 
+pub(crate) use ahead::Ahead;
 pub(crate) use as_placed::note_as_placed;
 pub(crate) use at_once::{capture_now, note_leftovers};
 pub(crate) use audit::{check_subsystems, is_unplaced, report_stalled_teardowns, report_unplaced};

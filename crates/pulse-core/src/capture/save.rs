@@ -123,6 +123,11 @@ impl<H: Host> Capture<H> {
         self.count
     }
 
+    /// Counts the objects that were captured ahead of it.
+    pub(crate) fn add_to_count(&mut self, count: u64) {
+        self.count += count;
+    }
+
     /// The save but for its objects.
     pub(crate) fn game_mut(&mut self) -> &mut SaveGame {
         self.snapshot.game_mut()

@@ -17,7 +17,7 @@ pub(super) struct Selection {
     pub(super) statics: Vec<usize>,
     /// The objects whose cached model is written as it is, with no hook.
     pub(super) lent: Vec<SaveId>,
-    /// Whether it is of the whole world, but for what has not changed.
+    /// Whether it is for a save of the whole world.
     pub(super) is_whole: bool,
     /// The objects of the world that may not be captured, or that no collector returns.
     pub(super) passed_over: Vec<Key>,
@@ -82,6 +82,15 @@ impl Selection {
         Ok(Self::of(env, world, family, &Collected::everything()))
     }
 
+    /// One with no objects yet. The stamps of all that has changed since the last mark are void now.
+    pub(super) fn begin<H: Host>(env: &mut Env<H>, world: &H::World, mark: Option<u64>) -> Self {
+        let index_end = env.live.objects.index_end();
+        if let Some(since) = env.live.objects.stamps_mut().begin_save(mark, index_end) {
+            mark_changed(env, world, since);
+        }
+        Self { is_whole: true, is_stamped: mark.is_some(), ..Self::default() }
+    }
+
     /// All that the collectors return, and that may have changed since the last such save.
     pub(super) fn whole<H: Host>(
         env: &mut Env<H>,
@@ -89,14 +98,17 @@ impl Selection {
         collected: &Collected<H>,
         mark: Option<u64>,
     ) -> Self {
-        let index_end = env.live.objects.index_end();
-        let since = env.live.objects.stamps_mut().begin_save(mark, index_end);
-        let mut this = Self { is_whole: true, is_stamped: mark.is_some(), ..Self::default() };
-        match since {
-            Some(since) => mark_changed(env, world, since),
-            None => this.objects.reserve_exact(env.live.objects.len()),
-        }
-        let held = this.add_objects(env, world, collected) + this.add_statics(env, collected);
+        let mut this = Self::begin(env, world, mark);
+        // In most saves nearly all objects end at this test, so it has a loop of its own.
+        let mut others = Vec::new();
+        let stamps = env.live.objects.stamps();
+        H::each_with_archetype(world, |object, archetype| {
+            if !stamps.of(object).holds(archetype, Stamp::WATCHED) || !collected.has(object) {
+                others.push((object, archetype));
+            }
+        });
+        let held =
+            this.add_objects(env, collected, others.into_iter()) + this.add_statics(env, collected);
         env.live.objects.stamps_mut().forget_dirty_referrers();
         this.add_lent(env, collected);
 
@@ -123,24 +135,17 @@ impl Selection {
     }
 
     /// Gives the number of objects that cannot take their record.
-    fn add_objects<H: Host>(
+    pub(super) fn add_objects<H: Host>(
         &mut self,
         env: &mut Env<H>,
-        world: &H::World,
         collected: &Collected<H>,
+        objects: impl ExactSizeIterator<Item = (H::Object, Option<u32>)>,
     ) -> u64 {
+        self.objects.reserve_exact(objects.len());
         let mut held = 0;
         let mut last_scope = 0;
         let mut last_placement = std::ptr::null();
-        // In most saves nearly all objects end at this test, so it has a loop of its own.
-        let mut others = Vec::with_capacity(self.objects.capacity());
-        let stamps = env.live.objects.stamps();
-        H::each_with_archetype(world, |object, archetype| {
-            if !stamps.of(object).holds(archetype, Stamp::WATCHED) || !collected.has(object) {
-                others.push((object, archetype));
-            }
-        });
-        for (object, archetype) in others {
+        for (object, archetype) in objects {
             let stamp = env.live.objects.stamps().of(object);
             let takes_part = collected.has(object);
             let Some(key) = env.live.objects.find_object(object) else { continue };
@@ -173,7 +178,7 @@ impl Selection {
                 env.live.objects.mark_dirty(key);
                 continue;
             }
-            if stamp.holds(archetype, 0) {
+            if stamp.holds(archetype, Stamp::NO_FLAGS) {
                 if !env.setup.settings.is_editor() {
                     continue;
                 }

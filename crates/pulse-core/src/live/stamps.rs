@@ -12,6 +12,7 @@ pub(crate) struct Stamp(u32);
 impl Stamp {
     /// A save has something to check or report of it, even if it has not changed.
     pub(crate) const WATCHED: u32 = 1;
+    pub(crate) const NO_FLAGS: u32 = 0;
     const FLAGS: u32 = 1;
 
     /// With no archetype it is dirty, since nothing would show that a component was removed.

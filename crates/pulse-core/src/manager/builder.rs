@@ -527,6 +527,7 @@ impl<H: Host> ManagerBuilder<H> {
             frame_budget: self.frame_budget,
             tickets: 0,
             queue: Default::default(),
+            gradual: None,
             activity: Activity::Idle,
             arrivals: Vec::new(),
             finished: Vec::new(),

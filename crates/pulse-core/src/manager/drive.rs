@@ -118,14 +118,16 @@ impl<H: Host> SaveManager<H> {
         let limit = self.frame_budget.filter(|_| pace == Pace::Tick);
         let mut budget = Budget::new(&self.tables.time, limit);
         let is_loading = matches!(self.activity, Activity::Loading(_));
-        let is_save_due = !is_loading && matches!(self.queue.front(), Some((_, Request::Save(_))));
-        if !is_save_due || self.can_save().is_err() {
+        let has_save = !is_loading && matches!(self.queue.front(), Some((_, Request::Save(_))));
+        let is_ahead = self.may_capture_ahead(pace);
+        if !has_save || is_ahead || self.can_save().is_err() {
             self.note_arrivals(world);
             self.lookout.end_grace();
         }
 
-        if is_save_due || matches!(self.activity, Activity::Saving(_)) {
-            self.capture_saves(world, pace);
+        if has_save || matches!(self.activity, Activity::Saving(_)) {
+            let is_due = !is_ahead || self.capture_ahead(world, &mut budget);
+            self.capture_saves(world, pace, is_due);
             budget.charge_overhead();
             self.write_saves(pace, &mut budget);
         } else {
@@ -162,7 +164,8 @@ impl<H: Host> SaveManager<H> {
         if let Some(at) = self.queue.iter().position(|(queued, _)| *queued == ticket)
             && let Some((_, request)) = self.queue.remove(at)
         {
-            self.end(self.errand(ticket, &request), Err(error), pace);
+            let (errand, _) = self.take_errand(ticket, &request);
+            self.end(errand, Err(error), pace);
             return true;
         }
         match &self.activity {

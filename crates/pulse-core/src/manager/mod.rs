@@ -6,6 +6,7 @@
 //! | `request` | what to save or load, and what comes of it |
 //! | `drive` | a tick, the blocking calls, and what is going on |
 //! | `saving`, `loading`, `arrivals` | the stages of each |
+//! | `gradual` | capturing ahead of a save |
 //! | `moment`, `play_time` | a capture for saves that come too late; the time in their metadata |
 //! | `objects`, `scopes`, `models`, `checkpoints` | the calls about those |
 //! | `saver` | the manager of a game that is one value |
@@ -15,6 +16,7 @@ mod arrivals;
 mod builder;
 mod checkpoints;
 mod drive;
+mod gradual;
 mod loading;
 mod migration;
 mod models;
@@ -36,6 +38,7 @@ use std::time::Duration;
 
 pub use builder::{ManagerBuilder, Plugin};
 use drive::Activity;
+use gradual::Gradual;
 pub use models::Forgotten;
 use moment::Moment;
 use play_time::PlayTime;
@@ -90,6 +93,8 @@ pub struct SaveManager<H: Host> {
     tickets: u64,
     /// The requests that have not begun.
     queue: VecDeque<(Ticket, Request)>,
+    /// What has been done so far for the first of those, if it is a gradual save.
+    gradual: Option<Gradual>,
     activity: Activity<H>,
     /// The arrivals that wait for a pending model.
     arrivals: Vec<Reconciler<H>>,
@@ -249,7 +254,7 @@ impl<H: Host> SaveManager<H> {
     /// How far the running operation has got. Of several saves, that is the earliest.
     pub fn progress(&self) -> Option<Progress> {
         match &self.activity {
-            Activity::Idle => None,
+            Activity::Idle => self.gradual.as_ref().map(Gradual::progress),
             Activity::Saving(saves) => saves.front().map(|save| save.progress()),
             Activity::Loading(load) => Some(load.progress()),
         }

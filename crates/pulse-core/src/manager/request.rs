@@ -29,6 +29,7 @@ pub struct Save {
     pub(super) nested: Vec<(String, SaveGame)>,
     pub(super) only: Option<SaveId>,
     pub(super) is_quiet: bool,
+    pub(super) is_gradual: bool,
     pub(super) moment: Option<Arc<Moment>>,
     pub(super) checkpoint: Option<Checkpoint>,
     pub(super) asked_after: Option<Deletions>,
@@ -65,6 +66,7 @@ impl Save {
             nested: Vec::new(),
             only: None,
             is_quiet: false,
+            is_gradual: false,
             moment: None,
             checkpoint: None,
             asked_after: None,
@@ -95,6 +97,17 @@ impl Save {
     #[must_use]
     pub fn only(self, object: SaveId) -> Self {
         Self { only: Some(object), ..self }
+    }
+
+    /// Lets it hold the world of a later tick, so that no tick takes long: as an autosave may.
+    ///
+    /// In a world that tracks changes, the manager first captures objects within the frame budget.
+    /// The save then reads only what has changed since, in one tick, and so is still of one instant.
+    /// That tick comes at once if another request is made, and the save is refused if saving has been
+    /// blocked by then.
+    #[must_use]
+    pub fn gradually(self) -> Self {
+        Self { is_gradual: true, ..self }
     }
 
     /// Saves a checkpoint, and not the world as it is. Unless it is given metadata, the save has that

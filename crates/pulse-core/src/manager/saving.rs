@@ -106,17 +106,18 @@ impl<H: Host> SaveManager<H> {
         }
     }
 
-    /// Goes on with the captures that wait for a hook, and makes those that no load is ahead of.
-    pub(super) fn capture_saves(&mut self, world: &mut H::World, pace: Pace) {
+    /// Goes on with the captures that wait for a hook, and if they are due, makes those that no load is
+    /// ahead of.
+    pub(super) fn capture_saves(&mut self, world: &mut H::World, pace: Pace, are_due: bool) {
         let mut saves = self.take_saves();
         let mut tick = Tick { is_blocking: pace == Pace::Blocking, ..Tick::default() };
         for save in &mut saves {
             save.poll(&mut self.tables, world, &mut tick.busy);
         }
         while let Some((ticket, request)) =
-            self.queue.pop_front_if(|(_, it)| matches!(it, Request::Save(_)))
+            self.queue.pop_front_if(|(_, it)| are_due && matches!(it, Request::Save(_)))
         {
-            let mut errand = self.errand(ticket, &request);
+            let (mut errand, captured_ahead) = self.take_errand(ticket, &request);
             let allowed = self.check_request(&request);
             let Request::Save(save) = request else { continue };
             let allowed = allowed
@@ -128,7 +129,10 @@ impl<H: Host> SaveManager<H> {
                 captured.inspect_err(|_| self.tables.live.objects.stamps_mut().mark_all_dirty())
             });
             drop(span);
-            let stage = captured.map_or_else(Stage::Failed, |it| Stage::Captured(Box::new(it)));
+            let stage = captured.map_or_else(Stage::Failed, |mut captured| {
+                captured.capture.add_to_count(captured_ahead);
+                Stage::Captured(Box::new(captured))
+            });
             saves.push_back(Saving { errand, stage });
         }
         self.put_saves(saves);

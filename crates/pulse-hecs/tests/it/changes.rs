@@ -2,7 +2,7 @@
 
 use hecs::{Entity, World};
 use pulse_hecs::prelude::*;
-use pulse_hecs::pulse_core::ObjectCount;
+use pulse_hecs::pulse_core::{ObjectCount, Phase};
 use serde::{Deserialize, Serialize};
 
 struct Hunts(Option<Entity>);
@@ -170,4 +170,58 @@ fn a_rewind_undoes_a_change_that_leaves_the_bytes_as_they_were() {
 
     manager.rewind(&mut world, checkpoint).unwrap();
     assert_eq!(*world.get::<&After>(scales).unwrap(), After { right: 2, left: 1 });
+}
+
+#[test]
+fn a_gradual_save_is_of_the_instant_of_its_last_tick() {
+    let mut game = Game::new(false);
+    // With no time at all, each tick captures one object.
+    game.manager.set_frame_budget(Some(std::time::Duration::ZERO));
+    game.manager.start(Save::memory().gradually());
+    let mut hops = 0;
+    while hops == 0 || game.manager.progress().is_some_and(|it| it.phase == Phase::Collect) {
+        for hare in 0..2 {
+            game.hop(hare);
+            pulse_hecs::note(&mut game.world, game.hares[hare]);
+        }
+        hops += 1;
+        if let Some(finished) = game.manager.tick(&mut game.world).pop() {
+            return check_hops(finished, hops);
+        }
+    }
+    game.hop(0);
+    check_hops(game.manager.finish(&mut game.world).pop().unwrap(), hops);
+}
+
+#[track_caller]
+fn check_hops(finished: Finished, hops: u16) {
+    assert_eq!(hops, 21);
+    // Only the two that keep hopping are read a second time.
+    assert_eq!(finished.report().objects(ObjectCount::Captured), 22);
+    let save = finished.into_game().unwrap();
+    assert_eq!(save.objects().len(), 20);
+    for name in ["hare 0", "hare 1"] {
+        let model = save.objects().get(SaveId::from_name(name)).unwrap().model().unwrap();
+        let actor: ActorModel = model.decode(save.limits()).unwrap();
+        assert_eq!(actor.pose().translation[0], f32::from(hops));
+    }
+}
+
+#[test]
+fn a_gradual_save_keeps_no_other_request_waiting() {
+    let mut game = Game::new(false);
+    game.manager.set_frame_budget(Some(std::time::Duration::ZERO));
+    game.manager.start(Save::memory().gradually());
+    assert!(game.manager.tick(&mut game.world).is_empty());
+    game.manager.start(Save::memory());
+    let mut ended = game.manager.tick(&mut game.world);
+    game.hop(9);
+    pulse_hecs::note(&mut game.world, game.hares[9]);
+    ended.extend(game.manager.finish(&mut game.world));
+    for finished in ended.iter().take(2) {
+        let save = finished.game().unwrap();
+        let model = save.objects().get(SaveId::from_name("hare 9")).unwrap().model().unwrap();
+        assert_eq!(model.decode::<ActorModel>(save.limits()).unwrap().pose(), Pose::IDENTITY);
+    }
+    assert_eq!(ended.len(), 2);
 }

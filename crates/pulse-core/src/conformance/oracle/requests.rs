@@ -37,6 +37,7 @@ impl<R: Rig> Play<R> {
             0..6 => self.save(Save::checkpoint()),
             6..13 => self.rewind(),
             13 => self.save_a_checkpoint(),
+            14..18 if self.asked.is_empty() => self.save_gradually(),
             14..22 => self.save(Save::memory()),
             _ if self.saves.is_empty() => self.save(Save::memory()),
             22..27 => self.load(),
@@ -63,6 +64,12 @@ impl<R: Rig> Play<R> {
         self.controls.hero_delay.store(delays[1], Relaxed);
         let ticket = self.game.manager.start(save);
         self.asked.push_back(Asked { ticket, what: What::Save(None) });
+    }
+
+    fn save_gradually(&mut self) {
+        self.game.manager.set_frame_budget(Some(std::time::Duration::ZERO));
+        self.save(Save::memory().gradually());
+        self.log.push("  gradually".to_owned());
     }
 
     /// One of the manager's checkpoints, unless a request that is under way may drop it.
@@ -197,11 +204,15 @@ impl<R: Rig> Play<R> {
         self.frame();
     }
 
-    /// A save holds the world of the first tick in which no load is ahead of it.
+    /// A save holds the world of the first tick in which no load is ahead of it. A gradual one
+    /// holds that of the last tick in which it is still collecting.
     pub(super) fn expect_captures(&mut self) {
+        let progress = self.game.manager.progress().filter(|it| it.phase == Phase::Collect);
+        let gradual = progress.map(|progress| progress.ticket);
         for asked in &mut self.asked {
             let What::Save(expected) = &mut asked.what else { break };
             self.reference.visit(&self.loaded);
+            expected.take_if(|_| gradual == Some(asked.ticket));
             expected.get_or_insert_with(|| self.reference.clone());
         }
     }
