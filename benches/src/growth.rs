@@ -1,7 +1,7 @@
 //! Five tasks whose cost could grow faster than their work, each at one size and at ten times that.
 
 use fastrand::Rng;
-use pulse_core::{Host, SaveId, Saveable, Slots};
+use pulse_core::{Host, Limits, SaveId, Saveable, Slots};
 
 use crate::Result;
 use crate::cells::{CELL, Cells};
@@ -73,7 +73,10 @@ fn load_chain<G: Game>(links: usize) -> Result<Round> {
     let save = game.with_manager(|manager, world| manager.save_game(world))?;
 
     Ok(Box::new(move || {
-        let mut game = G::start(Slots::in_memory())?;
+        // On Bevy, the default limit would cut so long a chain.
+        let limits =
+            Limits::default().with_max_depth((links as u32).max(Limits::default().max_depth()));
+        let mut game = G::start(Slots::in_memory().with_limits(limits))?;
         let seconds = timed(|| {
             without_problems(&game.with_manager(|manager, world| manager.load_game(world, &save))?)
         })?;
