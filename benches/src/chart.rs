@@ -23,14 +23,7 @@ pub fn chart(results: &Results) -> String {
 
     let (width, height) = (LABELS + 2.0 * PANEL, TOP + ROW * standings.len() as f64 + 12.0);
     let title = format!("Saving and loading {} objects (shorter is better)", results.objects);
-    let mut svg = vec![
-        format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" role="img" font-family="sans-serif" font-size="13">"#
-        ),
-        format!("<title>{title}</title>"),
-        format!(r#"<rect width="{width}" height="{height}" rx="6" fill="white"/>"#),
-        format!(r#"<text x="14" y="26" font-size="15" font-weight="bold">{title}</text>"#),
-    ];
+    let mut svg = begin_svg(&title, width, height);
     let left = |panel: usize| LABELS + PANEL * panel as f64;
     for (panel, heading) in ["Save", "Load"].iter().enumerate() {
         svg.push(format!(
@@ -59,4 +52,16 @@ pub fn chart(results: &Results) -> String {
         }
     }
     svg.join("\n") + "\n</svg>\n"
+}
+
+/// The first lines of a chart, up to its title.
+pub(crate) fn begin_svg(title: &str, width: f64, height: f64) -> Vec<String> {
+    vec![
+        format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" role="img" font-family="sans-serif" font-size="13">"#
+        ),
+        format!("<title>{title}</title>"),
+        format!(r#"<rect width="{width}" height="{height}" rx="6" fill="white"/>"#),
+        format!(r#"<text x="14" y="26" font-size="15" font-weight="bold">{title}</text>"#),
+    ]
 }

@@ -125,7 +125,7 @@ impl<T> PerSetup<T> {
     pub(crate) fn named(&self) -> [(&'static str, &T); 3] {
         [
             ("plain hecs", &self.plain_hecs),
-            ("hecs with a journal", &self.hecs_with_journal),
+            ("hecs that notes", &self.hecs_with_journal),
             ("Bevy", &self.bevy),
         ]
     }

@@ -24,7 +24,7 @@ fn a_workload_runs_alone() {
     let results = Results::measure(&plan, folder.path()).unwrap();
     let measured = targets(&results).into_iter().filter(|target| target.measured.is_some());
     assert_eq!(Vec::from_iter(measured.map(|target| target.key)), ["scope_1m_vs_10k"]);
-    assert!(results.to_string().contains("hecs with a journal"));
+    assert!(results.to_string().contains("hecs that notes"));
 }
 
 #[test]
