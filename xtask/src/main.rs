@@ -11,6 +11,7 @@ mod scale;
 mod schema;
 mod showroom;
 mod test;
+mod web;
 mod windows;
 mod workspace;
 
@@ -36,6 +37,11 @@ const CHORES: &[Chore] = &[
         name: "showroom",
         about: "open the Bevy demo; `--check` plays it alone",
         run: showroom::run,
+    },
+    Chore {
+        name: "web",
+        about: "serve the browser demo; `--check [NAME...]` plays it alone",
+        run: web::run,
     },
     Chore { name: "crash", about: "kill saving processes, fill a disk: [KILLS]", run: crash::run },
     Chore { name: "windows", about: "test the store and the demo under Wine", run: windows::run },

@@ -1,4 +1,4 @@
-//! Runs, checks and lints the showroom, which is a workspace of its own.
+//! Runs, checks and lints the showroom, which is a workspace of its own together with the web example.
 
 use std::env;
 use std::fs;
@@ -6,6 +6,8 @@ use std::io::ErrorKind;
 use std::process::{Command, Stdio};
 
 use crate::{Result, cargo};
+
+const MANIFEST: &str = "crates/showroom/Cargo.toml";
 
 pub(crate) fn run(arguments: &[String]) -> Result {
     let has = |flag| arguments.iter().any(|argument| argument == flag);
@@ -40,18 +42,26 @@ pub(crate) fn run(arguments: &[String]) -> Result {
 
 /// Checks the formatting and the lints, which needs no display and no system packages.
 pub(crate) fn lint() -> Result {
-    cargo::run(in_showroom("fmt").arg("--check"))?;
-    cargo::run(building("clippy").args(["--", "-D", "warnings"]))
+    let mut format = cargo::command("fmt");
+    format.args(["--manifest-path", MANIFEST, "--check"]);
+    cargo::run(format.args([
+        "--package",
+        "showroom",
+        "--package",
+        "gatehouse",
+        "--package",
+        "web-probe",
+    ]))?;
+    cargo::run(building("clippy").args(["--workspace", "--", "-D", "warnings"]))
 }
 
-fn in_showroom(subcommand: &str) -> Command {
-    let mut command = cargo::command(subcommand);
-    command.args(["--manifest-path", "crates/showroom/Cargo.toml"]);
-    command
+pub(crate) fn building(subcommand: &str) -> Command {
+    with_options(cargo::command(subcommand))
 }
 
-fn building(subcommand: &str) -> Command {
-    let mut command = in_showroom(subcommand);
+/// Turns a command of cargo to this workspace.
+pub(crate) fn with_options(mut command: Command) -> Command {
+    command.args(["--manifest-path", MANIFEST]);
     // The `bevy` umbrella crate asks for a later Rust than it needs.
     command.arg("--ignore-rust-version");
     if env::var_os("CARGO_TARGET_DIR").is_none() {

@@ -78,6 +78,7 @@ pub mod prelude {
     pub use mova_interact::{
         Action, Definition, Easing, EventKind, Group, Mova, SaveId, Slots, Snapshot, TargetState,
         ZERO, load_interactive_game, presets, recover_interactive_game, save_interactive_game,
+        start_interactive_load, start_interactive_save,
     };
 
     #[cfg(feature = "pulse")]

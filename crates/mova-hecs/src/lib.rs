@@ -62,7 +62,7 @@ pub mod prelude {
     pub use mova_interact::{
         Action, Began, Definition, Easing, EventKind, Group, Mova, SaveId, Slots, Snapshot,
         TargetState, ZERO, load_interactive_game, presets, recover_interactive_game,
-        save_interactive_game,
+        save_interactive_game, start_interactive_load, start_interactive_save,
     };
     pub use pulse_scene::{Pose, Visibility, despawn_recursive, set_parent, world_pose};
 

@@ -60,6 +60,13 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         matches!(&self.history, History::Partial { forgotten } if forgotten.contains(&id))
     }
 
+    pub(crate) fn forgotten(&self) -> BTreeSet<SaveId> {
+        match &self.history {
+            History::Partial { forgotten } => forgotten.clone(),
+            _ => BTreeSet::new(),
+        }
+    }
+
     /// Takes over what an earlier runtime knew of the actors that this one has never seen.
     pub(crate) fn inherit(&mut self, mut earlier: Snapshot) {
         earlier.actors.retain(|id, _| self.actor(*id).is_none() && !self.has_forgotten(*id));
@@ -68,5 +75,20 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         for (id, entry) in earlier.actors {
             self.waiting.entry(id).or_insert(entry);
         }
+    }
+}
+
+impl Snapshot {
+    /// What [`Runtime::inherit`] does, for a save that has left its runtime behind.
+    pub(crate) fn completed_from(mut self, earlier: Self, forgotten: &BTreeSet<SaveId>) -> Self {
+        for (rider, carrier) in earlier.interrupted_rides {
+            if !self.actors.contains_key(&carrier) {
+                self.interrupted_rides.entry(rider).or_insert(carrier);
+            }
+        }
+        for (id, entry) in earlier.actors.into_iter().filter(|(id, _)| !forgotten.contains(id)) {
+            self.actors.entry(id).or_insert(entry);
+        }
+        self
     }
 }

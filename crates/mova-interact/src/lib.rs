@@ -55,6 +55,7 @@ mod snapshot;
 mod stage;
 mod suggestion;
 mod timeline;
+mod writer;
 
 pub use control::{Began, Mova};
 pub use definition::{
@@ -69,12 +70,13 @@ pub use pose::Pose;
 #[doc(hidden)]
 pub use pulse_format::__private;
 pub use pulse_format::{SaveData, SaveGame, SaveId, Subsystem, SubsystemUse, subsystem};
-pub use pulse_store::{SlotWritten, Slots, StoreError, StoreErrorKind};
+pub use pulse_store::{Background, SlotWritten, Slots, StoreError, StoreErrorKind};
 pub use restore::{Restored, Skipped, SkippedKind};
 pub use runtime::Runtime;
 pub use slot::{
-    DEFAULT_SLOT, InteractiveSaveError, load_interactive_game, recover_interactive_game,
-    save_interactive_game,
+    DEFAULT_SLOT, FoundInteractives, InteractiveSaveError, load_interactive_game,
+    recover_interactive_game, save_interactive_game, start_interactive_load,
+    start_interactive_save,
 };
 pub use snapshot::Snapshot;
 pub use stage::Stage;

@@ -2,17 +2,14 @@
 
 use pulse_format::{DataError, SaveGame};
 use pulse_store::{
-    Condition, Playthrough, SlotRead, SlotWritten, Slots, StoreError, StoreErrorKind,
+    AsyncSlots, Background, Playthrough, SlotRead, SlotWritten, Slots, StoreError, StoreErrorKind,
 };
 use pulse_text::Escaped;
 
-use crate::{Mova, Restored, Snapshot, Stage, history::History, in_save};
+use crate::{Mova, Restored, Snapshot, Stage, in_save, writer::Writer};
 
 /// The slot that is used when a call is given `None`.
 pub const DEFAULT_SLOT: &str = "InteractiveSave";
-
-/// How often a save starts over because someone else wrote the slot meanwhile.
-const RETRIES: usize = 8;
 
 /// Why interactives could not be saved or loaded. The world is as it was.
 #[derive(Debug, thiserror::Error)]
@@ -55,54 +52,34 @@ pub fn save_interactive_game<'a>(
     slot: impl Into<Option<&'a str>>,
 ) -> Result<SlotWritten, InteractiveSaveError> {
     let slot = slot.into().unwrap_or(DEFAULT_SLOT);
-    let mut retries = 0..RETRIES;
-    loop {
-        match add_to_slot(stage, slots, slot) {
-            Err(InteractiveSaveError::Store(error))
-                if error.kind() == StoreErrorKind::Changed && retries.next().is_some() => {}
-            result => return result,
+    let writer = Writer::of(stage.runtime_mut());
+    let write = writer.write(slots.nonblocking(), slot, |earlier| {
+        if let Some(earlier) = earlier {
+            stage.runtime_mut().inherit(earlier);
         }
-    }
+        stage.snapshot()
+    });
+    slots.block_on("save_interactive_game", "`start_interactive_save`", write)
 }
 
-fn add_to_slot(
+/// [`save_interactive_game`] in the [background](Slots::in_background), as a browser needs it. The save
+/// holds the interactives as they are at this call.
+pub fn start_interactive_save<'a>(
     stage: &mut impl Stage,
     slots: &Slots,
-    slot: &str,
-) -> Result<SlotWritten, InteractiveSaveError> {
-    let found = match slots.read_or_recover(slot) {
-        Err(error) if matches!(error.kind(), StoreErrorKind::Damaged | StoreErrorKind::Foreign) => {
-            Err(error)
-        }
-        result => Ok(result?),
-    };
-    let (mut game, condition) = match &found {
-        // Of a slot that is lost, the backup is the best that is left of the other data.
-        Ok(Some(read)) => {
-            (read.game().clone(), read.revision().map_or(Condition::Always, Condition::Unchanged))
-        }
-        Ok(None) => (SaveGame::new(), Condition::Absent),
-        Err(_) => (SaveGame::new(), Condition::Always),
-    };
-    // What this build cannot read, it must not replace.
-    let saved = snapshot_in(&game, slot)?;
-    let runtime = stage.runtime_mut();
-    let is_partial = matches!(runtime.history, History::Partial { .. });
-    runtime.playthrough.catch_up(&game);
-    // In these cases the new save holds all the progress of the old one.
-    if saved.is_none() || is_partial || runtime.records.is_in_use() {
-        runtime.playthrough.adopt(&game);
-    }
-    if let Some(saved) = saved.filter(|_| is_partial) {
-        runtime.inherit(saved);
-    }
-    game.metadata_mut().lineage = None;
-    runtime.playthrough.claim(&mut game);
-    // A manager holds the entries of its actors that are away, so their absence here says nothing.
-    let is_whole_game = !matches!(runtime.history, History::New) && !runtime.records.is_in_use();
-    in_save::write(&mut game, stage.snapshot(), is_whole_game)
-        .map_err(|cause| data_error(slot, cause))?;
-    Ok(slots.write_if(slot, &game, condition)?)
+    slot: impl Into<Option<&'a str>>,
+) -> Background<SlotWritten, InteractiveSaveError> {
+    let slot = slot.into().unwrap_or(DEFAULT_SLOT).to_owned();
+    let snapshot = stage.snapshot();
+    let writer = Writer::of(stage.runtime_mut());
+    let forgotten = stage.runtime_mut().forgotten();
+    slots.in_background(async move |slots| {
+        let complete = |earlier: Option<Snapshot>| match earlier {
+            Some(earlier) => snapshot.clone().completed_from(earlier, &forgotten),
+            None => snapshot.clone(),
+        };
+        writer.write(&slots, &slot, complete).await
+    })
 }
 
 /// Loads every interactive, or answers `None` if there is no save: the slot is missing, is another
@@ -121,7 +98,38 @@ pub fn load_interactive_game<'a>(
     slot: impl Into<Option<&'a str>>,
 ) -> Result<Option<Restored>, InteractiveSaveError> {
     let slot = slot.into().unwrap_or(DEFAULT_SLOT);
-    restore(stage, read_own(slots, slot), slot)
+    stage.runtime_mut().saves_itself = true;
+    let found =
+        slots.block_on("load_interactive_game", START_LOAD, find_own(slots.nonblocking(), slot))?;
+    Ok(found.map(|found| found.restore(stage)))
+}
+
+const START_LOAD: &str = "`start_interactive_load`";
+
+/// The first half of [`load_interactive_game`], in the [background](Slots::in_background) as a browser
+/// needs it. The world changes only when the game [restores](FoundInteractives::restore) the result.
+///
+/// ```
+/// use mova_interact::{Background, FoundInteractives, InteractiveSaveError, Stage};
+///
+/// fn each_frame(
+///     stage: &mut impl Stage,
+///     loading: &mut Background<Option<FoundInteractives>, InteractiveSaveError>,
+/// ) {
+///     match loading.take() {
+///         Some(Ok(Some(found))) => println!("{} restored", found.restore(stage).restored()),
+///         Some(Ok(None)) => println!("There is no save."),
+///         Some(Err(error)) => println!("{error}"),
+///         None => {}
+///     }
+/// }
+/// ```
+pub fn start_interactive_load<'a>(
+    slots: &Slots,
+    slot: impl Into<Option<&'a str>>,
+) -> Background<Option<FoundInteractives>, InteractiveSaveError> {
+    let slot = slot.into().unwrap_or(DEFAULT_SLOT).to_owned();
+    slots.in_background(async move |slots| find_own(&slots, &slot).await)
 }
 
 /// [`load_interactive_game`], which also takes the backup if another program's file is in the slot.
@@ -135,7 +143,10 @@ pub fn recover_interactive_game<'a>(
     slot: impl Into<Option<&'a str>>,
 ) -> Result<Option<Restored>, InteractiveSaveError> {
     let slot = slot.into().unwrap_or(DEFAULT_SLOT);
-    restore(stage, unless_foreign(slots.read_or_recover(slot)), slot)
+    stage.runtime_mut().saves_itself = true;
+    let read = slots.nonblocking().read_or_recover(slot);
+    let read = unless_foreign(slots.block_on("recover_interactive_game", START_LOAD, read))?;
+    Ok(FoundInteractives::in_save(read, slot)?.map(|found| found.restore(stage)))
 }
 
 impl Snapshot {
@@ -150,16 +161,22 @@ impl Snapshot {
         slot: impl Into<Option<&'a str>>,
     ) -> Result<Option<Self>, InteractiveSaveError> {
         let slot = slot.into().unwrap_or(DEFAULT_SLOT);
-        read_own(slots, slot)?.map_or(Ok(None), |read| snapshot_in(read.game(), slot))
+        let found =
+            slots.block_on("Snapshot::read", START_LOAD, find_own(slots.nonblocking(), slot))?;
+        Ok(found.map(|found| found.snapshot))
     }
 }
 
 /// The best that is left of a slot, unless another program has put its file there.
-fn read_own(slots: &Slots, slot: &str) -> Result<Option<SlotRead>, StoreError> {
+async fn find_own(
+    slots: &AsyncSlots,
+    slot: &str,
+) -> Result<Option<FoundInteractives>, InteractiveSaveError> {
     let is_own = |read: &SlotRead| {
         read.recovered_from().is_none_or(|error| error.kind() != StoreErrorKind::Foreign)
     };
-    Ok(unless_foreign(slots.read_or_recover(slot))?.filter(is_own))
+    let read = unless_foreign(slots.read_or_recover(slot).await)?;
+    FoundInteractives::in_save(read.filter(is_own), slot)
 }
 
 fn unless_foreign<T>(read: Result<Option<T>, StoreError>) -> Result<Option<T>, StoreError> {
@@ -168,33 +185,47 @@ fn unless_foreign<T>(read: Result<Option<T>, StoreError>) -> Result<Option<T>, S
     )
 }
 
-fn snapshot_in(game: &SaveGame, slot: &str) -> Result<Option<Snapshot>, InteractiveSaveError> {
+pub(crate) fn snapshot_in(
+    game: &SaveGame,
+    slot: &str,
+) -> Result<Option<Snapshot>, InteractiveSaveError> {
     in_save::read(game).map_err(|cause| data_error(slot, cause))
 }
 
-fn data_error(slot: &str, cause: DataError) -> InteractiveSaveError {
+pub(crate) fn data_error(slot: &str, cause: DataError) -> InteractiveSaveError {
     InteractiveSaveError::Data { slot: slot.to_owned(), cause: Box::new(cause) }
 }
 
-fn restore(
-    stage: &mut impl Stage,
-    read: Result<Option<SlotRead>, StoreError>,
-    slot: &str,
-) -> Result<Option<Restored>, InteractiveSaveError> {
-    stage.runtime_mut().saves_itself = true;
-    let Some(read) = read? else { return Ok(None) };
-    let Some(snapshot) = snapshot_in(read.game(), slot)? else { return Ok(None) };
-    if let Some(problem) = read.recovered_from() {
-        tracing::warn!("LoadInteractiveGame: using the backup: {problem}");
-    }
-    let mut report = stage.restore(snapshot);
-    report.recovered_from = read.recovered_from().map(StoreError::kind);
-    stage.runtime_mut().playthrough = Playthrough::after_loading(read.game());
+/// The interactives of a save that has been read and checked.
+#[derive(Debug)]
+pub struct FoundInteractives {
+    snapshot: Snapshot,
+    read: SlotRead,
+}
 
-    let (restored, total) = (report.restored(), report.total());
-    tracing::info!(
-        "LoadInteractiveGame: restored {restored}/{total} actor(s) from '{}'",
-        Escaped(slot)
-    );
-    Ok(Some(report))
+impl FoundInteractives {
+    fn in_save(read: Option<SlotRead>, slot: &str) -> Result<Option<Self>, InteractiveSaveError> {
+        let Some(read) = read else { return Ok(None) };
+        Ok(snapshot_in(read.game(), slot)?.map(|snapshot| Self { snapshot, read }))
+    }
+
+    /// Gives every interactive its saved state. Actors that begin play later get theirs then.
+    pub fn restore(self, stage: &mut impl Stage) -> Restored {
+        let Self { snapshot, read } = self;
+        if let Some(problem) = read.recovered_from() {
+            tracing::warn!("LoadInteractiveGame: using the backup: {problem}");
+        }
+        let mut report = stage.restore(snapshot);
+        report.recovered_from = read.recovered_from().map(StoreError::kind);
+        let runtime = stage.runtime_mut();
+        runtime.saves_itself = true;
+        runtime.playthrough = Playthrough::after_loading(read.game());
+
+        let (restored, total) = (report.restored(), report.total());
+        tracing::info!(
+            "LoadInteractiveGame: restored {restored}/{total} actor(s) from '{}'",
+            Escaped(read.slot())
+        );
+        report
+    }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use bevy_time::Time;
-use pulse_core::{Host, Metadata, Save, SaveErrorKind, Status, Ticket};
+use pulse_core::{Host, Metadata, Save, SaveErrorKind, Status, Ticket, page};
 
 use crate::{
     Bevy, SaveFailed, Saves, resource,
@@ -59,16 +59,18 @@ impl Autosave {
         Self::every(Duration::MAX).and_on_quit()
     }
 
-    /// Also saves when the game is closed during play. On macOS, where Cmd+Q closes it with no
-    /// `AppExit`, this includes a [standby](Self::with_standby) of one second.
+    /// Also saves when the game is closed during play, or in a browser when its tab is hidden. There
+    /// and on macOS a game can end with no `AppExit`, so this includes a
+    /// [standby](Self::with_standby) of one second.
     #[must_use]
     pub fn and_on_quit(self) -> Self {
-        let standby = self.standby.or(cfg!(target_os = "macos").then_some(Duration::from_secs(1)));
+        let can_end_unannounced = cfg!(target_os = "macos") || page::IS_BROWSER;
+        let standby = self.standby.or(can_end_unannounced.then_some(Duration::from_secs(1)));
         Self { saves_on_quit: true, standby, ..self }
     }
 
     /// Saves to memory at this interval of real time, and writes the last such save if the app is
-    /// dropped during play with no `AppExit`.
+    /// dropped during play with no `AppExit`, or its tab is hidden.
     #[must_use]
     pub fn with_standby(self, interval: Duration) -> Self {
         Self { standby: Some(interval), ..self }

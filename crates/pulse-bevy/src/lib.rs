@@ -37,6 +37,7 @@ mod actor;
 mod app;
 mod asset;
 mod autosave;
+mod background;
 mod births;
 mod changes;
 mod clocks;
@@ -65,6 +66,7 @@ pub use actor::{ActorModel, AwaitsParent};
 pub use app::SaveAppExt;
 pub use asset::SavedHandle;
 pub use autosave::Autosave;
+pub use background::BackgroundCommandsExt;
 pub use entities::{SaveableScene, SpawnedSaveable};
 pub use foreign::ForeignClass;
 pub use host::{Bevy, visit_entities};
@@ -89,14 +91,18 @@ pub mod prelude {
     pub use pulse_core::{Scope, prelude::*};
 
     pub use crate::{
-        ActorModel, Arrived, Autosave, Bevy, Checkpointed, EnteredBy, InnerSaveable, LoadFailed,
-        Loaded, PulsePlugin, Rewound, SaveAppExt, SaveCommandsExt, SaveEntityCommandsExt,
-        SaveFailed, SaveProgress, SaveRequest, SaveSystems, Saveable, SaveableScene, Saved,
-        SavedHandle, Saves, SlotList, SpawnedSaveable, StandIn, can_save, in_play, is_loading,
-        is_saving, save_class,
+        ActorModel, Arrived, Autosave, BackgroundCommandsExt, Bevy, Checkpointed, EnteredBy,
+        InnerSaveable, LoadFailed, Loaded, PulsePlugin, Rewound, SaveAppExt, SaveCommandsExt,
+        SaveEntityCommandsExt, SaveFailed, SaveProgress, SaveRequest, SaveSystems, Saveable,
+        SaveableScene, Saved, SavedHandle, Saves, SlotList, SpawnedSaveable, StandIn, can_save,
+        in_play, is_loading, is_saving, save_class,
     };
 }
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/bevy.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/web.md")]
+struct WebManual;

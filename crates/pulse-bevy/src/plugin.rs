@@ -10,7 +10,7 @@ use pulse_core::{Finished, ManagerPool, Operation, SaveManager, Slots};
 use crate::{
     Bevy, EnteredBy, Loaded, SaveAppExt, SavePool, SaveProgress, Saves,
     app::build_manager,
-    autosave, clocks, entities, in_play, lifecycle, messages, requests, resource,
+    autosave, background, clocks, entities, in_play, lifecycle, messages, requests, resource,
     slot_list::{self, SlotList},
     standby::Standby,
     states::{self, Director, Journey, Phase, Play, PlayStates},
@@ -142,7 +142,7 @@ impl Plugin for PulsePlugin {
             )
             .add_systems(
                 PostUpdate,
-                (entities::identify(), tick, slot_list::keep_current)
+                (entities::identify(), tick, background::deliver, slot_list::keep_current)
                     .chain()
                     .in_set(SaveSystems::Tick),
             )

@@ -1,16 +1,19 @@
-//! The slots as a resource, which another thread keeps current.
+//! The slots as a resource, which is kept current in the background.
 
-use std::{ops::Deref, thread::JoinHandle};
+use std::ops::Deref;
+use std::sync::Once;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bevy_ecs::prelude::*;
-use pulse_core::{Conflict, SlotInfo, Slots, StoreError};
+use pulse_core::store::AsyncSlots;
+use pulse_core::{Background, Conflict, SlotInfo, Slots, StoreError, page};
 
 use crate::Saves;
 
 /// The slots for a menu: the last written first, and bad files at the end.
 ///
-/// They are read on another thread when the app starts, and after each save, copy, rename or
-/// deletion. The resource counts as changed when a new list has come.
+/// They are read in the background when the app starts, after each save, copy, rename or deletion,
+/// and when the player returns to the game's tab. The resource counts as changed when a new list has come.
 ///
 /// ```
 /// # use {bevy_app::prelude::*, bevy_ecs::prelude::*, pulse_bevy::prelude::*};
@@ -25,16 +28,21 @@ use crate::Saves;
 #[derive(Resource, Debug, Default)]
 pub struct SlotList {
     /// It is `None` until the first list has come.
-    listed: Option<Listed>,
-    reader: Option<JoinHandle<Listed>>,
-    /// The change count of the slots when the last reader was started.
-    read_at: Option<u64>,
+    listed: Option<Result<Listed, StoreError>>,
+    reader: Option<Background<Listed>>,
+    /// When the last reader was started: the change count of the slots, how often the page had been
+    /// hidden, and whether it still was.
+    read_at: Option<(u64, u64, bool)>,
 }
 
-type Listed = Result<(Vec<SlotInfo>, Vec<Conflict>), StoreError>;
+type Listed = (Vec<SlotInfo>, Vec<Conflict>);
 
-fn read(slots: &Slots) -> Listed {
-    Ok((slots.list()?, slots.conflicts()?))
+/// How often the page has been hidden. The player may have saved in another tab each time.
+fn times_hidden() -> u64 {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    static LISTENING: Once = Once::new();
+    LISTENING.call_once(|| page::on_hidden(|| _ = COUNT.fetch_add(1, Ordering::Relaxed)));
+    COUNT.load(Ordering::Relaxed)
 }
 
 impl SlotList {
@@ -63,20 +71,16 @@ impl SlotList {
 
     /// Returns whether a new list has come.
     fn advance(&mut self, slots: &Slots) -> bool {
-        let mut listed = None;
-        if let Some(reader) = self.reader.take_if(|reader| reader.is_finished()) {
-            // If the game's own storage has panicked, that is in the log, and the old list stays.
-            listed = reader.join().ok();
+        let listed = self.reader.as_mut().and_then(Background::take);
+        if listed.is_some() {
+            self.reader = None;
         }
-        let change_count = Some(slots.change_count());
-        if self.reader.is_none() && self.read_at != change_count {
-            self.read_at = change_count;
-            let shared = slots.clone();
-            match std::thread::Builder::new().name("pulse".into()).spawn(move || read(&shared)) {
-                Ok(reader) => self.reader = Some(reader),
-                // On a platform with no threads, a late frame is better than no menu.
-                Err(_) => listed = Some(read(slots)),
-            }
+        let now = Some((slots.change_count(), times_hidden(), page::is_hidden()));
+        if self.reader.is_none() && self.read_at != now {
+            self.read_at = now;
+            let read =
+                async |slots: AsyncSlots| Ok((slots.list().await?, slots.conflicts().await?));
+            self.reader = Some(slots.in_background(read));
         }
         let is_new = listed.is_some();
         if is_new {

@@ -82,7 +82,8 @@ pub use pulse_report::{
     Change, ObjectCount, Operation, Outcome, Phase, Problem, ProblemKind, Report, ReportMode,
 };
 pub use pulse_store::{
-    Conflict, ConflictPolicy, PlaythroughId, SlotInfo, SlotName, Slots, StoreError, StoreErrorKind,
+    Background, Conflict, ConflictPolicy, Persistence, PlaythroughId, SlotInfo, SlotName, Slots,
+    StoreError, StoreErrorKind, page,
 };
 pub use records::{Checkpoint, Checkpoints};
 pub use settings::{

@@ -5,6 +5,6 @@ pub use crate::{
     ManagerPool, Metadata, Migration, MigrationFallback, Migrator, ModelClass, ModelError,
     ModelFactory, ModelResult, OldSaves, PartAdapter, ProblemKind, Reads, Report, Save,
     SaveContext, SaveData, SaveError, SaveErrorKind, SaveGame, SaveId, SaveManager, SaveModel,
-    SavePatch, SavedName, Saver, SchemaLock, Scope, Settings, Slots, Status, Step, Timeout, Value,
-    save_migration, save_model_factory,
+    SavePatch, SavedName, Saver, SchemaLock, Scope, Settings, Slots, Status, Step, StoreError,
+    Timeout, Value, page, save_migration, save_model_factory,
 };

@@ -195,7 +195,7 @@ impl LinkedClass {
 
     /// Every such class in this program, in no particular order.
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        inventory::iter::<Self>.into_iter()
+        crate::linked()
     }
 
     /// The class.

@@ -39,6 +39,7 @@ mod keeping;
 mod layout;
 mod likeness;
 mod limits;
+mod linked;
 mod list;
 mod memory;
 mod names;
@@ -85,5 +86,6 @@ pub use {
     codec::Decoder,
     file::{Branch, Content, RandomId, Seen},
     game::Provenance,
+    linked::linked,
     records::{Column, ColumnWriter, RecordsBuilder},
 };

@@ -59,7 +59,7 @@ impl Subsystem {
 
     /// Every one in this program, in no particular order.
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        inventory::iter::<Self>.into_iter()
+        crate::linked()
     }
 
     /// The key of its value in a save, and of its static model.

@@ -123,8 +123,7 @@ impl MigratorBuilder {
         } = self;
         let history = history.finish()?;
         if !without_linked {
-            migrations
-                .extend(inventory::iter::<LinkedMigration>.into_iter().map(|linked| linked.0()));
+            migrations.extend(pulse_format::linked::<LinkedMigration>().map(|linked| linked.0()));
             classes.extend(LinkedClass::all().map(LinkedClass::class));
         }
         // Link order must not show, even in a message.

@@ -66,8 +66,10 @@ impl OldSaves {
     /// Those that are there now, sorted by name.
     #[doc(hidden)]
     pub fn files(&self) -> io::Result<Vec<PathBuf>> {
+        use io::ErrorKind::{NotFound, Unsupported};
         let entries = match fs::read_dir(self.folder()) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            // A browser has no files at all.
+            Err(error) if matches!(error.kind(), NotFound | Unsupported) => return Ok(Vec::new()),
             entries => entries?,
         };
         let mut files = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;

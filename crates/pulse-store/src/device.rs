@@ -6,6 +6,8 @@ use std::sync::{Arc, LazyLock};
 use pulse_format::RandomId;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::platform::{device_name, machine_id};
+
 /// Every save holds the name, and a menu holds every header.
 const MAX_NAME_LETTERS: usize = 100;
 
@@ -26,14 +28,7 @@ impl Device {
         // Taken apart and joined again, so that a final slash does not make another device.
         let folder = PathBuf::from_iter(folder.unwrap_or("".as_ref()).components());
         let folder = folder.display();
-        // The name of the machine is often that of its owner, and players pass their saves around.
-        let name = match std::env::consts::OS {
-            "windows" => "Windows",
-            "macos" => "macOS",
-            "linux" => "Linux",
-            other => other,
-        };
-        Self { id: id_from(&format!("{} {folder}", *MACHINE)), name: name.into() }
+        Self { id: id_from(&format!("{} {folder}", *MACHINE)), name: device_name().into() }
     }
 
     pub(crate) fn set_id(&mut self, text: &str) {
@@ -48,14 +43,4 @@ impl Device {
 /// Only a hash reaches the file, so that a save does not give away the id of a machine or an account.
 fn id_from(text: &str) -> RandomId {
     RandomId(xxh3_64(format!("pulse device {text}").as_bytes()))
-}
-
-#[cfg(any(target_os = "linux", target_os = "macos", windows))]
-fn machine_id() -> Option<String> {
-    machine_uid::get().ok().filter(|id| !id.is_empty())
-}
-
-#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
-fn machine_id() -> Option<String> {
-    None
 }

@@ -6,6 +6,7 @@ use std::{fmt, io};
 use pulse_format::FileError;
 
 use crate::name::MAX_STEM_LEN;
+use crate::page::IS_BROWSER;
 
 /// A failed operation on slots. Match on [`kind`](Self::kind); the message is complete by itself.
 #[derive(Clone)]
@@ -49,6 +50,9 @@ pub enum StoreErrorKind {
     Deleted,
     /// The save to be written contradicts itself, as when two objects have one id.
     InvalidSave,
+    /// The call would have to wait, which this storage does not allow. The message names the call to
+    /// use. Nothing has been read or changed.
+    WouldBlock,
     /// The storage failed; the file may well be sound. See [`StoreError::is_temporary`].
     Io,
 }
@@ -71,6 +75,8 @@ pub(crate) enum Cause {
     SlotDeleted,
     #[error("the playthrough of this save has been deleted; start a new game")]
     PlaythroughDeleted,
+    #[error("`{call}` would block, which a browser's storage does not allow; use {instead}")]
+    WouldBlock { call: &'static str, instead: String },
     #[error("{0}")]
     File(#[from] FileError),
     #[error("{0}{advice}", advice = advice(.0))]
@@ -115,6 +121,11 @@ fn is_temporary(error: &io::Error) -> bool {
 fn advice(error: &io::Error) -> &'static str {
     use io::ErrorKind::*;
     match error.kind() {
+        QuotaExceeded if IS_BROWSER => "; delete a save or free some disk space, and try again",
+        PermissionDenied if IS_BROWSER => {
+            "; allow this site to store data, or open the game in a tab of its own"
+        }
+        ResourceBusy if IS_BROWSER => "; close the game's other tabs and try again",
         StorageFull | QuotaExceeded | FileTooLarge => "; free some space and try again",
         PermissionDenied | ReadOnlyFilesystem => {
             "; check that the game may read and write the save folder"
@@ -142,6 +153,7 @@ impl Cause {
             Self::File(FileError::OverLimit(_)) => StoreErrorKind::OverLimit,
             Self::File(FileError::DuplicateId(_)) => StoreErrorKind::InvalidSave,
             Self::File(_) => StoreErrorKind::Damaged,
+            Self::WouldBlock { .. } => StoreErrorKind::WouldBlock,
             Self::Io(_) => StoreErrorKind::Io,
         }
     }

@@ -3,11 +3,15 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
+use pulse_format::RandomId;
+
 use crate::name::SlotName;
 use crate::storage::{Listed, Revision};
 
 const EXTENSION: &str = ".pulse";
 const BACKUP: &str = ".bak";
+/// Ends the name of a save that was written in haste, as the program was about to be ended.
+const PARTING: &str = ".parting";
 /// Ends the name of a profile's subfolder.
 pub(crate) const PROFILE: &str = ".profile";
 pub(crate) const OPTIONS: &str = "options";
@@ -147,6 +151,15 @@ impl Place {
     pub(crate) fn backup_key(&self) -> String {
         format!("{}{BACKUP}", self.key)
     }
+
+    /// A key that no file has, for a parting copy of this slot.
+    pub(crate) fn new_parting_key(&self) -> String {
+        format!("{}.{:016x}{PARTING}", self.key, RandomId::new_random().0)
+    }
+}
+
+pub(crate) fn is_parting_copy(key: &str) -> bool {
+    key.ends_with(PARTING)
 }
 
 /// What a file is to its slot.
@@ -155,7 +168,7 @@ pub(crate) enum Role {
     Slot,
     Backup,
     Kept(KeptFile),
-    /// The slot's file as a sync tool has renamed it, such as `A.pulse.conflict1`.
+    /// The slot's file as a sync tool has renamed it, such as `A.pulse.conflict1`, or its parting copy.
     RenamedSlot,
     /// A backup or a kept file that a sync tool has renamed, such as `A.pulse (1).bak`.
     RenamedCopy,
@@ -177,6 +190,9 @@ impl Role {
         let place = Place::from_key(&slot_key(stem))?;
         if let Some(file) = KeptFile::from_key(key) {
             return Some((place, Self::Kept(file)));
+        }
+        if is_parting_copy(key) {
+            return Some((place, Self::RenamedSlot));
         }
         // A tool adds its words before the last extension or after it.
         let has_our_word = tail.split('.').skip(1).any(|word| {
@@ -209,6 +225,7 @@ pub(crate) fn says_conflict(addition: &str) -> bool {
 }
 
 /// The keys of a storage at one instant.
+#[derive(Clone)]
 pub(crate) struct Layout {
     keys: BTreeMap<String, Option<Revision>>,
 }

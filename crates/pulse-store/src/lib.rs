@@ -3,7 +3,7 @@
 //! [`Slots`] writes a [`SaveGame`] atomically, keeps the one before as a backup, and never destroys
 //! the last copy of progress that a new save does not carry on. It gives a save menu its list, its
 //! Continue button and its autosave ring, and tells when two devices have both played on. The bytes
-//! go to a [`Storage`]: a folder, memory, or one of your own.
+//! go to a [`Storage`]: a folder, a browser's database, memory, or one of your own.
 //!
 //! ```
 //! use pulse_store::{SaveData, SaveGame, Slots};
@@ -26,6 +26,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod background;
 mod conflict;
 mod conformance;
 mod device;
@@ -34,6 +35,8 @@ mod error;
 mod layout;
 mod logic;
 mod name;
+pub mod page;
+mod platform;
 mod playthrough;
 mod recent;
 mod sealing;
@@ -44,12 +47,17 @@ mod survey;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use background::Background;
 pub use conflict::{Conflict, ConflictPolicy, Side};
 pub use conformance::{StorageFault, check_storage};
 pub use error::{StoreError, StoreErrorKind};
 pub use layout::{KeepReason, KeptFile};
-pub use logic::{AsyncSlots, KeptInfo, PreparedSave, SlotInfo, SlotRead, SlotWritten};
+pub use logic::{
+    AsyncSlots, ExportedFile, KeptInfo, PreparedSave, SlotInfo, SlotRead, SlotWritten,
+};
 pub use name::SlotName;
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub use platform::BrowserStorage;
 #[doc(hidden)]
 pub use pulse_format::__private;
 pub use pulse_format::{
@@ -60,7 +68,8 @@ pub use pulse_format::{
 pub use pulse_format::{Encryption, Key, ParseKeyError};
 pub use slots::Slots;
 pub use storage::{
-    Condition, FolderStorage, Listed, MemoryStorage, Revision, Storage, StorageLock, WriteOptions,
+    Condition, FolderStorage, Listed, MemoryStorage, Persistence, Revision, Storage, StorageLock,
+    WriteOptions,
 };
 // What Pulse's other crates need. It is not a stable interface.
 #[doc(hidden)]
@@ -78,6 +87,12 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[doc(hidden)]
 pub mod __disk {
     pub use crate::storage::disk::{Disk, NewFile};
+}
+
+/// The clocks and the event loop, for Pulse's other crates. Not a stable interface.
+#[doc(hidden)]
+pub mod __platform {
+    pub use crate::platform::{Instant, date, next_turn, spawn};
 }
 
 #[cfg(doctest)]

@@ -8,6 +8,7 @@
 //! | `protect` | the rule for what a write may destroy |
 //! | `tidy` | what follows a write: conflicted copies, and the bound on kept files |
 //! | `kept`, `manage`, `delete` | setting aside and restoring; copying and renaming; deleting |
+//! | `transfer`, `parting` | a save as the player's file; a save as a page is closed |
 //! | `profiles`, `reencrypt`, `import` | slots within slots; a change of key; saves from before Pulse |
 
 mod delete;
@@ -17,6 +18,7 @@ mod kept;
 mod latest;
 mod list;
 mod manage;
+mod parting;
 mod prepare;
 mod profiles;
 mod protect;
@@ -24,11 +26,12 @@ mod read;
 #[cfg(feature = "encryption")]
 mod reencrypt;
 mod tidy;
+mod transfer;
 mod write;
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
@@ -41,8 +44,10 @@ pub use list::SlotInfo;
 pub use prepare::{Preparation, PreparedSave};
 use pulse_format::{Compression, Limits, Seen};
 pub use read::SlotRead;
+pub use transfer::ExportedFile;
 pub use write::SlotWritten;
 
+use crate::background::Queue;
 use crate::conflict::{Conflict, ConflictPolicy};
 use crate::device::Device;
 use crate::error::{Cause, StoreError};
@@ -53,7 +58,7 @@ use crate::storage::{AnyStorage, StorageLock};
 use crate::survey::Survey;
 
 /// The calls of [`Slots`](crate::Slots) as futures, for a storage that cannot block. It comes from
-/// [`Slots::nonblocking`](crate::Slots::nonblocking).
+/// [`Slots::nonblocking`](crate::Slots::nonblocking) and [`Slots::in_background`](crate::Slots::in_background).
 ///
 /// The futures are `Send` and need no particular runtime. They wait only where the storage does, so
 /// on a folder they block as the plain calls do. To drop one half way is as safe as a crash.
@@ -90,6 +95,8 @@ pub(crate) struct Settings {
     pub(crate) has_backups: bool,
     pub(crate) kept_limit: usize,
     pub(crate) cores: pulse_format::Cores,
+    /// It is here so that profiles and options share it.
+    pub(crate) background: Queue,
 }
 
 /// What all clones have in common, whatever their settings.
@@ -103,6 +110,9 @@ pub(crate) struct Shared {
     /// What the last survey found. A strict read goes by it, so that reading each slot in turn takes
     /// one survey and not one each.
     last_seen: Mutex<Option<Seen>>,
+    /// The whole of that survey, for a save that has no time to take one.
+    last_survey: Mutex<Option<Survey>>,
+    has_finished_parting: AtomicBool,
     subfolders: Mutex<HashMap<String, Arc<Shared>>>,
 }
 
@@ -115,6 +125,8 @@ impl Shared {
             deletions: Mutex::default(),
             recent: Mutex::default(),
             last_seen: Mutex::default(),
+            last_survey: Mutex::default(),
+            has_finished_parting: AtomicBool::new(false),
             subfolders: Mutex::default(),
         })
     }
@@ -138,7 +150,7 @@ impl AsyncSlots {
     pub(crate) fn new(storage: Box<dyn AnyStorage>) -> Self {
         const DEFAULT_KEPT_LIMIT: usize = 4;
         let settings = Settings {
-            clock: Arc::new(SystemTime::now),
+            clock: Arc::new(crate::platform::date),
             limits: Limits::default(),
             cores: pulse_format::Cores::ONE,
             compression: Compression::default(),
@@ -147,6 +159,7 @@ impl AsyncSlots {
             policy: ConflictPolicy::default(),
             has_backups: true,
             kept_limit: DEFAULT_KEPT_LIMIT,
+            background: Queue::default(),
         };
         Self { shared: Shared::new(storage), settings, checked: Arc::default() }
     }

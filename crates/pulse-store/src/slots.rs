@@ -3,6 +3,8 @@
 mod changing;
 mod for_manager;
 mod reading;
+mod transfer;
+mod waiting;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,20 +12,20 @@ use std::sync::atomic::Ordering;
 use std::time::SystemTime;
 use std::{fmt, io};
 
-use directories::ProjectDirs;
-use futures_lite::future::block_on;
 use pulse_format::{Compression, Cores, Limits};
 
 use crate::conflict::ConflictPolicy;
 use crate::error::StoreError;
 use crate::logic::{AsyncSlots, Settings};
 use crate::name::SlotName;
-use crate::storage::{FolderStorage, MemoryStorage, Storage};
+use crate::platform::storage_for_game;
+use crate::storage::{FolderStorage, MemoryStorage, Persistence, Storage};
 
 /// The saves of one game, by name.
 ///
 /// Clones are cheap and share the storage. Every call blocks until it is done, and can be made from
-/// any thread. A name is any text: see [`SlotName`].
+/// any thread. A browser cannot block, so there they go through [`in_background`](Self::in_background).
+/// A name is any text: see [`SlotName`].
 ///
 /// ```
 /// use pulse_store::{SaveGame, Slots};
@@ -51,23 +53,18 @@ impl Slots {
     /// | Linux | `$XDG_DATA_HOME/mygame/saves`, by default under `~/.local/share` |
     /// | macOS | `~/Library/Application Support/My-Studio.My-Game/saves` |
     /// | Windows | `%APPDATA%\My Studio\My Game\data\saves` |
+    /// | A browser | the site's IndexedDB database `pulse/My Studio/My Game` |
     ///
     /// What a file name cannot hold, such as the colon in a title, is escaped as in a slot's name.
     pub fn for_game(studio: &str, title: &str) -> Result<Self, StoreError> {
-        let fail = |kind, reason: String| {
-            StoreError::new("find the save folder", None, io::Error::new(kind, reason))
-        };
-        let [studio, title] = [studio, title].map(|text| {
+        let fail = |error| StoreError::new("open the saves", None, error);
+        let stem = |text: &str| {
             SlotName::new(text).map(|name| name.stem()).map_err(|_| {
                 let reason = format!("the studio or title {text:?} is blank or too long");
-                fail(io::ErrorKind::InvalidInput, reason)
+                fail(io::Error::new(io::ErrorKind::InvalidInput, reason))
             })
-        });
-        let folders = ProjectDirs::from("", &studio?, &title?).ok_or_else(|| {
-            let reason = "this user has no home folder; give a path to `Slots::open`";
-            fail(io::ErrorKind::NotFound, reason.to_owned())
-        })?;
-        Self::open(folders.data_dir().join("saves"))
+        };
+        storage_for_game(&stem(studio)?, &stem(title)?).map(Self::new).map_err(fail)
     }
 
     /// Slots that last until the last clone is dropped.
@@ -169,7 +166,7 @@ impl Slots {
 
     /// The names of the profiles that hold a file, sorted.
     pub fn profiles(&self) -> Result<Vec<String>, StoreError> {
-        block_on(self.0.profiles())
+        self.wait("profiles", self.0.profiles())
     }
 
     /// The same slots with calls that return futures.
@@ -185,6 +182,12 @@ impl Slots {
     /// The folder that holds the slots, unless they are in memory or some other storage.
     pub fn folder(&self) -> Option<&Path> {
         self.0.shared.storage.folder()
+    }
+
+    /// Whether the saves stay until somebody deletes them, which a browser may decline to promise.
+    /// It does not touch the storage, so a menu can ask in each frame.
+    pub fn persistence(&self) -> Persistence {
+        self.0.shared.storage.persistence()
     }
 
     /// A number that rises whenever this value or a clone may have changed a slot. It does not touch

@@ -126,6 +126,38 @@ pub trait Storage: Send + Sync + Sized + 'static {
     fn folder(&self) -> Option<&Path> {
         None
     }
+
+    /// Whether a thread can wait for this storage. If not, the blocking calls of
+    /// [`Slots`](crate::Slots) fail before they touch it. By default it can, except in a browser.
+    fn can_block(&self) -> bool {
+        !crate::page::IS_BROWSER
+    }
+
+    /// Whether the program may be ended at any moment with no warning, as a hidden page may be.
+    ///
+    /// A save then begins with one [`write`](Self::write) that has no condition and no backup, and
+    /// that no other call precedes. The next run finishes the save from that file.
+    fn may_be_cut_off(&self) -> bool {
+        false
+    }
+
+    /// Whether the files stay until somebody deletes them.
+    fn persistence(&self) -> Persistence {
+        Persistence::Lasting
+    }
+}
+
+/// Whether a storage keeps its files until somebody deletes them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Persistence {
+    /// It does.
+    Lasting,
+    /// They may go with no question, as when a browser runs short of disk space or has not seen the
+    /// site for long. Offer the player a [download](crate::Slots::download).
+    Evictable,
+    /// The browser has not answered yet. It is asked at the first write.
+    Unknown,
 }
 
 /// A key or a subfolder, as [`Storage::list`] gives it.
@@ -175,7 +207,7 @@ impl Revision {
         &self.0
     }
 
-    fn of_content(bytes: &[u8]) -> Self {
+    pub(crate) fn of_content(bytes: &[u8]) -> Self {
         Self::of_hash(xxhash_rust::xxh3::xxh3_128(bytes))
     }
 

@@ -26,6 +26,7 @@ pub(crate) struct Usable<'a> {
     pub(crate) stamp: &'a Arc<Stamp>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Survey {
     pub(crate) layout: Layout,
     entries: BTreeMap<String, Entry>,

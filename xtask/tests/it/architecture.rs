@@ -55,7 +55,7 @@ fn only_the_crates_for_an_engine_know_it() {
     for (name, used) in crates() {
         let knows = |engine: &str| used.iter().any(|dependency| dependency.contains(engine));
         let for_hecs = name.ends_with("-hecs") || ["pulse-scene", "pulse-demo"].contains(&&*name);
-        let for_bevy = name.ends_with("-bevy") || name == "showroom";
+        let for_bevy = name.ends_with("-bevy") || ["gatehouse", "showroom"].contains(&&*name);
         assert_eq!((knows("hecs"), knows("bevy")), (for_hecs, for_bevy), "{name}");
     }
 }

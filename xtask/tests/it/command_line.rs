@@ -53,3 +53,18 @@ fn windows_names_every_missing_tool_at_once() {
         assert!(text.contains(advice), "{text}");
     }
 }
+
+#[test]
+fn web_names_every_missing_tool_at_once() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    command.args(["web", "--check"]).env("PATH", "no-such-folder");
+    for name in ["RUSTC", "CHROME", "PULSE_WEB_TOOLCHAIN"] {
+        command.env_remove(name);
+    }
+    let text = String::from_utf8(command.output().unwrap().stderr).unwrap();
+    for advice in
+        ["rustup target add wasm32", "cargo install wasm-bindgen-cli", "apt install chromium"]
+    {
+        assert!(text.contains(advice), "{text}");
+    }
+}

@@ -24,9 +24,18 @@ fn tower() -> SaveId {
     SaveId::from_name("tower")
 }
 
+/// Saves in both ways, which have to agree.
 fn save_again(level: &mut Level, slots: &Slots) -> Vec<SaveId> {
+    let mut saving = start_interactive_save(&mut level.stage(), slots, None);
+    slots.finish_background();
+    saving.take().unwrap().unwrap();
+    let from_background = Snapshot::read(slots, None).unwrap().unwrap();
+    slots.restore_backup(mova_interact::DEFAULT_SLOT).unwrap();
+
     save_interactive_game(&mut level.stage(), slots, None).unwrap();
-    Snapshot::read(slots, None).unwrap().unwrap().ids().collect()
+    let saved = Snapshot::read(slots, None).unwrap().unwrap();
+    assert_eq!(from_background, saved);
+    saved.ids().collect()
 }
 
 #[test]
@@ -39,6 +48,19 @@ fn a_door_that_the_two_calls_have_saved_stays_saved() {
     }
     level.go_back();
     level.load(&slots);
+    assert_eq!(level.pose(), ajar().pose());
+}
+
+#[test]
+fn a_save_in_the_background_holds_the_door_as_it_was_at_the_call() {
+    let mut level = ajar();
+    let slots = Slots::in_memory();
+    drop(start_interactive_save(&mut level.stage(), &slots, None));
+    let mut loading = start_interactive_load(&slots, None);
+    level.go_back();
+    slots.finish_background();
+    assert_eq!(level.pose(), REST);
+    loading.take().unwrap().unwrap().unwrap().restore(&mut level.stage());
     assert_eq!(level.pose(), ajar().pose());
 }
 

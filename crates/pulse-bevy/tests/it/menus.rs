@@ -53,6 +53,28 @@ fn a_refresh_finds_what_another_program_has_written() {
     await_list(&mut app, &["Synced"]);
 }
 
+#[test]
+fn a_system_gets_the_result_of_a_call_in_the_background_once() {
+    #[derive(Resource, Default)]
+    struct Answers(Vec<bool>);
+
+    let slots = Slots::in_memory();
+    slots.write("Old", &SaveGame::new()).unwrap();
+    let mut app = game(&slots);
+    app.init_resource::<Answers>();
+    for _ in 0..2 {
+        let deleting = slots.in_background(async |slots| slots.delete("Old").await);
+        let note = |In(existed): In<Result<bool, StoreError>>, mut answers: ResMut<Answers>| {
+            answers.0.push(existed.unwrap());
+        };
+        app.world_mut().commands().when_done(deleting, note);
+    }
+    app.world_mut().flush();
+    slots.finish_background();
+    app.frames(3);
+    assert_eq!(app.world().resource::<Answers>().0, [true, false]);
+}
+
 /// Storage that answers only while nobody holds its lock, and then with an error.
 struct Stuck(Arc<Mutex<()>>);
 

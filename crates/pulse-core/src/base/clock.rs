@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
+
+use pulse_store::__platform::{Instant, date};
 
 /// The manager's source of real time, for timeouts, frame budgets and reports.
 pub trait Clock: Send + Sync + 'static {
@@ -11,7 +13,7 @@ pub trait Clock: Send + Sync + 'static {
 
     /// The date, which reports give as their start.
     fn date(&self) -> SystemTime {
-        SystemTime::now()
+        date()
     }
 }
 

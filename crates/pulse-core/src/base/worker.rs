@@ -7,7 +7,9 @@ use std::sync::{Arc, Condvar, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use pulse_format::Cores;
+use pulse_store::page::IS_BROWSER;
 
+use super::event_loop;
 use super::job::{Runnable, lock};
 
 /// Runs the manager's checking, compressing, reading and writing away from the game thread. By
@@ -48,9 +50,9 @@ impl<F: Fn(Task) + Send + Sync + 'static> Worker for F {
 pub struct Task(pub(super) Arc<dyn Runnable>);
 
 impl Task {
-    /// Does the work.
+    /// Does the work. From a storage that cannot block, it leaves the rest to the manager's ticks.
     pub fn run(self) {
-        self.0.run();
+        self.0.run_until(&mut || false);
     }
 }
 
@@ -62,6 +64,8 @@ impl fmt::Debug for Task {
 
 /// The default worker. Its threads belong to the process, start when there is work for them, and
 /// end when there has been none for a while.
+///
+/// A browser has no threads. There it runs tasks between the frames, a frame budget at a time.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SharedThreads;
 
@@ -104,6 +108,9 @@ impl SharedThreads {
 
 impl Worker for SharedThreads {
     fn start(&self, task: Task) {
+        if IS_BROWSER {
+            return event_loop::start(task);
+        }
         let mut queue = lock(&QUEUE);
         if queue.tasks.len() >= queue.idle_threads && queue.threads < Self::MOST {
             let thread = std::thread::Builder::new().name("pulse".into()).spawn(Self::serve);

@@ -40,7 +40,7 @@ pub(crate) fn register_linked<H: Host>(registry: &mut Registry<H>) -> Result<(),
     }
 
     let mut models = Vec::new();
-    for LinkedModel { class, file, line } in inventory::iter::<LinkedModel> {
+    for LinkedModel { class, file, line } in pulse_format::linked() {
         let class = class().and_then(|class| class.downcast::<ModelClass<H>>().ok());
         models.extend(class.map(|class| (*class, format!("{file}:{line}"))));
     }
@@ -50,7 +50,7 @@ pub(crate) fn register_linked<H: Host>(registry: &mut Registry<H>) -> Result<(),
     }
 
     let mut factories = Vec::new();
-    for LinkedFactory { new, priority, file, line } in inventory::iter::<LinkedFactory> {
+    for LinkedFactory { new, priority, file, line } in pulse_format::linked() {
         if let Ok(factory) = new().downcast::<Box<dyn ModelFactory<Host = H>>>() {
             factories.push((priority, *factory, format!("{file}:{line}")));
         }

@@ -20,7 +20,8 @@ use super::reporting::Reporter;
 use super::setup::{check_collector, check_settings};
 use super::{SaveManager, Tables};
 use crate::base::{
-    Access, Clock, Host, ModelError, SaveError, Saveable, SharedThreads, SystemClock, Time, Worker,
+    Access, Clock, Host, Line, ModelError, SaveError, Saveable, SharedThreads, SystemClock, Time,
+    Worker,
 };
 use crate::classes::{
     AdaptedPart, Cache, Collector, ComponentPart, DEFAULT_COLLECTOR, Factory, Handles,
@@ -128,6 +129,13 @@ impl<H: Host> ManagerBuilder<H> {
     pub fn settings_file(self, path: impl AsRef<Path>) -> Self {
         let read = || Ok(SettingsFile::read(path)?.into_parts());
         Self { settings: self.settings.and_then(|_| read()), ..self }
+    }
+
+    /// The same from the file's text, as `include_str!` gives it. That needs no file at run time, and
+    /// so also works in a browser.
+    pub fn settings_text(self, text: &str) -> Self {
+        let parse = || Ok(SettingsFile::parse(text, "pulse.toml")?.into_parts());
+        Self { settings: self.settings.and_then(|_| parse()), ..self }
     }
 
     /// Sets the settings that can change while the game runs.
@@ -529,6 +537,7 @@ impl<H: Host> ManagerBuilder<H> {
             queue: Default::default(),
             gradual: None,
             activity: Activity::Idle,
+            write_line: Line::default(),
             arrivals: Vec::new(),
             finished: Vec::new(),
             blockers: Default::default(),

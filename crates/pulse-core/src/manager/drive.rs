@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use pulse_format::{Cores, Limits, SaveGame};
 use pulse_report::{Operation, ReportBuilder};
-use pulse_store::Slots;
+use pulse_store::page::IS_BROWSER;
+use pulse_store::{Slots, StoreErrorKind};
 
 use super::checkpoints::check_use;
 use super::loading::Loading;
 use super::reporting::conclude;
 use super::saving::Saving;
 use super::{Finished, Request, SaveManager, Ticket};
-use crate::base::{Budget, Host, Job, SaveError, SaveErrorKind};
+use crate::base::{Budget, Host, Job, SaveError, SaveErrorKind, Terms};
 use crate::pipeline::Notices;
 
 /// What is going on.
@@ -45,6 +46,12 @@ pub(super) enum Pace {
 pub(super) const NO_FRAMES: &str =
     "is pending, and a blocking call runs no frames; use `start` and `tick`";
 
+pub(super) fn would_block() -> SaveError {
+    let message = "a blocking call cannot wait for a browser's storage; use `start` and `tick`, a \
+                   `Saver`'s `start_save` or `start_load`, or on Bevy a `SaveRequest`";
+    SaveError::new(SaveErrorKind::Store(StoreErrorKind::WouldBlock), message)
+}
+
 impl<H: Host> SaveManager<H> {
     /// Does one frame's work, and returns what has ended. Call it once a frame, busy or not: it
     /// also notices objects that come and go, and gives newcomers their saved state.
@@ -59,8 +66,15 @@ impl<H: Host> SaveManager<H> {
 
     /// Runs a request to its end, after those that are queued. Their results come from the next
     /// [`tick`](Self::tick).
+    ///
+    /// In a browser it refuses a request for a slot, and fails while an earlier one is running.
     pub fn run(&mut self, world: &mut H::World, request: impl Into<Request>) -> Finished {
+        let request = request.into();
+        let is_refused = request.needs_slots() && !self.can_block();
         let ticket = self.start(request);
+        if is_refused {
+            self.stop(ticket, would_block(), Pace::Blocking);
+        }
         loop {
             if let Some(at) = self.finished.iter().position(|it| it.ticket == Some(ticket)) {
                 return self.finished.remove(at);
@@ -84,6 +98,9 @@ impl<H: Host> SaveManager<H> {
     ///
     /// A pending hook is called again for about a second. After that a save is written with the
     /// last known state of that model, which is reported, and a load fails.
+    ///
+    /// In a browser it cannot wait. It captures the saves that no load is ahead of, and those are
+    /// written while the page stays open, even if the manager is dropped.
     pub fn finish(&mut self, world: &mut H::World) -> Vec<Finished> {
         const MOST_POLLS: u32 = 500;
         const PAUSE: Duration = Duration::from_millis(2);
@@ -91,8 +108,13 @@ impl<H: Host> SaveManager<H> {
         while !matches!(self.activity, Activity::Idle) || !self.queue.is_empty() {
             self.advance(world, Pace::Blocking);
             let Some((ticket, error)) = self.stuck() else { continue };
+            if error.kind() == SaveErrorKind::Store(StoreErrorKind::WouldBlock) {
+                self.write_without_waiting();
+                break;
+            }
             polls += 1;
-            if polls < MOST_POLLS {
+            // With no other thread, nothing can happen during a wait.
+            if polls < MOST_POLLS && !IS_BROWSER {
                 std::thread::sleep(PAUSE);
             } else if matches!(self.activity, Activity::Saving(_)) {
                 self.write_without_waiting();
@@ -101,6 +123,9 @@ impl<H: Host> SaveManager<H> {
             }
         }
         self.reporter.wait();
+        if let Some(slots) = &self.slots {
+            slots.finish_background();
+        }
         std::mem::take(&mut self.finished)
     }
 
@@ -136,7 +161,22 @@ impl<H: Host> SaveManager<H> {
         self.reporter.poll(&mut budget);
         if let Some(garbage) = self.tables.records.take_garbage().filter(|_| pace == Pace::Tick) {
             // To give that much memory back would take a good part of a frame.
-            Job::start(Some(&*self.worker), Some(move || drop(garbage)));
+            Job::start(self.terms(pace, false), async move { drop(garbage) });
+        }
+    }
+
+    pub(super) fn can_block(&self) -> bool {
+        self.slots.as_ref().is_none_or(Slots::can_block)
+    }
+
+    /// How a job is run that is started now.
+    pub(super) fn terms(&self, pace: Pace, uses_slots: bool) -> Terms<'_> {
+        let can_block = !uses_slots || self.can_block();
+        Terms {
+            // A blocking call does the work itself, if it can see that to its end.
+            worker: Some(&*self.worker).filter(|_| pace == Pace::Tick || !can_block),
+            can_block,
+            frame_budget: self.frame_budget,
         }
     }
 
@@ -150,7 +190,7 @@ impl<H: Host> SaveManager<H> {
         }
     }
 
-    /// The request that waits for a hook, and the error that a blocking call has to end it with.
+    /// The request that waits for a hook or a storage, and the error that a blocking call has to end it with.
     fn stuck(&mut self) -> Option<(Ticket, SaveError)> {
         match &mut self.activity {
             Activity::Idle => None,

@@ -3,8 +3,9 @@
 use pulse_format::SaveGame;
 use pulse_report::{Operation, Phase, Problem};
 use pulse_store::Playthrough;
+use tracing::Instrument;
 
-use super::drive::{Activity, Errand, NO_FRAMES, Pace};
+use super::drive::{Activity, Errand, NO_FRAMES, Pace, would_block};
 use super::request::Origin;
 use super::{Load, Progress, Request, SaveManager, Tables, Ticket};
 use crate::base::{Budget, Host, Job, SaveError, contain};
@@ -56,14 +57,20 @@ impl<H: Host> Loading<H> {
     }
 
     pub(super) fn would_wait(&mut self, tables: &mut Tables<H>) -> Option<(Ticket, SaveError)> {
-        let Stage::Applying(reconciler) = &self.stage else { return None };
-        let error = reconciler.would_wait(&tables.lend(&mut self.errand.report), NO_FRAMES)?;
+        let error = match &self.stage {
+            Stage::Reading(job) if !job.can_block() => would_block(),
+            Stage::Copying(job, _) if !job.can_block() => would_block(),
+            Stage::Applying(reconciler) => {
+                reconciler.would_wait(&tables.lend(&mut self.errand.report), NO_FRAMES)?
+            }
+            _ => return None,
+        };
         Some((self.errand.ticket, error))
     }
 
     pub(super) fn wait_for_copy(&self) {
         if let Stage::Copying(job, _) = &self.stage {
-            let _ = job.wait();
+            job.wait();
         }
     }
 }
@@ -73,7 +80,7 @@ fn result_of<T: Send + 'static>(
     pace: Pace,
     budget: &mut Budget,
 ) -> Option<Result<T, SaveError>> {
-    if pace == Pace::Blocking { Some(job.wait()) } else { job.poll(budget) }
+    if pace == Pace::Blocking { job.wait() } else { job.poll(budget) }
 }
 
 impl<H: Host> SaveManager<H> {
@@ -116,6 +123,7 @@ impl<H: Host> SaveManager<H> {
             self.end(errand, Err(error), pace);
             return None;
         }
+        let uses_slots = request.needs_slots();
         let Request::Load(Load { origin, pass, recover, value, only }) = request else {
             return None;
         };
@@ -148,9 +156,9 @@ impl<H: Host> SaveManager<H> {
             keeps_order: setup.keeps_order,
         };
         let watch = self.tables.time.stopwatch();
-        let reading = errand.span.in_scope(|| Reading::new(order, watch, errand.report.clone()));
-        let worker = Some(&*self.worker).filter(|_| pace == Pace::Tick && rewind.is_none());
-        let job = Job::start(worker, reading);
+        let reading = Reading::new(order, watch, errand.report.clone());
+        let terms = self.terms(if rewind.is_some() { Pace::Blocking } else { pace }, uses_slots);
+        let job = Job::start(terms, reading.run().instrument(errand.span.clone()));
         self.lookout.begin_load();
         Some(Box::new(Loading {
             errand,
@@ -306,8 +314,8 @@ impl<H: Host> SaveManager<H> {
         let Some(((slots, file_name), reason)) = source.zip(keep_reason(&error)) else {
             return self.end_failed_load(*load, error, pace);
         };
-        let copy = move || keep_refused(&slots, &file_name, reason);
-        let job = Job::start(Some(&*self.worker).filter(|_| pace == Pace::Tick), Some(copy));
+        let copy = async move { keep_refused(&slots, &file_name, reason).await };
+        let job = Job::start(self.terms(pace, true), copy);
         load.stage = Stage::Copying(job, error);
         self.await_copy(load, pace, budget);
     }

@@ -51,7 +51,7 @@ pub use request::{Finished, Load, Progress, Request, Save, Ticket};
 use saver::Deliver;
 pub use saver::{Ended, Saver, Whole};
 
-use crate::base::{Host, SaveError, SaveErrorKind, Time, Worker, saveable_of};
+use crate::base::{Host, Line, SaveError, SaveErrorKind, Time, Worker, saveable_of};
 use crate::classes::{Cache, Env, Setup, Statics};
 use crate::live::Live;
 use crate::records::RecordStore;
@@ -96,6 +96,8 @@ pub struct SaveManager<H: Host> {
     /// What has been done so far for the first of those, if it is a gradual save.
     gradual: Option<Gradual>,
     activity: Activity<H>,
+    /// The order of the writes to slots that cannot block.
+    write_line: Line,
     /// The arrivals that wait for a pending model.
     arrivals: Vec<Reconciler<H>>,
     /// What the next tick returns.

@@ -5,6 +5,7 @@ use pulse_report::{Operation, Outcome, Problem, ProblemKind, Report, ReportBuild
 use pulse_text::{Escaped, EscapedLines};
 
 use super::SaveManager;
+use super::drive::Pace;
 use crate::base::{Budget, Host, Job, SaveError, SaveErrorKind};
 
 pub(super) struct Reporter {
@@ -42,7 +43,9 @@ impl Reporter {
     }
 
     pub(super) fn wait(&mut self) {
-        self.writing.take().map(|job| job.wait());
+        if let Some(job) = self.writing.take() {
+            job.wait();
+        }
     }
 }
 
@@ -106,14 +109,16 @@ impl<H: Host> SaveManager<H> {
         let report = report.clone();
         let most = settings.max_stored_reports();
         let earlier = self.reporter.writing.take();
-        let write = move || {
-            earlier.map(|job| job.wait());
+        let write = async move {
+            if let Some(earlier) = earlier {
+                earlier.wait();
+            }
             if let Err(error) = folder.write(&report, most) {
                 tracing::warn!(%error, "a report could not be written");
             }
         };
-        let worker = Some(&*self.worker).filter(|_| !blocking);
-        self.reporter.writing = Some(Job::start(worker, Some(write)));
+        let pace = if blocking { Pace::Blocking } else { Pace::Tick };
+        self.reporter.writing = Some(Job::start(self.terms(pace, false), write));
         if blocking {
             self.reporter.wait();
         }

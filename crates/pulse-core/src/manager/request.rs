@@ -260,11 +260,10 @@ impl Request {
     }
 
     pub(super) fn needs_slots(&self) -> bool {
-        !matches!(
-            self,
-            Self::Save(Save { destination: Destination::Memory | Destination::Checkpoint, .. })
-                | Self::Load(Load { origin: Origin::Game(_) | Origin::Checkpoint(_), .. })
-        )
+        match self {
+            Self::Save(save) => save.destination.is_slot(),
+            Self::Load(load) => matches!(load.origin, Origin::Slot(_) | Origin::Latest),
+        }
     }
 }
 

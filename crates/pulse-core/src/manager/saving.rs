@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 use pulse_format::{Metadata, SaveGame};
 use pulse_report::{Operation, Phase, ReportBuilder};
 use pulse_store::{Deletions, Playthrough};
+use tracing::Instrument;
 
 use super::checkpoints::dropped;
-use super::drive::{Activity, Errand, NO_FRAMES, Pace};
+use super::drive::{Activity, Errand, NO_FRAMES, Pace, would_block};
 use super::{Progress, Request, Save, SaveManager, Tables, Ticket};
 use crate::base::{Budget, Host, Job, SaveError, contain};
 use crate::capture::{Busy, Capture, check_subsystems, report_stalled_teardowns, report_unplaced};
@@ -48,9 +49,13 @@ impl<H: Host> Saving<H> {
     }
 
     pub(super) fn would_wait(&mut self, tables: &mut Tables<H>) -> Option<(Ticket, SaveError)> {
-        let Stage::Captured(captured) = &self.stage else { return None };
-        let error =
-            captured.capture.would_wait(&tables.lend(&mut self.errand.report), NO_FRAMES)?;
+        let error = match &self.stage {
+            Stage::Captured(captured) => {
+                captured.capture.would_wait(&tables.lend(&mut self.errand.report), NO_FRAMES)?
+            }
+            Stage::Writing(job, _) if !job.can_block() => would_block(),
+            _ => return None,
+        };
         Some((self.errand.ticket, error))
     }
 
@@ -236,7 +241,7 @@ impl<H: Host> SaveManager<H> {
                 other => other,
             };
             let written = match &stage {
-                Stage::Writing(job, _) if pace == Pace::Blocking => Some(job.wait()),
+                Stage::Writing(job, _) if pace == Pace::Blocking => job.wait(),
                 Stage::Writing(job, _) => job.poll(budget),
                 _ => None,
             };
@@ -252,11 +257,40 @@ impl<H: Host> SaveManager<H> {
                 }
             }
         }
+        if !self.can_block() {
+            saves = self.begin_later_writes(saves, pace);
+        }
         self.put_saves(saves);
     }
 
-    fn begin_write(&self, captured: Captured<H>, errand: &Errand, pace: Pace) -> Stage<H> {
-        let _span = errand.span.enter();
+    /// In a browser no tick may follow, since the page is hidden or the game has ended, and nothing can
+    /// wait for the first write. So the later ones go to the worker now, where they wait for their turn.
+    fn begin_later_writes(
+        &mut self,
+        saves: VecDeque<Saving<H>>,
+        pace: Pace,
+    ) -> VecDeque<Saving<H>> {
+        let mut are_earlier_ones_begun = true;
+        let begin = |Saving { errand, stage }| {
+            let stage = match stage {
+                Stage::Captured(captured) if captured.destination.is_slot() => {
+                    are_earlier_ones_begun &= captured.capture.is_complete();
+                    if are_earlier_ones_begun {
+                        self.begin_write(*captured, &errand, pace)
+                    } else {
+                        Stage::Captured(captured)
+                    }
+                }
+                other => other,
+            };
+            Saving { errand, stage }
+        };
+        saves.into_iter().map(begin).collect()
+    }
+
+    fn begin_write(&mut self, captured: Captured<H>, errand: &Errand, pace: Pace) -> Stage<H> {
+        let uses_slots = captured.destination.is_slot();
+        let turn = (uses_slots && !self.can_block()).then(|| self.write_line.join());
         let gate = Gate::default();
         let cores = self.cores(pace);
         let is_checkpoint = errand.operation == Operation::Checkpoint;
@@ -275,8 +309,14 @@ impl<H: Host> SaveManager<H> {
         let snapshot = captured.capture.into_snapshot();
         let writing =
             Writing::new(snapshot, order, self.tables.time.stopwatch(), errand.report.clone());
-        let worker = Some(&*self.worker).filter(|_| pace == Pace::Tick);
-        Stage::Writing(Job::start(worker, writing), gate)
+        let write = async move {
+            if let Some(turn) = &turn {
+                turn.wait().await;
+            }
+            writing.run().await
+        };
+        let terms = self.terms(pace, uses_slots);
+        Stage::Writing(Job::start(terms, write.instrument(errand.span.clone())), gate)
     }
 
     fn beginning(&self, value: Option<&OutgoingValue>) -> Beginning {

@@ -2,7 +2,7 @@
 
 use pulse_format::{Encoded, SaveGame};
 use pulse_migrate::__private::PATCHES_KEY;
-use pulse_store::{Playthrough, Slots};
+use pulse_store::{AsyncSlots, Playthrough};
 
 use super::Destination;
 use crate::base::{SaveError, SaveErrorKind};
@@ -20,19 +20,19 @@ pub(crate) struct Beginning {
 
 impl Beginning {
     /// Whether the game has not begun. It is an error if the save would replace one that has.
-    pub(super) fn check(
+    pub(super) async fn check(
         &self,
         game: &SaveGame,
-        slots: &Slots,
+        slots: &AsyncSlots,
         destination: &Destination,
     ) -> Result<bool, SaveError> {
-        if self.has_begun(game, slots) {
+        if self.has_begun(game, slots).await {
             return Ok(false);
         }
         let would_replace_a_game = match destination {
             Destination::Memory | Destination::Checkpoint => false,
-            Destination::Slot(name) => !self.is_chosen && slots.holds_game(Some(name))?,
-            Destination::Autosave { .. } => slots.holds_game(None)?,
+            Destination::Slot(name) => !self.is_chosen && slots.holds_game(Some(name)).await?,
+            Destination::Autosave { .. } => slots.holds_game(None).await?,
         };
         if would_replace_a_game {
             let message = "nothing was saved, since the world is empty and the player has a saved \
@@ -42,16 +42,16 @@ impl Beginning {
         Ok(true)
     }
 
-    fn has_begun(&self, game: &SaveGame, slots: &Slots) -> bool {
+    async fn has_begun(&self, game: &SaveGame, slots: &AsyncSlots) -> bool {
         if self.playthrough.has_begun() || has_world(game) {
             return true;
         }
         // A title screen may well change a static model, but it has no objects as the game has.
-        let is_game_with_a_world = || {
-            let latest = slots.read_latest().ok().flatten();
+        let is_game_with_a_world = async {
+            let latest = slots.read_latest().await.ok().flatten();
             latest.is_some_and(|latest| has_world(latest.game()))
         };
-        self.has_changed_a_value(game) && (self.is_chosen || !is_game_with_a_world())
+        self.has_changed_a_value(game) && (self.is_chosen || !is_game_with_a_world.await)
     }
 
     fn has_changed_a_value(&self, game: &SaveGame) -> bool {

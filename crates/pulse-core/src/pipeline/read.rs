@@ -10,7 +10,7 @@ use pulse_store::{SlotRead, Slots};
 use super::beginning::has_world;
 use super::patching::patch;
 use super::{Decoding, IncomingValue, Notices, WantedValue, add_sizes};
-use crate::base::{Failures, SaveError, SaveErrorKind, Steps, Stopwatch, contain};
+use crate::base::{Failures, SaveError, SaveErrorKind, Stopwatch, contain_async, pause};
 use crate::classes::{ClassReader, Decoded, Decoder, LINKER_HINT, Purpose, Values};
 use crate::records::{Absent, Extras, Order, RecordStore, Table};
 
@@ -66,58 +66,45 @@ pub(crate) struct Reading {
     order: ReadOrder,
     file_name: Option<String>,
     notices: Notices,
-    /// It is there once the file has been read.
-    loaded: Option<Loaded>,
     watch: Stopwatch,
     report: ReportBuilder,
-    span: tracing::Span,
-}
-
-impl Steps for Reading {
-    type Output = Read;
-
-    fn step(&mut self) -> Option<Read> {
-        let _span = self.span.clone().entered();
-        self.watch.lap();
-        let phase = if self.loaded.is_none() { Phase::Read } else { Phase::Decode };
-        let result = contain(|| self.advance());
-        self.report.add_time(phase, self.watch.lap());
-        let result = result.transpose()?;
-        Some(Read {
-            file_name: self.file_name.take(),
-            notices: std::mem::take(&mut self.notices),
-            result,
-            report: self.report.clone(),
-        })
-    }
 }
 
 impl Reading {
     pub(crate) fn new(order: ReadOrder, watch: Stopwatch, report: ReportBuilder) -> Self {
-        let span = tracing::Span::current();
-        Self {
-            order,
-            file_name: None,
-            notices: Notices::default(),
-            loaded: None,
-            watch,
-            report,
-            span,
-        }
+        Self { order, file_name: None, notices: Notices::default(), watch, report }
     }
 
-    /// Reads the file, decodes one column, or finishes.
-    fn advance(&mut self) -> Result<Option<Loaded>, SaveError> {
-        let Some(mut loaded) = self.loaded.take() else {
-            let game = self.read()?;
-            self.loaded = Some(self.unpack(game)?);
-            return Ok(None);
-        };
-        let decoder = &self.order.decoder;
-        if loaded.decoded.decode_next(decoder, &mut Failures::Fatal, &mut self.report)? {
-            self.loaded = Some(loaded);
-            return Ok(None);
+    pub(crate) async fn run(mut self) -> Read {
+        self.watch.lap();
+        let game = contain_async(self.read()).await;
+        self.report.add_time(Phase::Read, self.watch.lap());
+        let result = contain_async(async { self.decode(game?).await }).await;
+        self.report.add_time(Phase::Decode, self.watch.lap());
+        let Self { file_name, notices, report, .. } = self;
+        Read { file_name, notices, result, report }
+    }
+
+    /// Leaves the time of the pause out of the report.
+    async fn pause(&mut self) {
+        self.report.add_time(Phase::Decode, self.watch.lap());
+        pause().await;
+        self.watch.lap();
+    }
+
+    /// Takes a step for each column.
+    async fn decode(&mut self, game: SaveGame) -> Result<Loaded, SaveError> {
+        self.pause().await;
+        let mut loaded = self.unpack(game)?;
+        self.pause().await;
+        while loaded.decoded.decode_next(
+            &self.order.decoder,
+            &mut Failures::Fatal,
+            &mut self.report,
+        )? {
+            self.pause().await;
         }
+        let decoder = &self.order.decoder;
         if let Some(wanted) = self.order.value {
             let decoding = Decoding {
                 migrator: decoder.migrator(),
@@ -129,26 +116,26 @@ impl Reading {
         }
         self.decode_statics(&mut loaded)?;
         loaded.table.build_indexes();
-        Ok(Some(loaded))
+        Ok(loaded)
     }
 
-    fn read(&mut self) -> Result<SaveGame, SaveError> {
+    async fn read(&mut self) -> Result<SaveGame, SaveError> {
         match (self.order.source.clone(), self.order.slots.clone()) {
             (Source::Game(game), _) => Ok(*game),
             (Source::Checkpoint(extras), _) => Ok(extras.game),
-            (Source::Slot(name), Some(slots)) => self.read_slot(&slots, &name),
-            (Source::Latest, Some(slots)) => self.read_latest(&slots),
+            (Source::Slot(name), Some(slots)) => self.read_slot(&slots, &name).await,
+            (Source::Latest, Some(slots)) => self.read_latest(&slots).await,
             (_, None) => Err(no_save("there is no save to load")),
         }
     }
 
-    fn read_latest(&mut self, slots: &Slots) -> Result<SaveGame, SaveError> {
-        let read =
-            slots.read_latest_where(|game| !self.is_plain_data(game)).inspect_err(|error| {
-                if let Some(slot) = error.slot() {
-                    self.report.slot(slot);
-                }
-            })?;
+    async fn read_latest(&mut self, slots: &Slots) -> Result<SaveGame, SaveError> {
+        let read = slots.nonblocking().read_latest_where(|game| !self.is_plain_data(game)).await;
+        let read = read.inspect_err(|error| {
+            if let Some(slot) = error.slot() {
+                self.report.slot(slot);
+            }
+        })?;
         let read = read.ok_or_else(|| no_save("there is no save to load"))?;
         match read.passed_over().first() {
             Some(error) if !self.order.recover => Err(error.clone().into()),
@@ -179,8 +166,8 @@ impl Reading {
         self.order.statics.iter().all(|(key, _)| game.payload(key).is_none())
     }
 
-    fn read_slot(&mut self, slots: &Slots, name: &str) -> Result<SaveGame, SaveError> {
-        if let Some(read) = slots.read_slot(name, self.order.recover)? {
+    async fn read_slot(&mut self, slots: &Slots, name: &str) -> Result<SaveGame, SaveError> {
+        if let Some(read) = slots.nonblocking().read_slot(name, self.order.recover).await? {
             return Ok(self.take_in(read));
         }
         let place = slots.folder().map(|folder| format!(" in {}", folder.display()));

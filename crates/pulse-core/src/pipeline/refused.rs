@@ -27,8 +27,12 @@ pub(crate) fn keep_reason(error: &SaveError) -> Option<KeepReason> {
 
 /// Copies a save that this build cannot load, so that the player finds it after the next patch. If
 /// the copy fails, the slots still make one before another game replaces the file.
-pub(crate) fn keep_refused(slots: &Slots, file_name: &str, reason: KeepReason) -> Option<Problem> {
-    let kept = slots.keep_file(file_name, reason).ok()??;
+pub(crate) async fn keep_refused(
+    slots: &Slots,
+    file_name: &str,
+    reason: KeepReason,
+) -> Option<Problem> {
+    let kept = slots.nonblocking().keep_file(file_name, reason).await.ok()??;
     let message = format!("a copy of the refused save is kept as {:?}", kept.file_name());
     Some(Problem::new(ProblemKind::SetAside, message))
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use futures_lite::future::block_on;
 use pulse_format::{Cores, SaveGame};
 use pulse_report::{ObjectCount, Phase, ReportBuilder};
 use pulse_store::{
@@ -10,7 +11,7 @@ use pulse_store::{
 };
 
 use super::{Beginning, Notices, OutgoingValue, add_sizes};
-use crate::base::{SaveError, SaveErrorKind, Steps, Stopwatch, contain};
+use crate::base::{SaveError, SaveErrorKind, Stopwatch, contain, contain_async, pause};
 use crate::records::{Merged, Predecessor, Snapshot, Successor, Unchecked};
 
 #[derive(Clone, Debug)]
@@ -19,6 +20,12 @@ pub(crate) enum Destination {
     Checkpoint,
     Slot(String),
     Autosave { prefix: String, keep: usize },
+}
+
+impl Destination {
+    pub(crate) fn is_slot(&self) -> bool {
+        matches!(self, Self::Slot(_) | Self::Autosave { .. })
+    }
 }
 
 /// The point of no return. Either an abort or the write gets through, never both.
@@ -89,31 +96,6 @@ pub(crate) struct Writing {
     attempts: u32,
     watch: Stopwatch,
     report: ReportBuilder,
-    span: tracing::Span,
-}
-
-impl Steps for Writing {
-    type Output = Written;
-
-    fn step(&mut self) -> Option<Written> {
-        let _span = self.span.clone().entered();
-        self.watch.lap();
-        let stage = self.stage.take()?;
-        let phase = match stage {
-            Stage::Encode(..) => Phase::Capture,
-            Stage::Commit(..) => Phase::Write,
-            _ => Phase::Compress,
-        };
-        let result = contain(|| self.advance(stage));
-        self.report.add_time(phase, self.watch.lap());
-        Some(Written {
-            result: result.transpose()?,
-            merged: self.merged.take(),
-            has_rejected: self.has_rejected,
-            notices: std::mem::take(&mut self.notices),
-            report: self.report.clone(),
-        })
-    }
 }
 
 impl Writing {
@@ -127,6 +109,7 @@ impl Writing {
         let stage = if let Some(value) = order.value.clone() {
             Some(Stage::Encode(snapshot, value))
         } else if order.cores.are_several()
+            && order.slots.as_ref().is_none_or(Slots::can_block)
             && order.predecessor.is_none()
             && snapshot.unchecked_len() >= WORTH_SHARING
         {
@@ -134,7 +117,6 @@ impl Writing {
         } else {
             Some(Stage::ReadBack(snapshot, None))
         };
-        let span = tracing::Span::current();
         Self {
             order,
             stage,
@@ -144,12 +126,32 @@ impl Writing {
             attempts: 0,
             watch,
             report,
-            span,
         }
     }
 
+    /// Goes through the stages, with a pause after each.
+    pub(crate) async fn run(mut self) -> Written {
+        let result = loop {
+            let stage = self.stage.take().expect("a stage leads to the next, or to a result");
+            let phase = match stage {
+                Stage::Encode(..) => Phase::Capture,
+                Stage::Commit(..) => Phase::Write,
+                _ => Phase::Compress,
+            };
+            self.watch.lap();
+            let result = contain_async(self.advance(stage)).await;
+            self.report.add_time(phase, self.watch.lap());
+            match result.transpose() {
+                Some(result) => break result,
+                None => pause().await,
+            }
+        };
+        let Self { merged, has_rejected, notices, report, .. } = self;
+        Written { merged, has_rejected, result, notices, report }
+    }
+
     /// Gives the save after the last step.
-    fn advance(&mut self, stage: Stage) -> Result<Option<Product>, SaveError> {
+    async fn advance(&mut self, stage: Stage) -> Result<Option<Product>, SaveError> {
         self.stage = Some(match stage {
             Stage::Encode(mut snapshot, value) => {
                 value.add_to(snapshot.game_mut())?;
@@ -170,17 +172,9 @@ impl Writing {
                     None => Stage::Compress(self.merge(&snapshot, first)?),
                 },
             },
-            Stage::Compress(mut game) => {
-                let Some((slots, name)) = self.slot()? else {
-                    return Ok(Some(Product::Game(game)));
-                };
-                self.report.slot(&name);
-                let revision = self.take_foreign_values(&slots, &name, &mut game);
-                let prepared = self.prepare(&slots, &name, &game)?;
-                Stage::Commit(game, slots, Box::new(prepared), revision)
-            }
+            Stage::Compress(game) => return self.compress(game).await,
             Stage::Commit(mut game, slots, prepared, revision) => {
-                if self.commit(&slots, *prepared, revision.as_ref())? {
+                if self.commit(&slots, *prepared, revision.as_ref()).await? {
                     // To free it would cost the game thread a good part of a frame.
                     self.order.value.as_ref().map(|value| game.remove(value.key));
                     return Ok(Some(Product::Game(game)));
@@ -188,6 +182,16 @@ impl Writing {
                 Stage::Compress(game)
             }
         });
+        Ok(None)
+    }
+
+    /// Gives the save if it is not for a slot.
+    async fn compress(&mut self, mut game: SaveGame) -> Result<Option<Product>, SaveError> {
+        let Some((slots, name)) = self.slot().await? else { return Ok(Some(Product::Game(game))) };
+        self.report.slot(&name);
+        let revision = self.take_foreign_values(&slots, &name, &mut game).await;
+        let prepared = self.prepare(&slots, &name, &game).await?;
+        self.stage = Some(Stage::Commit(game, slots, Box::new(prepared), revision));
         Ok(None)
     }
 
@@ -211,7 +215,7 @@ impl Writing {
                 // A panic must not leave a merge behind whose values are unchecked.
                 *result = Some(contain(|| {
                     let game = this.merge(snapshot, None)?;
-                    this.advance(Stage::Compress(game))
+                    block_on(this.compress(game))
                 }));
                 true
             }
@@ -244,19 +248,19 @@ impl Writing {
         Ok(game)
     }
 
-    fn slot(&self) -> Result<Option<(Slots, String)>, SaveError> {
+    async fn slot(&self) -> Result<Option<(Slots, String)>, SaveError> {
         let Some(slots) = &self.order.slots else { return Ok(None) };
         let name = match &self.order.destination {
             Destination::Memory | Destination::Checkpoint => return Ok(None),
             Destination::Slot(name) => name.clone(),
             Destination::Autosave { prefix, keep } => {
-                slots.next_autosave(prefix, *keep)?.as_str().to_owned()
+                slots.nonblocking().next_autosave(prefix, *keep).await?.as_str().to_owned()
             }
         };
         Ok(Some((slots.clone(), name)))
     }
 
-    fn prepare(
+    async fn prepare(
         &self,
         slots: &Slots,
         name: &str,
@@ -265,13 +269,13 @@ impl Writing {
         let WriteOrder { beginning, destination, asked_after, .. } = &self.order;
         let preparation = Preparation {
             asked_after: *asked_after,
-            has_not_begun: beginning.check(game, slots, destination)?,
+            has_not_begun: beginning.check(game, slots.nonblocking(), destination).await?,
         };
         Ok(slots.prepare_with(name, game, preparation)?)
     }
 
     /// Gives the revision of the save that they were taken from.
-    fn take_foreign_values(
+    async fn take_foreign_values(
         &self,
         slots: &Slots,
         name: &str,
@@ -281,7 +285,7 @@ impl Writing {
             return None;
         }
         // The write sets aside a slot that cannot be read, so nothing in that is lost either.
-        let (present, revision) = slots.read_with_revision(name).ok()??;
+        let (present, revision) = slots.nonblocking().read_with_revision(name).await.ok()??;
         for key in &self.order.foreign_keys {
             if let Some(value) = present.payload(key) {
                 game.insert_encoded(key, value.to_encoded());
@@ -298,7 +302,7 @@ impl Writing {
     }
 
     /// Returns `false` if the other library has written to the slot meanwhile.
-    fn commit(
+    async fn commit(
         &mut self,
         slots: &Slots,
         prepared: PreparedSave,
@@ -310,7 +314,7 @@ impl Writing {
             return Err(SaveError::new(SaveErrorKind::Aborted, "the save was aborted"));
         }
         let condition = revision.map_or(Condition::Always, Condition::Unchanged);
-        let written = match slots.commit_if(prepared, condition) {
+        let written = match slots.nonblocking().commit_if(prepared, condition).await {
             Err(error)
                 if error.kind() == StoreErrorKind::Changed && self.attempts < MOST_ATTEMPTS =>
             {

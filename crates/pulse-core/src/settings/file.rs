@@ -136,6 +136,10 @@ impl SettingsFile {
 
 fn refusal(error: ReadError, file_name: &str) -> SettingsError {
     match error {
+        ReadError::Io(_) if pulse_store::page::IS_BROWSER => SettingsError::new(format!(
+            "could not read the settings file {file_name}, since a browser has no files; build it \
+             into the game with `settings_text(include_str!(..))`"
+        )),
         ReadError::Io(cause) => SettingsError::unreadable(file_name, cause),
         ReadError::NotUnicode { line } => {
             let origin = Origin(Some(SettingsLocation { file: file_name.into(), line }));

@@ -4,6 +4,7 @@ mod absences;
 mod actors;
 mod batches;
 mod cache;
+mod cannot_block;
 mod changes;
 mod choice;
 mod collectors;

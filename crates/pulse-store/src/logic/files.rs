@@ -1,6 +1,7 @@
 //! Reading one file or its header, and surveying the headers of all.
 
 use std::collections::HashMap;
+use std::io::{self, ErrorKind::UnexpectedEof};
 use std::sync::Arc;
 
 use pulse_format::{Header, SaveGame};
@@ -14,7 +15,7 @@ use crate::storage::Revision;
 use crate::survey::Survey;
 
 /// Enough for a header without a thumbnail, so that most take one read.
-const FIRST_PEEK: usize = 4096;
+pub(super) const FIRST_PEEK: usize = 4096;
 
 /// How often a survey is taken while the files keep changing under it.
 const MOST_SURVEYS: usize = 3;
@@ -37,6 +38,15 @@ pub(super) struct SoundFile {
     pub(super) revision: Revision,
 }
 
+/// What the first bytes of a file tell.
+pub(super) enum Start {
+    Sound(Arc<Stamp>),
+    /// The header takes this many.
+    TooShort {
+        required: usize,
+    },
+}
+
 impl AsyncSlots {
     pub(super) async fn layout(&self) -> Result<Layout, Cause> {
         Ok(Layout::new(self.storage().list().await?))
@@ -46,6 +56,7 @@ impl AsyncSlots {
         let mut survey = self.survey_where(|_, _| true).await?;
         survey.find_renamed_slots();
         *lock(&self.shared.last_seen) = Some(survey.seen());
+        self.remember(&survey);
         Ok(survey)
     }
 
@@ -118,14 +129,23 @@ impl AsyncSlots {
             let Some((start, size)) = self.storage().peek(key, wanted).await? else {
                 return Ok(None);
             };
-            let required = Header::required_len(&start)?;
-            if required <= wanted || required as u64 > size {
-                let (header, plain_len) = self.settings.sealing.header(&start, size)?;
-                header.check_len(plain_len, &self.settings.limits)?;
-                return Ok(Some(Arc::new(Stamp::new(header, size))));
+            match self.check_start(&start, size)? {
+                Start::Sound(stamp) => return Ok(Some(stamp)),
+                Start::TooShort { required } if required > wanted => wanted = required,
+                Start::TooShort { .. } => return Err(io::Error::from(UnexpectedEof).into()),
             }
-            wanted = required;
         }
+    }
+
+    /// Checks the first bytes of a file of this size.
+    pub(super) fn check_start(&self, start: &[u8], size: u64) -> Result<Start, Cause> {
+        let required = Header::required_len(start)?;
+        if required > start.len() && required as u64 <= size {
+            return Ok(Start::TooShort { required });
+        }
+        let (header, plain_len) = self.settings.sealing.header(start, size)?;
+        header.check_len(plain_len, &self.settings.limits)?;
+        Ok(Start::Sound(Arc::new(Stamp::new(header, size))))
     }
 
     pub(super) async fn load(&self, key: &str) -> Result<Option<SoundFile>, Cause> {

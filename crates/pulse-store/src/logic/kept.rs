@@ -79,7 +79,8 @@ impl AsyncSlots {
     }
 
     /// Sets aside the very file that a read has named.
-    pub(crate) async fn keep_file(
+    #[doc(hidden)]
+    pub async fn keep_file(
         &self,
         file_name: &str,
         reason: KeepReason,
@@ -191,7 +192,7 @@ impl AsyncSlots {
 
     /// Writes a file again as if it had been loaded and saved, so that Continue takes it on every
     /// device. Its content and time stay as they are.
-    async fn restore(
+    pub(super) async fn restore(
         &self,
         name: &SlotName,
         stamp: &Stamp,

@@ -23,7 +23,8 @@ impl AsyncSlots {
     }
 
     /// Continue, among the saves that are of use to the caller.
-    pub(crate) async fn read_latest_where(
+    #[doc(hidden)]
+    pub async fn read_latest_where(
         &self,
         is_of_use: impl Fn(&SaveGame) -> bool,
     ) -> Result<Option<SlotRead>, StoreError> {
@@ -39,6 +40,7 @@ impl AsyncSlots {
         &self,
         is_of_use: impl Fn(&SaveGame) -> bool,
     ) -> Result<Option<SlotRead>, StoreError> {
+        self.finish_parting_saves().await;
         let mut survey = on_all(FIND, self.survey()).await?;
         let mut useless = HashSet::new();
         loop {
@@ -114,7 +116,8 @@ impl AsyncSlots {
     }
 
     /// Whether this slot, or any if none is named, holds a game that has begun or may do so.
-    pub(crate) async fn holds_game(&self, name: Option<&str>) -> Result<bool, StoreError> {
+    #[doc(hidden)]
+    pub async fn holds_game(&self, name: Option<&str>) -> Result<bool, StoreError> {
         let name = name.map(SlotName::new).transpose()?;
         let survey = on_all(FIND, self.survey()).await?;
         let entries = survey.entries().filter(|entry| survey.is_current(entry));

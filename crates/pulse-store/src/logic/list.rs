@@ -62,6 +62,7 @@ enum RingPlace<Age> {
 impl AsyncSlots {
     /// See [`Slots::list`](crate::Slots::list).
     pub async fn list(&self) -> Result<Vec<SlotInfo>, StoreError> {
+        self.finish_parting_saves().await;
         let survey = self.survey_where(|_, role| *role == Role::Slot);
         let survey = on_all("list the slots", survey).await?;
         self.note_unopened_slots(&survey);
@@ -74,6 +75,7 @@ impl AsyncSlots {
     /// See [`Slots::info`](crate::Slots::info).
     pub async fn info(&self, name: &str) -> Result<Option<SlotInfo>, StoreError> {
         let name = &SlotName::new(name)?;
+        self.finish_parting_saves().await;
         let survey = self.survey_where(|place, role| *role == Role::Slot && place.name == *name);
         let survey = on_slot("look at", name, survey).await?;
         self.note_unopened_slots(&survey);
@@ -86,7 +88,10 @@ impl AsyncSlots {
         let survey = self.survey_where(|place, role| {
             *role == Role::Slot && place.name.addition_to(&start).is_some()
         });
-        let survey = on_all("find the next autosave", survey).await?;
+        let survey = match self.survey_in_haste() {
+            Some(last) => last,
+            None => on_all("find the next autosave", survey).await?,
+        };
         let has_game = survey.usable().any(|file| {
             file.stamp.is_game() && file.entry.place.name.addition_to(&start).is_some()
         });

@@ -113,7 +113,8 @@ impl AsyncSlots {
         self.read_slot(name, true).await
     }
 
-    pub(crate) async fn read_slot(
+    #[doc(hidden)]
+    pub async fn read_slot(
         &self,
         name: &str,
         may_recover: bool,
@@ -257,6 +258,7 @@ impl AsyncSlots {
         name: &SlotName,
         load: impl Future<Output = Result<T, Cause>>,
     ) -> Result<T, StoreError> {
+        self.finish_parting_saves().await;
         let result = on_slot("read", name, load).await;
         if result.is_err() {
             lock(&self.shared.recent).clear();

@@ -122,6 +122,9 @@ impl AsyncSlots {
         save: PreparedSave,
         condition: Condition<'_>,
     ) -> Result<SlotWritten, StoreError> {
+        if condition == Condition::Always {
+            self.leave_parting_copy(&save).await;
+        }
         let PreparedSave { name, plain, mut metadata, playthrough, asked_after } = save;
         on_slot("write", &name, async {
             let _turn = self.turn().await?;
@@ -209,6 +212,7 @@ impl AsyncSlots {
             protection.survey.set(&place.key, Ok(stamp.clone()));
             let dropped = protection.tidy().await;
             let conflicts = self.conflicts_in(&survey);
+            self.remember(&survey);
             return Ok(SlotWritten { name: place.name, stamp, revision, kept, dropped, conflicts });
         }
         Err(Cause::Changed)

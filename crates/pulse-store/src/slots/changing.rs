@@ -1,6 +1,5 @@
 //! The blocking calls that write, move or delete files.
 
-use futures_lite::future::block_on;
 use pulse_format::{PlaythroughId, SaveGame};
 
 use crate::{
@@ -18,7 +17,7 @@ impl Slots {
     /// After an error the slot is as it was, unless only the final sync of the folder failed: then
     /// it holds the new save, which a power cut could still take back.
     pub fn write(&self, name: impl AsRef<str>, game: &SaveGame) -> Result<SlotWritten, StoreError> {
-        block_on(self.0.write(name.as_ref(), game))
+        self.wait("write", self.0.write(name.as_ref(), game))
     }
 
     /// [`write`](Self::write), or an error of kind [`Changed`](crate::StoreErrorKind::Changed) if
@@ -29,7 +28,7 @@ impl Slots {
         game: &SaveGame,
         condition: Condition<'_>,
     ) -> Result<SlotWritten, StoreError> {
-        block_on(self.0.write_if(name.as_ref(), game, condition))
+        self.wait("write_if", self.0.write_if(name.as_ref(), game, condition))
     }
 
     /// The first half of [`write`](Self::write): encoding and compressing, with no access to storage.
@@ -44,7 +43,7 @@ impl Slots {
     /// The second half of [`write`](Self::write). It fails with
     /// [`Deleted`](crate::StoreErrorKind::Deleted) if the slot has been deleted since the first.
     pub fn commit(&self, save: PreparedSave) -> Result<SlotWritten, StoreError> {
-        block_on(self.0.commit(save))
+        self.wait("commit", self.0.commit(save))
     }
 
     /// The second half of [`write_if`](Self::write_if).
@@ -53,7 +52,7 @@ impl Slots {
         save: PreparedSave,
         condition: Condition<'_>,
     ) -> Result<SlotWritten, StoreError> {
-        block_on(self.0.commit_if(save, condition))
+        self.wait("commit_if", self.0.commit_if(save, condition))
     }
 
     /// Has the next save that is built from nothing start a playthrough, and not continue the one
@@ -67,7 +66,7 @@ impl Slots {
     /// It fails with [`Changed`](crate::StoreErrorKind::Changed) if the side's file has changed
     /// since [`conflicts`](Self::conflicts) gave it.
     pub fn resolve(&self, side: &Side) -> Result<SlotWritten, StoreError> {
-        block_on(self.0.resolve(side))
+        self.wait("resolve", self.0.resolve(side))
     }
 
     /// Copies a sound slot, so that the copy shows the same time and metadata.
@@ -78,7 +77,7 @@ impl Slots {
         from: impl AsRef<str>,
         to: impl AsRef<str>,
     ) -> Result<SlotWritten, StoreError> {
-        block_on(self.0.copy(from.as_ref(), to.as_ref()))
+        self.wait("copy", self.0.copy(from.as_ref(), to.as_ref()))
     }
 
     /// Renames a slot with its backup and kept files. No other slot may have the new name, even one
@@ -86,7 +85,7 @@ impl Slots {
     ///
     /// This is also the way to change the letter case that a slot is listed with.
     pub fn rename(&self, from: impl AsRef<str>, to: impl AsRef<str>) -> Result<(), StoreError> {
-        block_on(self.0.rename(from.as_ref(), to.as_ref()))
+        self.wait("rename", self.0.rename(from.as_ref(), to.as_ref()))
     }
 
     /// Deletes a slot and its backup, and tells whether the slot existed. Its kept files stay.
@@ -94,24 +93,24 @@ impl Slots {
     /// A save to that slot that was asked for earlier, through these slots or a clone, fails with
     /// [`Deleted`](crate::StoreErrorKind::Deleted) if it has not been written yet.
     pub fn delete(&self, name: impl AsRef<str>) -> Result<bool, StoreError> {
-        block_on(self.0.delete(name.as_ref()))
+        self.wait("delete", self.0.delete(name.as_ref()))
     }
 
     /// Deletes every copy of a playthrough, in all slots, backups and kept files.
     ///
     /// From then on no save of it is written or read, even if a sync brings a file back.
     pub fn delete_playthrough(&self, id: PlaythroughId) -> Result<(), StoreError> {
-        block_on(self.0.delete_playthrough(id))
+        self.wait("delete_playthrough", self.0.delete_playthrough(id))
     }
 
     /// Deletes every slot, backup and kept file. Profiles and options stay.
     pub fn delete_all(&self) -> Result<(), StoreError> {
-        block_on(self.0.delete_all())
+        self.wait("delete_all", self.0.delete_all())
     }
 
     /// Deletes all that a [profile](Self::profile) holds, its options included.
     pub fn delete_profile(&self, name: impl AsRef<str>) -> Result<(), StoreError> {
-        block_on(self.0.delete_profile(name.as_ref()))
+        self.wait("delete_profile", self.0.delete_profile(name.as_ref()))
     }
 
     /// Sets a copy of a slot aside now, and only once however often this is called. A write does so
@@ -123,23 +122,23 @@ impl Slots {
         name: impl AsRef<str>,
         reason: KeepReason,
     ) -> Result<Option<KeptFile>, StoreError> {
-        block_on(self.0.keep(name.as_ref(), reason))
+        self.wait("keep", self.0.keep(name.as_ref(), reason))
     }
 
     /// Deletes a file that was set aside.
     pub fn delete_kept(&self, file: &KeptFile) -> Result<(), StoreError> {
-        block_on(self.0.delete_kept(file))
+        self.wait("delete_kept", self.0.delete_kept(file))
     }
 
     /// Puts a kept file back into its slot as the latest save, if this build can read it. What the
     /// slot holds is kept.
     pub fn restore_kept(&self, file: &KeptFile) -> Result<SlotWritten, StoreError> {
-        block_on(self.0.restore_kept(file))
+        self.wait("restore_kept", self.0.restore_kept(file))
     }
 
     /// Puts the backup into its slot as the latest save, if it is sound. What the slot holds is kept.
     pub fn restore_backup(&self, name: impl AsRef<str>) -> Result<SlotWritten, StoreError> {
-        block_on(self.0.restore_backup(name.as_ref()))
+        self.wait("restore_backup", self.0.restore_backup(name.as_ref()))
     }
 
     /// Encrypts every file with the present key, backups, kept files, profiles and options included.
@@ -148,6 +147,6 @@ impl Slots {
     /// are no longer needed here. It can be stopped at any point and called again.
     #[cfg(feature = "encryption")]
     pub fn reencrypt(&self) -> Result<Vec<StoreError>, StoreError> {
-        block_on(self.0.reencrypt())
+        self.wait("reencrypt", self.0.reencrypt())
     }
 }

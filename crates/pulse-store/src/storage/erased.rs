@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::pin::Pin;
 
-use super::{Listed, Revision, Storage, StorageLock, WriteOptions};
+use super::{Listed, Persistence, Revision, Storage, StorageLock, WriteOptions};
 
 type Answer<'a, T> = Pin<Box<dyn Future<Output = io::Result<T>> + Send + 'a>>;
 
@@ -25,6 +25,9 @@ pub(crate) trait AnyStorage: Send + Sync {
     fn rename<'a>(&'a self, from: &'a str, to: &'a str) -> Answer<'a, ()>;
     fn lock(&self) -> Answer<'_, StorageLock>;
     fn folder(&self) -> Option<&Path>;
+    fn can_block(&self) -> bool;
+    fn may_be_cut_off(&self) -> bool;
+    fn persistence(&self) -> Persistence;
 }
 
 impl<S: Storage> AnyStorage for S {
@@ -71,5 +74,17 @@ impl<S: Storage> AnyStorage for S {
 
     fn folder(&self) -> Option<&Path> {
         Storage::folder(self)
+    }
+
+    fn can_block(&self) -> bool {
+        Storage::can_block(self)
+    }
+
+    fn may_be_cut_off(&self) -> bool {
+        Storage::may_be_cut_off(self)
+    }
+
+    fn persistence(&self) -> Persistence {
+        Storage::persistence(self)
     }
 }

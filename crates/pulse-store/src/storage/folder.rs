@@ -33,6 +33,10 @@ impl FolderStorage {
     ///
     /// A relative path is resolved now, so a later change of working directory does not move it.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
+        if crate::page::IS_BROWSER {
+            let reason = "a browser has no folders; use `Slots::for_game`";
+            return Err(io::Error::new(ErrorKind::Unsupported, reason));
+        }
         let path = path.as_ref();
         Self::open_on(OsDisk, &std::path::absolute(path).map_err(doing("find", path))?)
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::{fmt, io};
 
-use super::{Listed, Revision, Storage, WriteOptions};
+use super::{Listed, Persistence, Revision, Storage, WriteOptions};
 use crate::lock;
 
 /// [`Storage`] in memory, for tests and tools. Clones share their content.
@@ -74,6 +74,14 @@ impl Storage for MemoryStorage {
 
     fn subfolder(&self, name: &str) -> Self {
         lock(&self.0).subfolders.entry(name.to_owned()).or_default().clone()
+    }
+
+    fn can_block(&self) -> bool {
+        true
+    }
+
+    fn persistence(&self) -> Persistence {
+        Persistence::Evictable
     }
 }
 

@@ -1,7 +1,7 @@
 //! A storage like an object store: no lock, only the required methods, and no answer at once.
 
 use std::io::{self, ErrorKind};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use futures_lite::future::yield_now;
@@ -24,9 +24,20 @@ pub(crate) struct Bucket {
     files: MemoryStorage,
     fault: Arc<Mutex<Option<Fault>>>,
     bytes_read: Arc<AtomicUsize>,
+    is_in_a_page: bool,
+    is_hidden: Arc<AtomicBool>,
 }
 
 impl Bucket {
+    /// The same files as a page has them that has just been opened: it cannot block, and can be hidden.
+    pub(crate) fn in_a_page(&self) -> Self {
+        Self { files: self.files.clone(), is_in_a_page: true, ..Self::default() }
+    }
+
+    pub(crate) fn hide(&self) {
+        self.is_hidden.store(true, Ordering::Relaxed);
+    }
+
     pub(crate) fn fail(&self, fault: impl Fn(Request, &str) -> Option<ErrorKind> + Send + 'static) {
         *self.fault.lock().unwrap() = Some(Box::new(fault));
     }
@@ -101,5 +112,13 @@ impl Storage for Bucket {
 
     fn subfolder(&self, name: &str) -> Self {
         Self { files: self.files.subfolder(name), ..self.clone() }
+    }
+
+    fn can_block(&self) -> bool {
+        !self.is_in_a_page
+    }
+
+    fn may_be_cut_off(&self) -> bool {
+        self.is_hidden.load(Ordering::Relaxed)
     }
 }

@@ -1,5 +1,6 @@
 //! `pulse-store` through its public interface.
 
+mod background;
 mod bucket;
 mod compression;
 mod conflicts;
@@ -22,10 +23,12 @@ mod links;
 mod menu;
 mod names;
 mod nonblocking;
+mod parting;
 mod profiles;
 mod protection;
 mod recovery;
 mod simulated_disk;
 mod storage;
+mod transfer;
 mod unopenable;
 mod writing;

@@ -110,9 +110,16 @@ impl<T: SaveData> Saver<T> {
 
     /// Says that the saves from now on are those of a new game. They then destroy no save of the old
     /// one, and the play time starts at zero.
+    ///
+    /// In a browser it is queued behind a request that is running, and then ends in a tick.
     pub fn new_game(&mut self) {
         // It reads nothing and runs no code of the game, so it cannot fail.
-        let _ = self.load(Load::new_game());
+        if self.slots.can_block() || self.status() == Status::Idle {
+            let _ = self.load(Load::new_game());
+        } else {
+            // A save of the old game is still being written, and this has to wait behind it.
+            self.manager.start(Load::new_game());
+        }
     }
 
     /// Runs a save to its end, after the requests that are queued.
