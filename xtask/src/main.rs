@@ -4,6 +4,7 @@ mod avian;
 mod bench;
 mod cargo;
 mod ci;
+mod cloud;
 mod crash;
 mod fuzz;
 mod package;
@@ -44,6 +45,11 @@ const CHORES: &[Chore] = &[
         run: web::run,
     },
     Chore { name: "crash", about: "kill saving processes, fill a disk: [KILLS]", run: crash::run },
+    Chore {
+        name: "cloud",
+        about: "save to SeaweedFS, and kill it and the savers",
+        run: cloud::run,
+    },
     Chore { name: "windows", about: "test the store and the demo under Wine", run: windows::run },
     Chore { name: "fuzz", about: "fuzz the readers: [SECONDS each] [TARGET...]", run: fuzz::run },
     Chore { name: "package", about: "use the crates from outside projects", run: package::run },

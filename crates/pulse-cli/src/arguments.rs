@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand, value_parser};
 use pulse_format::Limits;
 
-use crate::commands::{diff, dump, get, inspect, ls, pack, report, restore, set, settings, verify};
+use crate::commands::{
+    diff, dump, get, inspect, ls, pack, report, restore, set, settings, sync, verify,
+};
 
 /// See inside any Pulse save, without the game
 #[derive(Parser)]
@@ -124,6 +126,14 @@ Examples:
   pulse restore saves Slot1
   pulse restore saves \"Before the bridge\" --force")]
     Restore(restore::Restore),
+    /// Make a folder of saves and one in a bucket alike, as a game's cloud sync does
+    #[command(after_help = "\
+Changes and deletions go both ways. If a file has changed on both sides, both stay, and `ls` shows the
+conflict. Credentials come from the variables that start with AWS_, GOOGLE_ or AZURE_.
+
+Examples:
+  pulse sync saves s3://my-game/players/1742")]
+    Sync(sync::SyncFolder),
     /// Show a report of a save or load, or a folder of them
     #[command(after_help = "\
 Examples:

@@ -1,6 +1,5 @@
 //! Reading a save file, and saying what state it is in.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -11,6 +10,7 @@ use crate::contents::{self, Owner, Undecodable};
 use crate::document::metadata_entries;
 use crate::failure::Failure;
 use crate::json::{Json, Key};
+use crate::location;
 use crate::progress::Progress;
 use crate::terminal::{BAD, Cell, GOOD, NOTE, cell};
 use crate::units;
@@ -139,20 +139,17 @@ impl Checkup {
     }
 
     fn load(&mut self, access: &Access) -> io::Result<Result<SaveGame, FileError>> {
-        let mut file = File::open(&self.path)?;
+        let (mut file, known_len) = location::open(&self.path)?;
         let mut bytes = Vec::new();
         // The header is judged first, so that a huge file which is of another kind, over the limit
         // or longer than it was written is never read.
         (&mut file).take(Header::PREFIX_LEN as u64).read_to_end(&mut bytes)?;
-        let on_disk = file.metadata()?;
-        self.size = Some(on_disk.len());
+        self.size = Some(known_len.unwrap_or(0));
         let header_len = match Header::required_len(&bytes) {
             Ok(len) => len,
             Err(error) => return Ok(Err(error)),
         };
         (&mut file).take(header_len.saturating_sub(bytes.len()) as u64).read_to_end(&mut bytes)?;
-        // A pipe does not state its length.
-        let known_len = on_disk.is_file().then_some(on_disk.len());
         if let Err(error) = self.check_header(&bytes, known_len, access) {
             return Ok(Err(error));
         }

@@ -1,13 +1,13 @@
 //! The slots in a folder, those included of which only the backup is left.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use pulse_store::{SlotName, Slots};
 
 use crate::access::Access;
 use crate::failure::Failure;
+use crate::location;
 
 const BACKUP: &str = ".bak";
 
@@ -15,6 +15,8 @@ pub(crate) struct Folder {
     pub(crate) store: Slots,
     /// Sorted by file name.
     pub(crate) slots: Vec<Slot>,
+    /// Those of all its files and subfolders.
+    pub(crate) names: BTreeSet<String>,
 }
 
 #[derive(Clone)]
@@ -26,27 +28,27 @@ pub(crate) struct Slot {
 impl Folder {
     /// Unlike `Slots::open`, it fails if the folder is missing.
     pub(crate) fn open(path: &Path, access: &Access) -> Result<Self, Failure> {
-        let entries: Vec<_> = (fs::read_dir(path).and_then(Iterator::collect))
-            .map_err(Failure::cannot("list", path))?;
-        let names = entries.iter().filter_map(|entry: &fs::DirEntry| {
-            let name = entry.file_name().into_string().ok()?;
-            Some(name.strip_suffix(BACKUP).unwrap_or(&name).to_owned())
-        });
-        let slots = BTreeSet::from_iter(names).into_iter().filter_map(|x| Slot::at(&path.join(x)));
-        let mut slots = Vec::from_iter(slots);
+        let names = location::names_in(path).map_err(Failure::cannot("list", path))?;
+        let names = BTreeSet::from_iter(names);
+        let is_there = |slot: &Slot| {
+            slot.path.file_name().and_then(|it| it.to_str()).is_some_and(|it| names.contains(it))
+        };
+        let files =
+            BTreeSet::from_iter(names.iter().map(|name| name.strip_suffix(BACKUP).unwrap_or(name)));
+        let mut slots = Vec::from_iter(files.into_iter().filter_map(|x| Slot::at(&path.join(x))));
         // A backup that differs from a slot in case alone has no name of its own to be restored by.
         let whole =
-            BTreeSet::from_iter(slots.iter().filter(|x| x.path.exists()).map(|x| x.name.clone()));
-        slots.retain(|slot| slot.path.exists() || !whole.contains(&slot.name));
+            BTreeSet::from_iter(slots.iter().filter(|x| is_there(x)).map(|x| x.name.clone()));
+        slots.retain(|slot| is_there(slot) || !whole.contains(&slot.name));
         let mut store = Self::store_without_key(path, access)?;
         if let Some(encryption) = &access.encryption {
             store = store.with_encryption(encryption.clone());
         }
-        Ok(Self { store, slots })
+        Ok(Self { store, slots, names })
     }
 
     pub(crate) fn store_without_key(path: &Path, access: &Access) -> Result<Slots, Failure> {
-        Ok(Slots::open(path).map_err(Failure::wrong_call)?.with_limits(access.limits))
+        Ok(location::slots_in(path)?.with_limits(access.limits))
     }
 }
 

@@ -9,6 +9,7 @@
 
 mod access;
 mod arguments;
+mod bucket;
 mod checkup;
 mod commands;
 mod compare;
@@ -18,6 +19,7 @@ mod failure;
 mod files;
 mod folder;
 mod json;
+mod location;
 mod lookup;
 mod path;
 mod progress;
@@ -40,6 +42,11 @@ use terminal::Terminal;
 const STACK_PER_LEVEL: usize = 64 << 10;
 
 fn main() -> ExitCode {
+    // This comes first, since any later message may repeat an argument.
+    if env::args_os().any(|argument| bucket::may_hold_credentials(argument.as_ref())) {
+        let refusal = "a URL takes no user, password or query; give credentials in the environment";
+        return Terminal::new().finish(Err(Failure::wrong_call(refusal)));
+    }
     let arguments = parse_arguments();
     let limits = arguments.limits();
     let work = move || {

@@ -31,6 +31,11 @@ impl Device {
         Self { id: id_from(&format!("{} {folder}", *MACHINE)), name: device_name().into() }
     }
 
+    /// Several processes of one machine can use a remote storage, and each has to be told from the others.
+    pub(crate) fn new_random() -> Self {
+        Self { id: RandomId::new_random(), name: device_name().into() }
+    }
+
     pub(crate) fn set_id(&mut self, text: &str) {
         self.id = id_from(text);
     }

@@ -30,7 +30,8 @@ pub enum StoreErrorKind {
     Missing,
     /// The new name of a slot is taken.
     AlreadyExists,
-    /// The slot is not as the [`Condition`](crate::Condition) of the write requires.
+    /// The slot is not as the [`Condition`](crate::Condition) of the write requires. In a bucket, also:
+    /// another server has saved this game since it was loaded.
     Changed,
     /// The file fails its checks.
     Damaged,
@@ -69,6 +70,10 @@ pub(crate) enum Cause {
     Taken(String),
     #[error("someone else has changed it; read it again, or write without a condition")]
     Changed,
+    #[error("another server has saved to slot {0:?} since this game was loaded; load it again")]
+    Overtaken(String),
+    #[error("the files keep changing while they are synced; try again")]
+    Restless,
     #[error("two devices have both played on; choose a side of `conflicts` with `resolve`")]
     Conflict,
     #[error("it was deleted after this save was asked for")]
@@ -143,7 +148,7 @@ impl Cause {
             Self::BlankName | Self::LongName { .. } => StoreErrorKind::InvalidName,
             Self::Missing(_) => StoreErrorKind::Missing,
             Self::Taken(_) => StoreErrorKind::AlreadyExists,
-            Self::Changed => StoreErrorKind::Changed,
+            Self::Changed | Self::Overtaken(_) | Self::Restless => StoreErrorKind::Changed,
             Self::Conflict => StoreErrorKind::Conflict,
             Self::SlotDeleted | Self::PlaythroughDeleted => StoreErrorKind::Deleted,
             Self::File(FileError::NoKey | FileError::WrongKey) => StoreErrorKind::WrongKey,

@@ -53,7 +53,7 @@ pub use conformance::{StorageFault, check_storage};
 pub use error::{StoreError, StoreErrorKind};
 pub use layout::{KeepReason, KeptFile};
 pub use logic::{
-    AsyncSlots, ExportedFile, KeptInfo, PreparedSave, SlotInfo, SlotRead, SlotWritten,
+    AsyncSlots, ExportedFile, KeptInfo, PreparedSave, SlotInfo, SlotRead, SlotWritten, Synced,
 };
 pub use name::SlotName;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]

@@ -8,6 +8,7 @@
 //! | `protect` | the rule for what a write may destroy |
 //! | `tidy` | what follows a write: conflicted copies, and the bound on kept files |
 //! | `kept`, `manage`, `delete` | setting aside and restoring; copying and renaming; deleting |
+//! | `rivals`, `sync` | two servers that hold one game; keeping a folder and a bucket alike |
 //! | `transfer`, `parting` | a save as the player's file; a save as a page is closed |
 //! | `profiles`, `reencrypt`, `import` | slots within slots; a change of key; saves from before Pulse |
 
@@ -25,6 +26,8 @@ mod protect;
 mod read;
 #[cfg(feature = "encryption")]
 mod reencrypt;
+mod rivals;
+mod sync;
 mod tidy;
 mod transfer;
 mod write;
@@ -32,7 +35,7 @@ mod write;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::SystemTime;
 
 use delete::DeletionLog;
@@ -44,6 +47,7 @@ pub use list::SlotInfo;
 pub use prepare::{Preparation, PreparedSave};
 use pulse_format::{Compression, Limits, Seen};
 pub use read::SlotRead;
+pub use sync::Synced;
 pub use transfer::ExportedFile;
 pub use write::SlotWritten;
 
@@ -95,13 +99,16 @@ pub(crate) struct Settings {
     pub(crate) has_backups: bool,
     pub(crate) kept_limit: usize,
     pub(crate) cores: pulse_format::Cores,
-    /// It is here so that profiles and options share it.
+    /// These two are here so that profiles and options share them.
     pub(crate) background: Queue,
+    pub(crate) all_changes: Arc<AtomicU64>,
 }
 
 /// What all clones have in common, whatever their settings.
 pub(crate) struct Shared {
     pub(crate) storage: Box<dyn AnyStorage>,
+    /// That of its subfolder, for a profile or the options.
+    pub(crate) name: Option<String>,
     /// Held for the whole of a change, so that clones take turns on storage that has no lock.
     turn: async_lock::Mutex<()>,
     pub(crate) changes: AtomicU64,
@@ -113,13 +120,18 @@ pub(crate) struct Shared {
     /// The whole of that survey, for a save that has no time to take one.
     last_survey: Mutex<Option<Survey>>,
     has_finished_parting: AtomicBool,
+    /// What was there at the last load, even one that found nothing.
+    seen_at_last_load: Mutex<Option<Seen>>,
+    /// For a subfolder, what is known of its files, and the like of the slots that it was opened from.
+    checked_within: Mutex<(Weak<Mutex<Checked>>, Arc<Mutex<Checked>>)>,
     subfolders: Mutex<HashMap<String, Arc<Shared>>>,
 }
 
 impl Shared {
-    fn new(storage: Box<dyn AnyStorage>) -> Arc<Self> {
+    fn new(storage: Box<dyn AnyStorage>, name: Option<&str>) -> Arc<Self> {
         Arc::new(Self {
             storage,
+            name: name.map(str::to_owned),
             turn: async_lock::Mutex::new(()),
             changes: AtomicU64::new(0),
             deletions: Mutex::default(),
@@ -127,6 +139,8 @@ impl Shared {
             last_seen: Mutex::default(),
             last_survey: Mutex::default(),
             has_finished_parting: AtomicBool::new(false),
+            seen_at_last_load: Mutex::default(),
+            checked_within: Mutex::default(),
             subfolders: Mutex::default(),
         })
     }
@@ -134,7 +148,7 @@ impl Shared {
 
 /// While this lives, no other writer changes the storage.
 struct Turn<'a> {
-    changes: &'a AtomicU64,
+    slots: &'a AsyncSlots,
     _among_processes: StorageLock,
     _among_clones: async_lock::MutexGuard<'a, ()>,
 }
@@ -142,7 +156,8 @@ struct Turn<'a> {
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
         // Also after a change that has failed, since it may have been made in part.
-        self.changes.fetch_add(1, Ordering::Release);
+        self.slots.shared.changes.fetch_add(1, Ordering::Release);
+        self.slots.settings.all_changes.fetch_add(1, Ordering::Release);
     }
 }
 
@@ -155,13 +170,17 @@ impl AsyncSlots {
             cores: pulse_format::Cores::ONE,
             compression: Compression::default(),
             sealing: Sealing::default(),
-            device: Device::of(storage.folder()),
+            device: match storage.is_remote() {
+                true => Device::new_random(),
+                false => Device::of(storage.folder()),
+            },
             policy: ConflictPolicy::default(),
             has_backups: true,
             kept_limit: DEFAULT_KEPT_LIMIT,
             background: Queue::default(),
+            all_changes: Arc::default(),
         };
-        Self { shared: Shared::new(storage), settings, checked: Arc::default() }
+        Self { shared: Shared::new(storage, None), settings, checked: Arc::default() }
     }
 
     pub(crate) fn configured(mut self, change: impl FnOnce(&mut Settings)) -> Self {
@@ -176,7 +195,7 @@ impl AsyncSlots {
     async fn turn(&self) -> Result<Turn<'_>, Cause> {
         let _among_clones = self.shared.turn.lock().await;
         let _among_processes = self.storage().lock().await?;
-        Ok(Turn { changes: &self.shared.changes, _among_processes, _among_clones })
+        Ok(Turn { slots: self, _among_processes, _among_clones })
     }
 
     fn conflicts_in(&self, survey: &Survey) -> Vec<Conflict> {

@@ -119,7 +119,7 @@ pub(crate) fn note_save(seen: &mut Seen, device: RandomId, sequence: u64) {
     }
 }
 
-fn last_seen(seen: &Seen, device: RandomId) -> u64 {
+pub(crate) fn last_seen(seen: &Seen, device: RandomId) -> u64 {
     seen.devices.get(&device).copied().unwrap_or(seen.others)
 }
 

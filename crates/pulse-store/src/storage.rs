@@ -141,6 +141,14 @@ pub trait Storage: Send + Sync + Sized + 'static {
         false
     }
 
+    /// Whether it is reached over a network, by several machines that have no lock between them.
+    ///
+    /// Each [`Slots`](crate::Slots) on it is then a device of its own. A save is refused if another has
+    /// saved that game since it was loaded, and a call that meets a passing fault fails as a whole.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
     /// Whether the files stay until somebody deletes them.
     fn persistence(&self) -> Persistence {
         Persistence::Lasting

@@ -68,3 +68,11 @@ fn web_names_every_missing_tool_at_once() {
         assert!(text.contains(advice), "{text}");
     }
 }
+
+#[test]
+fn cloud_says_how_to_get_its_server() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    let output = command.arg("cloud").env("PATH", "no-such-folder").output().unwrap();
+    let text = String::from_utf8(output.stderr).unwrap();
+    assert!(text.contains("conda-forge seaweedfs"), "{text}");
+}

@@ -10,6 +10,7 @@ pub(crate) mod report;
 pub(crate) mod restore;
 pub(crate) mod set;
 pub(crate) mod settings;
+pub(crate) mod sync;
 pub(crate) mod verify;
 
 use std::io::Write;
@@ -35,6 +36,7 @@ pub(crate) fn run(arguments: Arguments, terminal: &mut Terminal) -> Result<(), F
         Command::Diff(diff) => diff.run(&access()?, terminal),
         Command::Verify(verify) => verify.run(&access()?, terminal),
         Command::Restore(restore) => restore.run(&access()?, terminal),
+        Command::Sync(sync) => sync.run(&access()?, terminal),
         Command::Report(show) => show.run(terminal),
         Command::Settings(Settings::Check(check)) => check.run(terminal),
         Command::Completions { shell } => {

@@ -15,7 +15,7 @@ use crate::units;
 
 #[derive(Args)]
 pub(crate) struct Verify {
-    /// The saves
+    /// The saves, as paths or as URLs in a bucket
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Print JSON

@@ -48,7 +48,7 @@ impl Beginning {
         }
         // A title screen may well change a static model, but it has no objects as the game has.
         let is_game_with_a_world = async {
-            let latest = slots.read_latest().await.ok().flatten();
+            let latest = slots.look_at_latest().await;
             latest.is_some_and(|latest| has_world(latest.game()))
         };
         self.has_changed_a_value(game) && (self.is_chosen || !is_game_with_a_world.await)

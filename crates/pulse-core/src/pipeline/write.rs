@@ -316,7 +316,9 @@ impl Writing {
         let condition = revision.map_or(Condition::Always, Condition::Unchanged);
         let written = match slots.nonblocking().commit_if(prepared, condition).await {
             Err(error)
-                if error.kind() == StoreErrorKind::Changed && self.attempts < MOST_ATTEMPTS =>
+                if error.kind() == StoreErrorKind::Changed
+                    && revision.is_some()
+                    && self.attempts < MOST_ATTEMPTS =>
             {
                 return Ok(false);
             }

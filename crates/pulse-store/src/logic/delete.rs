@@ -11,7 +11,7 @@ use crate::error::{Cause, StoreError, StoreErrorKind};
 use crate::layout::{KeepReason, Layout, Role};
 use crate::lock;
 use crate::name::SlotName;
-use crate::storage::WriteOptions;
+use crate::storage::{Condition, WriteOptions};
 use crate::survey::{Entry, Survey};
 
 /// Each device lists the playthroughs that it has deleted in a file of its own, so that a sync tool
@@ -182,7 +182,7 @@ impl AsyncSlots {
     ) -> Result<BTreeSet<PlaythroughId>, Cause> {
         let mut ids = BTreeSet::new();
         for key in lists_in(layout) {
-            match self.read_list(&key).await {
+            match self.read_listed(layout, &key).await {
                 Ok(listed) => ids.extend(listed),
                 Err(cause) if cause.is_temporary() => return Err(cause),
                 // It must not keep the player from all their saves for good.
@@ -194,29 +194,77 @@ impl AsyncSlots {
         Ok(ids)
     }
 
+    /// Reads each revision of a list only once.
+    async fn read_listed(&self, layout: &Layout, key: &str) -> Result<Vec<PlaythroughId>, Cause> {
+        let known = lock(&self.checked).lists.get(key).cloned();
+        if let Some((_, ids)) = known.filter(|(known, _)| Some(known) == layout.revision(key)) {
+            return Ok(ids);
+        }
+        let ids = self.read_list(key).await?;
+        if let Some(revision) = layout.revision(key) {
+            lock(&self.checked).lists.insert(key.to_owned(), (revision.clone(), ids.clone()));
+        }
+        Ok(ids)
+    }
+
     async fn read_list(&self, key: &str) -> Result<Vec<PlaythroughId>, Cause> {
         let start = self.storage().peek(key, MOST_LISTED * LONGEST_LINE).await?;
-        let bytes = start.map(|(bytes, _)| bytes).unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes);
-        let ids = text.lines().filter_map(|line| u64::from_str_radix(line, 16).ok());
-        Ok(ids.map(|id| PlaythroughId(RandomId(id))).collect())
+        Ok(parse_list(&start.map(|(bytes, _)| bytes).unwrap_or_default()))
     }
 
     async fn list_as_deleted(&self, id: PlaythroughId) -> Result<(), Cause> {
-        let key = format!("{LIST_START}{:016x}{LIST_END}", self.settings.device.id.0);
-        let mut ids = self.read_list(&key).await?;
-        if !ids.contains(&id) {
+        const ATTEMPTS: usize = 32;
+        // On a remote storage each process is a device, so there they all share one list.
+        let is_shared = self.storage().is_remote();
+        let owner = if is_shared { 0 } else { self.settings.device.id.0 };
+        let key = format!("{LIST_START}{owner:016x}{LIST_END}");
+        for _ in 0..ATTEMPTS {
+            let layout = if is_shared { Some(self.layout().await?) } else { None };
+            let mut ids = self.read_list(&key).await?;
+            if ids.contains(&id) {
+                return Ok(());
+            }
             ids.push(id);
-            let latest = &ids[ids.len().saturating_sub(MOST_LISTED)..];
-            let text = String::from_iter(latest.iter().map(|id| format!("{id}\n")));
-            self.storage().write(&key, text.as_bytes(), WriteOptions::new()).await?;
+            let condition = match &layout {
+                Some(layout) if !layout.has(&key) => Condition::Absent,
+                Some(layout) => {
+                    layout.revision(&key).map_or(Condition::Always, Condition::Unchanged)
+                }
+                None => Condition::Always,
+            };
+            let options = WriteOptions::new().with_condition(condition);
+            if self.storage().write(&key, &format_list(&ids), options).await?.is_some() {
+                return Ok(());
+            }
         }
-        Ok(())
+        Err(Cause::Changed)
     }
+}
+
+fn parse_list(bytes: &[u8]) -> Vec<PlaythroughId> {
+    let text = String::from_utf8_lossy(bytes);
+    let ids = text.lines().filter_map(|line| u64::from_str_radix(line, 16).ok());
+    ids.map(|id| PlaythroughId(RandomId(id))).collect()
+}
+
+fn format_list(ids: &[PlaythroughId]) -> Vec<u8> {
+    let latest = &ids[ids.len().saturating_sub(MOST_LISTED)..];
+    String::from_iter(latest.iter().map(|id| format!("{id}\n"))).into_bytes()
+}
+
+/// One list with the playthroughs of two.
+pub(super) fn joined_lists(earlier: &[u8], later: &[u8]) -> Vec<u8> {
+    let mut ids = [parse_list(earlier), parse_list(later)].concat();
+    let mut listed = HashSet::new();
+    ids.retain(|id| listed.insert(*id));
+    format_list(&ids)
+}
+
+pub(super) fn is_list(key: &str) -> bool {
+    key.starts_with(LIST_START) && key.ends_with(LIST_END)
 }
 
 /// The keys of the lists of deleted playthroughs.
 pub(super) fn lists_in(layout: &Layout) -> Vec<String> {
-    let keys = layout.keys().filter(|key| key.starts_with(LIST_START) && key.ends_with(LIST_END));
-    keys.map(str::to_owned).collect()
+    layout.keys().filter(|key| is_list(key)).map(str::to_owned).collect()
 }

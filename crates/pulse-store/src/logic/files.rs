@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, ErrorKind::UnexpectedEof};
 use std::sync::Arc;
 
-use pulse_format::{Header, SaveGame};
+use pulse_format::{Header, PlaythroughId, SaveGame};
 
 use super::AsyncSlots;
 use crate::error::Cause;
@@ -24,9 +24,13 @@ const MOST_SURVEYS: usize = 3;
 #[derive(Default)]
 pub(super) struct Checked {
     /// Only for storage that lists revisions.
-    stamps: HashMap<String, (Revision, Arc<Stamp>)>,
+    stamps: HashMap<String, (Revision, Result<Arc<Stamp>, Cause>)>,
+    /// The same for the lists of deleted playthroughs.
+    pub(super) lists: HashMap<String, (Revision, Vec<PlaythroughId>)>,
     /// The revision and fingerprint of a file that has passed every check.
     sound: HashMap<String, (Revision, u64)>,
+    /// For a sync, what tells one content of a file from the next, and the digest of that content.
+    pub(super) digests: HashMap<String, (Revision, u128)>,
 }
 
 /// A file that has passed every check.
@@ -96,12 +100,15 @@ impl AsyncSlots {
             let mut checked = lock(&self.checked);
             checked.stamps.retain(|key, (revision, _)| layout.revision(key) == Some(revision));
             checked.sound.retain(|key, _| layout.has(key));
+            checked.lists.retain(|key, _| layout.has(key));
         }
 
         let mut survey = Survey::new(layout, deleted_playthroughs);
         let mut has_file_gone = false;
         for key in keys {
             match self.listed_stamp(&survey.layout, &key).await.transpose() {
+                // That says nothing about this file, which must not be listed or treated as a bad one.
+                Some(Err(cause)) if self.is_network_fault(&cause) => return Err(cause),
                 Some(stamp) => survey.set(&key, stamp),
                 None => has_file_gone = true,
             }
@@ -113,13 +120,18 @@ impl AsyncSlots {
         let Some(revision) = layout.revision(key) else { return self.stamp(key).await };
         let known = lock(&self.checked).stamps.get(key).cloned();
         if let Some((_, stamp)) = known.filter(|(known, _)| known == revision) {
-            return Ok(Some(stamp));
+            return stamp.map(Some);
         }
-        let stamp = self.stamp(key).await?;
-        if let Some(stamp) = &stamp {
+        let Some(stamp) = self.stamp(key).await.transpose() else { return Ok(None) };
+        // What is wrong with some bytes stays so, unlike a failure of the storage.
+        if !stamp.as_ref().is_err_and(|cause| cause.io_kind().is_some()) {
             lock(&self.checked).stamps.insert(key.to_owned(), (revision.clone(), stamp.clone()));
         }
-        Ok(stamp)
+        stamp.map(Some)
+    }
+
+    pub(super) fn is_network_fault(&self, cause: &Cause) -> bool {
+        cause.is_temporary() && self.storage().is_remote()
     }
 
     async fn stamp(&self, key: &str) -> Result<Option<Arc<Stamp>>, Cause> {
@@ -173,7 +185,7 @@ impl AsyncSlots {
         }
         let mut checked = lock(&self.checked);
         checked.sound.insert(key.to_owned(), (revision.clone(), stamp.fingerprint()));
-        checked.stamps.insert(key.to_owned(), (revision.clone(), stamp.clone()));
+        checked.stamps.insert(key.to_owned(), (revision.clone(), Ok(stamp.clone())));
     }
 
     /// The revision that the file with this header had when it last passed every check.

@@ -40,6 +40,10 @@ impl ImportId {
     }
 }
 
+pub(super) fn is_import_note(key: &str) -> bool {
+    key.starts_with("imported-") && key.ends_with(".pulse.note")
+}
+
 impl fmt::Display for ImportId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:032x}", self.0)

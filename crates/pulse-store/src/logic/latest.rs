@@ -29,11 +29,18 @@ impl AsyncSlots {
         is_of_use: impl Fn(&SaveGame) -> bool,
     ) -> Result<Option<SlotRead>, StoreError> {
         let result = self.load_latest(is_of_use).await;
+        self.note_load();
         if result.is_err() {
             // The game may start afresh, and its next save must not pass for more of the old game.
             lock(&self.shared.recent).clear();
         }
         result
+    }
+
+    /// The save that Continue would give, for a caller that only wants to look at it.
+    #[doc(hidden)]
+    pub async fn look_at_latest(&self) -> Option<SlotRead> {
+        self.load_latest(|_| true).await.ok()?
     }
 
     async fn load_latest(

@@ -14,7 +14,7 @@ use crate::name::{MAX_STEM_LEN, SlotName};
 const MOST_IDLE: usize = 256;
 
 /// A link could otherwise lead round in a circle.
-const MOST_LEVELS: usize = 16;
+pub(super) const MOST_LEVELS: usize = 16;
 
 impl AsyncSlots {
     /// See [`Slots::profile`](crate::Slots::profile).
@@ -37,14 +37,25 @@ impl AsyncSlots {
         self.subfolder(OPTIONS)
     }
 
-    fn subfolder(&self, name: &str) -> Self {
+    pub(super) fn subfolder(&self, name: &str) -> Self {
         let mut subfolders = lock(&self.shared.subfolders);
         if subfolders.len().is_multiple_of(MOST_IDLE) && !subfolders.contains_key(name) {
             subfolders.retain(|_, shared| shared.is_in_use());
         }
         let shared = subfolders.entry(name.to_owned());
-        let shared = shared.or_insert_with(|| Shared::new(self.storage().subfolder(name))).clone();
-        Self { shared, settings: self.settings.clone(), checked: Arc::default() }
+        let shared = shared
+            .or_insert_with(|| Shared::new(self.storage().subfolder(name), Some(name)))
+            .clone();
+        // A server may ask for a player's profile anew for each save, and must not read all its headers again.
+        let checked = {
+            let (opener, checked) = &mut *lock(&shared.checked_within);
+            if opener.as_ptr() != Arc::as_ptr(&self.checked) {
+                *opener = Arc::downgrade(&self.checked);
+                *checked = Arc::default();
+            }
+            checked.clone()
+        };
+        Self { shared, settings: self.settings.clone(), checked }
     }
 
     /// See [`Slots::profiles`](crate::Slots::profiles).

@@ -48,6 +48,10 @@ impl<'a> Protection<'a> {
             }
             return Ok(false);
         }
+        // A write can succeed though its backup fails, and over a network it often does.
+        if self.slots.storage().is_remote() {
+            return slot_is_safe.and(backup_is_safe).map(|()| true);
+        }
         // A disk with no room for a copy may still have room for the save. Whichever of the two
         // files could not be set aside is then the backup, and the next write tries again.
         match (slot_is_safe, backup_is_safe) {

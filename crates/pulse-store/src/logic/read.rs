@@ -91,7 +91,11 @@ impl AsyncSlots {
     ) -> Result<Option<(SaveGame, Revision)>, StoreError> {
         let name = &SlotName::new(name)?;
         self.on_load(name, async {
-            let layout = self.layout().await?;
+            // A game has to have seen what other servers have saved, or its own saves are refused.
+            let layout = match self.storage().is_remote() {
+                true => self.survey().await?.layout,
+                false => self.layout().await?,
+            };
             self.read_file(&layout, &layout.place(name).key).await
         })
         .await
@@ -260,6 +264,7 @@ impl AsyncSlots {
     ) -> Result<T, StoreError> {
         self.finish_parting_saves().await;
         let result = on_slot("read", name, load).await;
+        self.note_load();
         if result.is_err() {
             lock(&self.shared.recent).clear();
         }

@@ -91,6 +91,12 @@ impl Protection<'_> {
                     last_copies.push(entry);
                 }
             }
+            // The wrong file might go, if its heir could not be read just now.
+            let mut causes = self.survey.entries().filter_map(|entry| entry.stamp.as_ref().err());
+            if let Some(fault) = causes.find(|cause| self.slots.is_network_fault(cause)) {
+                return Err(fault.clone());
+            }
+            drop(causes);
             for entry in last_copies.iter().take(excess) {
                 self.delete(&entry.key).await?;
                 dropped.extend(KeptInfo::of(entry));

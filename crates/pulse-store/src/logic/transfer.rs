@@ -65,15 +65,20 @@ impl AsyncSlots {
     pub async fn import_file(&self, name: &str, bytes: Vec<u8>) -> Result<SlotWritten, StoreError> {
         let name = &SlotName::new(name)?;
         on_slot("import a file to", name, async {
-            let size = bytes.len() as u64;
-            self.check_start(&bytes, size)?;
-            let plain = self.settings.sealing.unseal(bytes)?;
-            SaveGame::from_bytes_on(self.settings.cores, &plain, &self.settings.limits)?;
-            let stamp = Stamp::new(Header::parse(&plain)?, size);
+            let (stamp, plain) = self.check_file(bytes)?;
             let _turn = self.turn().await?;
             self.restore(name, &stamp, plain, true).await
         })
         .await
+    }
+
+    /// Checks the whole of a file from elsewhere. Gives its bytes, decrypted.
+    pub(super) fn check_file(&self, bytes: Vec<u8>) -> Result<(Stamp, Vec<u8>), Cause> {
+        let size = bytes.len() as u64;
+        self.check_start(&bytes, size)?;
+        let plain = self.settings.sealing.unseal(bytes)?;
+        SaveGame::from_bytes_on(self.settings.cores, &plain, &self.settings.limits)?;
+        Ok((Stamp::new(Header::parse(&plain)?, size), plain))
     }
 
     /// Reads the header first, so that a huge file of another kind is never read into memory.

@@ -131,7 +131,8 @@ impl AsyncSlots {
             self.check_not_deleted(&name, asked_after)?;
             let put = Put { name: &name, plain, condition, keeps_replaced: false };
             let written = self.put(put, |survey, plain| {
-                let seen = playthrough.seen_or(|| survey.seen());
+                let seen = playthrough.seen_or(|| self.seen_by_new_game(survey));
+                self.check_not_overtaken(survey, &name, &metadata, &seen)?;
                 self.stamp_as_newest(survey, plain, &mut metadata, seen)
             });
             let written = written.await?;
@@ -227,6 +228,8 @@ impl AsyncSlots {
         bytes: &[u8],
     ) -> Result<Option<Revision>, Cause> {
         let present = self.inspect(protection.survey, place, put.condition).await;
+        let listed = protection.survey.layout.revision(&place.key).cloned();
+        let listed = listed.filter(|_| self.storage().is_remote());
         let (is_allowed, expected) = match &present {
             Present::Nothing => (put.condition.allows(None), Condition::Absent),
             Present::Sound(it) => (put.condition.allows(Some(it)), Condition::Unchanged(it)),
@@ -237,7 +240,12 @@ impl AsyncSlots {
             Present::Bad(cause) if cause.is_temporary() && put.condition != Condition::Always => {
                 return Err(cause.clone());
             }
-            Present::Bad(_) => (put.condition == Condition::Always, Condition::Always),
+            Present::Bad(cause) if self.is_network_fault(cause) => return Err(cause.clone()),
+            // Another writer may be replacing the bad file too.
+            Present::Bad(_) => {
+                let expected = listed.as_ref().map_or(Condition::Always, Condition::Unchanged);
+                (put.condition == Condition::Always, expected)
+            }
         };
         if !is_allowed {
             return Err(Cause::Changed);

@@ -12,6 +12,16 @@ impl Slots {
         self.0.deletions()
     }
 
+    /// [`change_count`](Self::change_count) for these slots and all that were opened from the same ones.
+    pub fn change_count_of_all(&self) -> u64 {
+        self.0.settings.all_changes.load(std::sync::atomic::Ordering::Acquire)
+    }
+
+    /// For a profile or the options, the name of their subfolder.
+    pub fn subfolder_name(&self) -> Option<&str> {
+        self.0.shared.name.as_deref()
+    }
+
     pub fn prepare_with(
         &self,
         name: &str,

@@ -1,9 +1,21 @@
-//! The calls that give a save to the player as a file, and take one from them.
+//! The calls that take saves to another device: as a file for the player to carry, or by a sync.
 
 use crate::platform::{ChosenFile, offer_download, spawn};
-use crate::{Background, ExportedFile, SlotWritten, Slots, StoreError};
+use crate::{Background, ExportedFile, SlotWritten, Slots, Storage, StoreError, Synced};
 
 impl Slots {
+    /// Makes these slots and a remote storage alike, with all profiles and options.
+    ///
+    /// What has changed on one side since the last sync goes to the other, and so does a deletion. If a
+    /// file has changed on both, both stay, which a load reports as a [conflict](Self::conflicts). A
+    /// damaged file replaces no sound one.
+    ///
+    /// The game can save meanwhile. After an error or a crash nothing is lost, and the next call does
+    /// the rest.
+    pub fn sync_with(&self, remote: &impl Storage) -> Result<Synced, StoreError> {
+        self.wait("sync_with", self.0.sync_with(remote))
+    }
+
     /// A slot's file, once it has passed every check. It is the same on every platform, and is
     /// encrypted if the slot is.
     pub fn export_file(&self, name: impl AsRef<str>) -> Result<ExportedFile, StoreError> {

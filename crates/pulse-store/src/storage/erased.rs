@@ -27,6 +27,7 @@ pub(crate) trait AnyStorage: Send + Sync {
     fn folder(&self) -> Option<&Path>;
     fn can_block(&self) -> bool;
     fn may_be_cut_off(&self) -> bool;
+    fn is_remote(&self) -> bool;
     fn persistence(&self) -> Persistence;
 }
 
@@ -82,6 +83,10 @@ impl<S: Storage> AnyStorage for S {
 
     fn may_be_cut_off(&self) -> bool {
         Storage::may_be_cut_off(self)
+    }
+
+    fn is_remote(&self) -> bool {
+        Storage::is_remote(self)
     }
 
     fn persistence(&self) -> Persistence {

@@ -18,11 +18,21 @@ pub(crate) enum Tool {
     OneDrive,
     /// The device's file replaces the server's.
     LastWriterWins,
+    /// It is no tool: the devices sync with a bucket themselves.
+    Bucket,
 }
 
 impl Tool {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Dropbox, Self::Syncthing, Self::Rclone, Self::OneDrive, Self::LastWriterWins];
+    /// The bucket is there twice, since its sync is the only one that is our own code.
+    pub(crate) const ALL: [Self; 7] = [
+        Self::Dropbox,
+        Self::Syncthing,
+        Self::Rclone,
+        Self::OneDrive,
+        Self::LastWriterWins,
+        Self::Bucket,
+        Self::Bucket,
+    ];
 
     fn name_for_loser(self, key: &str, number: u32) -> Option<String> {
         let (stem, extension) = key.rsplit_once('.').expect("every file has an extension");
@@ -31,7 +41,7 @@ impl Tool {
             Self::Syncthing => Some(format!("{stem}.sync-conflict-{number}.{extension}")),
             Self::Rclone => Some(format!("{key}.conflict{number}")),
             Self::OneDrive => Some(format!("{stem}-PC{number}.{extension}")),
-            Self::LastWriterWins => None,
+            Self::LastWriterWins | Self::Bucket => None,
         }
     }
 }

@@ -1,15 +1,21 @@
 //! The storage of one device. The simulation can look into it, change it and cut its power.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::{fmt, io};
 
-use pulse_store::{Listed, Revision, SaveGame, Storage, WriteOptions};
+use pulse_store::{Listed, MemoryStorage, Revision, SaveGame, Storage, WriteOptions};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::device::number_of;
 
 pub(crate) type Files = BTreeMap<String, File>;
+
+thread_local! {
+    /// A sync carries them as mere bytes, which no longer tell their save.
+    static DAMAGED: RefCell<HashMap<Revision, File>> = RefCell::default();
+}
 
 #[derive(Clone)]
 pub(crate) struct File {
@@ -26,6 +32,15 @@ impl File {
         Self { bytes: bytes.into(), revision, save, is_sound }
     }
 
+    /// The file with these bytes, which are a sound save unless the simulation has damaged them.
+    pub(crate) fn of(bytes: &[u8]) -> Self {
+        let new = Self::new(bytes, 0, true);
+        DAMAGED.with_borrow(|damaged| damaged.get(&new.revision).cloned()).unwrap_or_else(|| {
+            let game = SaveGame::from_bytes(bytes).expect("only sound saves are written");
+            Self { save: number_of(&game), ..new }
+        })
+    }
+
     pub(crate) fn damaged(&self, rng: &mut fastrand::Rng) -> Self {
         let mut bytes = self.bytes.to_vec();
         let len = bytes.len();
@@ -36,7 +51,9 @@ impl File {
             // This leaves the header sound, so that only a read of the whole file shows it.
             _ => bytes[len - 1] ^= 0x10,
         }
-        Self::new(&bytes, self.save, false)
+        let damaged = Self::new(&bytes, self.save, false);
+        DAMAGED.with_borrow_mut(|all| all.insert(damaged.revision.clone(), damaged.clone()));
+        damaged
     }
 }
 
@@ -56,6 +73,8 @@ impl fmt::Debug for File {
 #[derive(Clone, Default)]
 pub(crate) struct Folder {
     files: Arc<Mutex<Files>>,
+    /// The ledger of a sync, which is no save.
+    ledger: MemoryStorage,
     power: Arc<Mutex<Power>>,
 }
 
@@ -102,6 +121,9 @@ impl Storage for Folder {
     }
 
     async fn read(&self, key: &str) -> io::Result<Option<(Vec<u8>, Revision)>> {
+        if key.ends_with(".ledger") {
+            return self.ledger.read(key).await;
+        }
         Ok(self.files().get(key).map(|file| (file.bytes.to_vec(), file.revision.clone())))
     }
 
@@ -117,12 +139,15 @@ impl Storage for Folder {
         bytes: &[u8],
         options: WriteOptions<'_>,
     ) -> io::Result<Option<Revision>> {
+        if key.ends_with(".ledger") {
+            self.begin_change()?;
+            return self.ledger.write(key, bytes, options).await;
+        }
         let mut files = self.files();
         if !options.condition().allows(files.get(key).map(|file| &file.revision)) {
             return Ok(None);
         }
-        let game = SaveGame::from_bytes(bytes).expect("only sound saves are written");
-        let file = File::new(bytes, number_of(&game), true);
+        let file = File::of(bytes);
         let revision = file.revision.clone();
 
         // As on a disk, a crash can come between the slot and its backup, or after both.

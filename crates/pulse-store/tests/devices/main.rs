@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | `folder` | one device's storage, which can crash and be damaged |
 //! | `cloud` | the sync tool |
+//! | `bucket` | in place of a tool, Pulse's own sync over a network that fails |
 //! | `device` | a game that loads and saves |
 //! | `history` | what really happened, known without the lineage that Pulse writes |
 //! | `world` | all of those together, and each thing that can happen to them |
@@ -17,6 +18,7 @@
 
 mod agreement;
 mod bounds;
+mod bucket;
 mod cloud;
 mod device;
 mod folder;
@@ -30,7 +32,7 @@ mod world;
 use tally::Tally;
 use world::World;
 
-const DEFAULT_SEEDS: u64 = 8;
+const DEFAULT_SEEDS: u64 = 14;
 
 #[test]
 fn three_devices_lose_nothing_agree_and_keep_few_files() {

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+use pulse_cloud::testing::TestBucket;
 use pulse_store::{Side, SlotRead, SlotWritten, Slots, StoreError};
 
 use crate::cloud::{Cloud, Tool, Transfer};
@@ -19,6 +20,7 @@ pub(crate) struct World {
     pub(crate) kept_limit: usize,
     pub(crate) devices: [Device; DEVICES],
     pub(crate) cloud: Cloud,
+    pub(crate) bucket: TestBucket,
     pub(crate) history: History,
     /// Whether a device may have been robbed of its own last save since all were last at rest.
     pub(crate) has_lost_track: bool,
@@ -41,6 +43,7 @@ impl World {
             kept_limit,
             devices,
             cloud: Cloud::new(Tool::ALL[seed as usize % Tool::ALL.len()]),
+            bucket: TestBucket::new(),
             history: History::default(),
             has_lost_track: false,
             tally: Tally::default(),
@@ -258,6 +261,9 @@ impl World {
 
     /// Syncs up to this many files, in any order. Returns whether there was any to sync.
     pub(crate) fn sync(&mut self, device: usize, most_files: usize) -> bool {
+        if self.cloud.tool == Tool::Bucket {
+            return self.sync_with_bucket(device, most_files != usize::MAX);
+        }
         let folder = self.devices[device].folder.clone();
         let mut keys = self.cloud.pending(device, &folder.files());
         self.rng.shuffle(&mut keys);

@@ -21,7 +21,7 @@ use crate::terminal::Terminal;
 #[derive(Args)]
 #[command(group(ArgGroup::new("part").args(["object", "class", "value", "thumbnail"])))]
 pub(crate) struct Inspect {
-    /// The save
+    /// The save, as a path or as a URL in a bucket
     file: PathBuf,
     /// Show one object, by its name in the level, its id or the start of its id
     #[arg(long, value_name = "NAME|ID")]

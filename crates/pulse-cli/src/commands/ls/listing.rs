@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use pulse_store::{Conflict, KeptInfo, SlotName, StoreError};
 
 use crate::access::Access;
+use crate::bucket::is_url;
 use crate::checkup::{Checkup, Health};
 use crate::failure::Failure;
 use crate::folder::{Folder, Slot};
+use crate::location;
 use crate::progress::Progress;
 use crate::terminal::Terminal;
 
@@ -67,7 +69,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn visit(&mut self, path: &Path, owner: Owner) -> Result<(), Failure> {
-        if !self.visited.insert(path.canonicalize().map_err(Failure::cannot("list", path))?) {
+        if !self.visited.insert(location::identity(path).map_err(Failure::cannot("list", path))?) {
             return Ok(());
         }
         let folder = Folder::open(path, self.access)?;
@@ -92,9 +94,10 @@ impl Walk<'_> {
             within.push((profile, Owner { profiles, is_options: false }));
         }
         for (store, owner) in within {
-            let Some(name) = store.folder().and_then(Path::file_name) else { continue };
+            let Some(name) = store.subfolder_name() else { continue };
             let inner = path.join(name);
-            if !inner.is_dir() {
+            let is_there = if is_url(path) { folder.names.contains(name) } else { inner.is_dir() };
+            if !is_there {
                 // Most games have no options, but a profile has just been found under another name.
                 if !owner.is_options {
                     self.warn(format!(

@@ -14,7 +14,7 @@ use crate::terminal::{Terminal, cell};
 
 #[derive(Args)]
 pub(crate) struct Ls {
-    /// The folder of saves
+    /// The folder of saves, or the URL of one in a bucket
     dir: PathBuf,
     /// Print JSON
     #[arg(long)]
