@@ -44,7 +44,9 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     if checks.is_empty() {
         lint()?;
     }
-    cargo::run(showroom::building("build").args(["--workspace", "--bin", "gatehouse"]))?;
+    // With the showroom's features, so that the two share a build of Bevy.
+    let native = ["--package", "showroom", "--package", "gatehouse", "--bin", "gatehouse"];
+    cargo::run(showroom::building("build").args(native))?;
     let native_game = target.join(format!("debug/gatehouse{}", env::consts::EXE_SUFFIX));
     driver.arg("check").args([site, chromium, native_game, target.join("web/check")]);
     cargo::run(driver.args(checks))
@@ -55,7 +57,8 @@ fn lint() -> Result {
     let mut clippy = for_the_web("clippy")?;
     clippy.args(LIBRARIES.iter().flat_map(|library| ["--package", library]));
     clippy.args(["--features", "pulse-store/encryption,mova-hecs/pulse,mova-bevy/pulse"]);
-    cargo::run(clippy.args(["--", "-D", "warnings"]))
+    // A `File` has nothing to close there.
+    cargo::run(clippy.args(["--", "-D", "warnings", "-A", "clippy::drop_non_drop"]))
 }
 
 fn make_page(module: &Path, package: &str, folder: &Path) -> Result {

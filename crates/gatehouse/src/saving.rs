@@ -18,8 +18,13 @@ pub fn plugin(slots: Slots) -> impl Plugin {
             .add_spawner("coin", yard::coin)
             .add_systems(Startup, SaveRequest::new(Load::latest()).system())
             .add_systems(PostUpdate, label_autosave.before(SaveSystems::Autosave))
+            .add_systems(Last, label_autosave.before(SaveSystems::Finish))
+            // After the first load, the gate has its state only once it has begun play.
+            .add_systems(
+                PostUpdate,
+                announce_load.after(MovaSystems::Begin).before(MovaSystems::Tick),
+            )
             .add_observer(announce_save)
-            .add_observer(announce_load)
             .add_observer(announce_failed_save)
             .add_observer(announce_failed_load);
     }
@@ -38,23 +43,23 @@ fn label_autosave(mut autosave: ResMut<Autosave>, summary: Summary) {
 
 fn announce_save(saved: On<Saved>, mut commands: Commands) {
     let Some(metadata) = saved.game().map(SaveGame::metadata) else { return };
-    let report = saved.report();
-    let slot = report.slot().unwrap_or_default();
+    let slot = saved.report().slot().unwrap_or_default();
     let seconds = metadata.play_time.unwrap_or_default().as_secs_f32();
     let mut news =
         format!("Saved {slot} at {seconds:.2} s: {}", metadata.label.as_deref().unwrap_or(""));
-    // As when the game is open in two tabs, and the other has saved to this slot.
-    if report.problems().iter().any(|problem| problem.kind() == ProblemKind::SetAside) {
-        news.push_str(". Other progress was in that slot, and is kept");
+    if !saved.conflicts().is_empty() {
+        news.push_str(". This game has also been played in another tab, and both are kept");
     }
     commands.trigger(News(news));
 }
 
-fn announce_load(loaded: On<Loaded>, summary: Summary, mut commands: Commands) {
-    let slot = loaded.report().slot().unwrap_or_default();
-    let time = loaded.game().and_then(|game| game.metadata().play_time);
-    let seconds = time.unwrap_or_default().as_secs_f32();
-    commands.trigger(News(format!("Loaded {slot} at {seconds:.2} s: {}", summary.text())));
+fn announce_load(mut loads: MessageReader<Loaded>, summary: Summary, mut commands: Commands) {
+    for loaded in loads.read() {
+        let slot = loaded.report().slot().unwrap_or_default();
+        let time = loaded.game().and_then(|game| game.metadata().play_time);
+        let seconds = time.unwrap_or_default().as_secs_f32();
+        commands.trigger(News(format!("Loaded {slot} at {seconds:.2} s: {}", summary.text())));
+    }
 }
 
 fn announce_failed_save(failed: On<SaveFailed>, mut commands: Commands) {

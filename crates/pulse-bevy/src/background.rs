@@ -3,9 +3,11 @@
 use bevy_ecs::prelude::*;
 use pulse_core::{Background, StoreError};
 
-/// Each returns whether it has delivered its result.
 #[derive(Resource, Default)]
-pub(crate) struct Awaited(Vec<Box<dyn FnMut(&mut World) -> bool + Send + Sync>>);
+pub(crate) struct Awaited(Vec<Deliver>);
+
+/// Returns whether the result has come, and been delivered.
+type Deliver = Box<dyn FnMut(&mut World) -> bool + Send + Sync>;
 
 /// Adds [`when_done`](Self::when_done) to `Commands`.
 pub trait BackgroundCommandsExt: crate::sealed::Sealed {

@@ -64,7 +64,7 @@ impl Standby {
         let is_due = self.begun_at.is_none_or(|begun_at| begun_at.elapsed() >= interval);
         if is_due {
             let save = Save::memory().with_metadata(autosave.metadata().clone()).quietly();
-            self.ticket = Some(saves.start(save));
+            self.ticket = Some(saves.start(save.gradually()));
             self.begun_at = Some(Instant::now());
             self.asked_after = saves.slots().map(Slots::deletions);
         }

@@ -6,7 +6,9 @@ use std::sync::{Arc, LazyLock};
 use pulse_format::RandomId;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::platform::{device_name, machine_id};
+use crate::platform::{IS_BROWSER, device_name, machine_id};
+
+const SHARED_HOME: RandomId = RandomId(0);
 
 /// Every save holds the name, and a menu holds every header.
 const MAX_NAME_LETTERS: usize = 100;
@@ -19,6 +21,8 @@ static MACHINE: LazyLock<String> =
 #[derive(Clone, Debug)]
 pub(crate) struct Device {
     pub(crate) id: RandomId,
+    /// What the files that it keeps for itself are named after. It outlasts an id that is random.
+    pub(crate) home: RandomId,
     pub(crate) name: Arc<str>,
 }
 
@@ -28,16 +32,22 @@ impl Device {
         // Taken apart and joined again, so that a final slash does not make another device.
         let folder = PathBuf::from_iter(folder.unwrap_or("".as_ref()).components());
         let folder = folder.display();
-        Self { id: id_from(&format!("{} {folder}", *MACHINE)), name: device_name().into() }
+        let id = id_from(&format!("{} {folder}", *MACHINE));
+        // All the tabs of a browser share their files, and take turns at them.
+        let home = if IS_BROWSER { SHARED_HOME } else { id };
+        Self { id, home, name: device_name().into() }
     }
 
     /// Several processes of one machine can use a remote storage, and each has to be told from the others.
     pub(crate) fn new_random() -> Self {
-        Self { id: RandomId::new_random(), name: device_name().into() }
+        Self { id: RandomId::new_random(), home: SHARED_HOME, name: device_name().into() }
     }
 
     pub(crate) fn set_id(&mut self, text: &str) {
         self.id = id_from(text);
+        if self.home != SHARED_HOME {
+            self.home = self.id;
+        }
     }
 
     pub(crate) fn set_name(&mut self, name: &str) {

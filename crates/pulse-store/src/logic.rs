@@ -122,9 +122,16 @@ pub(crate) struct Shared {
     has_finished_parting: AtomicBool,
     /// What was there at the last load, even one that found nothing.
     seen_at_last_load: Mutex<Option<Seen>>,
-    /// For a subfolder, what is known of its files, and the like of the slots that it was opened from.
-    checked_within: Mutex<(Weak<Mutex<Checked>>, Arc<Mutex<Checked>>)>,
+    last_opening: Mutex<Opening>,
     subfolders: Mutex<HashMap<String, Arc<Shared>>>,
+}
+
+/// What is known of a subfolder's files. It holds only for the settings of the slots that opened it.
+#[derive(Default)]
+struct Opening {
+    /// Slots get a new one of these whenever their settings change.
+    by: Weak<Mutex<Checked>>,
+    checked: Arc<Mutex<Checked>>,
 }
 
 impl Shared {
@@ -140,7 +147,7 @@ impl Shared {
             last_survey: Mutex::default(),
             has_finished_parting: AtomicBool::new(false),
             seen_at_last_load: Mutex::default(),
-            checked_within: Mutex::default(),
+            last_opening: Mutex::default(),
             subfolders: Mutex::default(),
         })
     }

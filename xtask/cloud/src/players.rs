@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -141,8 +141,24 @@ impl Drop for Server {
     }
 }
 
+/// Listens until this many players have been saved for, and gives the number of those saves.
+fn listen(lines: &Receiver<String>, heard: &mut Vec<String>, wanted: usize) -> Result<usize> {
+    let deadline = Instant::now() + Duration::from_secs(600);
+    let mut players = BTreeSet::new();
+    let mut saves = 0;
+    while players.len() < wanted {
+        let line = lines.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+        let line = line.map_err(|_| "the servers have stopped saving")?;
+        if let Some((player, _)) = line.strip_prefix("saved ").and_then(|it| it.split_once(' ')) {
+            players.insert(player.to_owned());
+            saves += 1;
+        }
+        heard.push(line);
+    }
+    Ok(saves)
+}
+
 pub(crate) fn run(seaweed: &mut Seaweed) -> Result {
-    const CALM: Duration = Duration::from_secs(20);
     const ROUNDS: u64 = 3;
     const KILLS_IN_A_ROUND: u64 = 20;
     let (sender, lines) = mpsc::channel();
@@ -152,9 +168,8 @@ pub(crate) fn run(seaweed: &mut Seaweed) -> Result {
     let mut servers = (0..SERVERS).map(|_| start()).collect::<Result<Vec<_>>>()?;
 
     let begun_at = Instant::now();
-    thread::sleep(CALM);
-    let mut heard = Vec::from_iter(lines.try_iter());
-    let saves = heard.iter().filter(|line| line.starts_with("saved")).count();
+    let mut heard = Vec::new();
+    let saves = listen(&lines, &mut heard, PLAYERS as usize)?;
     let rate = saves as f64 / begun_at.elapsed().as_secs_f64();
     println!(
         "{SERVERS} servers make {rate:.0} saves per second, with a load before every {SAVES_IN_A_SESSION}."
@@ -167,8 +182,9 @@ pub(crate) fn run(seaweed: &mut Seaweed) -> Result {
             servers[random.usize(..SERVERS)] = start()?;
         }
         seaweed.restart()?;
+        heard.extend(lines.try_iter());
+        listen(&lines, &mut heard, 50)?;
     }
-    thread::sleep(CALM);
     drop(servers);
     heard.extend(lines.try_iter());
     if let Some(wrong) = heard.iter().find(|line| line.starts_with("wrong")) {

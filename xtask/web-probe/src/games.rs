@@ -84,7 +84,8 @@ pub async fn saves_outlive_their_manager() -> Checked {
 #[wasm_bindgen]
 pub async fn save_when_hidden(title: String, gold: u32) -> Checked {
     let (mut manager, mut world, chest) = game_with_a_chest(&title, 0)?;
-    run(&mut manager, &mut world, Load::latest()).await;
+    // The first visit finds no save.
+    let _ = run(&mut manager, &mut world, Load::latest()).await;
     world.get::<&mut Chest>(chest)?.gold = gold;
     let game = Rc::new(RefCell::new((manager, world)));
     page::on_hidden(move || {

@@ -12,7 +12,7 @@ use tungstenite::{Message, WebSocket};
 use crate::Result;
 
 /// Bevy starts slowly where graphics are drawn by the processor.
-const PATIENCE: Duration = Duration::from_secs(90);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// The last ones keep it from asking for anything but our pages.
 const FLAGS: &[&str] = &[

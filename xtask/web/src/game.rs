@@ -229,6 +229,7 @@ fn two_tabs(setting: &Setting) -> Result {
     first.save(browser, 1)?;
     let (second, _) = Game::go_on(setting, browser)?;
     second.play(browser)?;
+    thread::sleep(Duration::from_secs(5));
     second.save(browser, 1)?;
 
     // This tab knows nothing of the coin that the other has taken.
@@ -236,9 +237,12 @@ fn two_tabs(setting: &Setting) -> Result {
     first.press(browser, Button::Save, 1)?;
     let news = first.0.hear(browser, "Saved Slot 1")?;
     println!("  {news}");
-    require(news.contains("Other progress was in that slot"), "the player is not told")?;
+    require(news.contains("played in another tab"), "the player is not told")?;
     first.0.screenshot(browser, &setting.folder.join("told.png"))?;
-    require_same(&State::of(&news)?, &first.load(browser, 1)?)
+
+    // Continue takes the side that has been played longer.
+    let (_, state) = Game::go_on(setting, browser)?;
+    require(state.gold == 1, format!("the other tab's progress is gone: {state:?}"))
 }
 
 /// A save goes to the native build of the same source, is played on there, and comes back.

@@ -110,20 +110,23 @@ fn turns(setting: &Setting) -> Result {
 /// A game that saves only when it is hidden loses nothing, whichever way that comes about.
 fn hiding(setting: &Setting) -> Result {
     let browser = &mut setting.launch()?;
+    let elsewhere = format!("{}/elsewhere", setting.origin);
     for gold in 1..=12 {
         let tab = open(setting, browser)?;
         tab.evaluate(browser, &format!("probe.save_when_hidden('Hiding', {gold})"))?;
-        let way = match gold % 3 {
-            0 => "covered by another",
-            1 => tab.close(browser).map(|()| "closed")?,
-            _ => tab.go_to(browser, "about:blank").map(|()| "left for another page")?,
+        let (way, left_open) = match gold % 3 {
+            0 => ("covered by another", Some(tab)),
+            1 => tab.close(browser).map(|()| ("closed", None))?,
+            _ => tab.go_to(browser, &elsewhere).map(|()| ("left for another page", None))?,
         };
         let next = open(setting, browser)?;
         // Nothing tells when a hidden page's save has ended.
         thread::sleep(Duration::from_millis(300));
         let found = next.evaluate(browser, "probe.saved_gold('Hiding')")?;
         require(found == gold, format!("a tab with {gold} gold was {way}, and {found} are left"))?;
-        next.close(browser)?;
+        for tab in left_open.into_iter().chain([next]) {
+            tab.close(browser)?;
+        }
     }
     Ok(())
 }
@@ -166,6 +169,7 @@ fn frames(setting: &Setting) -> Result {
         for _ in 0..ROUNDS {
             let tab = open(setting, browser)?;
             let first = tab.evaluate(browser, &script)?;
+            require(first[0].as_f64() > Some(0.0), "the page's stopwatch has seen no work")?;
             rounds.push([first, tab.evaluate(browser, &script)?]);
             tab.close(browser)?;
         }

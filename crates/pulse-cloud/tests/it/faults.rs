@@ -1,6 +1,7 @@
 //! No fault of the network is taken for damage or for "no save", and none shows a secret.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use pulse_cloud::testing::{Fate, SECRET, TestBucket};
 use pulse_cloud::{BucketError, BucketErrorKind, BucketStorage};
@@ -93,14 +94,13 @@ fn a_new_game_never_costs_the_old_one() {
 fn a_save_that_has_landed_unconfirmed_is_no_rival_of_the_next() {
     let (bucket, slots) = troubled(usize::MAX, Fate::Lost);
     latest(&slots);
-    let is_dead = Mutex::new(false);
-    bucket.decide(move |request| match std::mem::take(&mut *is_dead.lock().unwrap()) {
-        true => Fate::Lost,
-        false if request.method == "PUT" => {
-            *is_dead.lock().unwrap() = true;
-            Fate::AnswerLost
+    let is_dead = AtomicBool::new(false);
+    bucket.decide(move |request| {
+        match is_dead.fetch_or(request.method == "PUT", Ordering::Relaxed) {
+            true => Fate::Lost,
+            false if request.method == "PUT" => Fate::AnswerLost,
+            false => Fate::Answered,
         }
-        false => Fate::Answered,
     });
     assert!(unless_failed(slots.write("World", &game(3))).is_none());
     bucket.decide(|_| Fate::Answered);

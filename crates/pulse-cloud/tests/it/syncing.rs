@@ -187,3 +187,21 @@ fn a_ledger_that_is_spoilt_deletes_and_duplicates_nothing() {
     }
     assert_eq!(first.sync().uploaded(), ["A.pulse.bak", "A.pulse"]);
 }
+
+#[test]
+fn a_slot_that_has_vanished_from_beside_its_backup_is_fetched_again() {
+    let (_, first, _) = in_step();
+    first.save("A", 2);
+    first.sync();
+    fs::remove_file(first.folder.path().join("A.pulse")).unwrap();
+    assert_eq!(first.sync().downloaded(), ["A.pulse"]);
+    assert_eq!(latest(&first.slots), Some(2));
+}
+
+#[test]
+fn a_folder_whose_name_would_be_a_path_on_windows_is_not_fetched() {
+    let (bucket, first, _) = in_step();
+    let outside = bucket.storage().subfolder("..\\..\\x.profile");
+    block_on(outside.write("A.pulse", b"", WriteOptions::new())).unwrap();
+    assert!(first.sync().downloaded().is_empty());
+}

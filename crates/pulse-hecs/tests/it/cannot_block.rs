@@ -144,7 +144,7 @@ fn a_blocking_call_is_refused_and_never_hangs() {
     game.manager.start(Save::slot("B"));
     let error = game.manager.load_game(&mut game.world, &in_memory).unwrap_err();
     assert_eq!(error.kind(), SaveErrorKind::Busy);
-    game.play_until_done(&page, Save::memory());
+    game.play_until_done(&page, Save::memory()).into_result().unwrap();
     assert_eq!(page.saved_gold("B"), 3);
     assert!(Slots::new(page.files).read("A").unwrap().is_none());
 }
@@ -166,7 +166,11 @@ fn saves_that_finish_cannot_wait_for_are_all_with_the_worker_and_keep_their_orde
     for task in tasks.lock().unwrap().drain(..).rev() {
         task.run();
     }
-    game.play_until_done(&page, Save::memory());
+    for _ in 0..100 {
+        page.end_frame();
+        game.manager.tick(&mut game.world);
+    }
+    assert_eq!(game.manager.status(), Status::Idle);
     assert_eq!(page.saved_gold("A"), 3);
 }
 

@@ -214,10 +214,9 @@ impl AsyncSlots {
 
     async fn list_as_deleted(&self, id: PlaythroughId) -> Result<(), Cause> {
         const ATTEMPTS: usize = 32;
-        // On a remote storage each process is a device, so there they all share one list.
+        // On a remote storage all processes share one list, and have no lock to take turns with.
         let is_shared = self.storage().is_remote();
-        let owner = if is_shared { 0 } else { self.settings.device.id.0 };
-        let key = format!("{LIST_START}{owner:016x}{LIST_END}");
+        let key = format!("{LIST_START}{:016x}{LIST_END}", self.settings.device.home.0);
         for _ in 0..ATTEMPTS {
             let layout = if is_shared { Some(self.layout().await?) } else { None };
             let mut ids = self.read_list(&key).await?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::delete::lists_in;
-use super::{AsyncSlots, Shared, on_all};
+use super::{AsyncSlots, Opening, Shared, on_all};
 use crate::error::{Cause, StoreError};
 use crate::layout::{Layout, OPTIONS, PROFILE, Role, is_subfolder};
 use crate::lock;
@@ -48,12 +48,11 @@ impl AsyncSlots {
             .clone();
         // A server may ask for a player's profile anew for each save, and must not read all its headers again.
         let checked = {
-            let (opener, checked) = &mut *lock(&shared.checked_within);
-            if opener.as_ptr() != Arc::as_ptr(&self.checked) {
-                *opener = Arc::downgrade(&self.checked);
-                *checked = Arc::default();
+            let mut last = lock(&shared.last_opening);
+            if last.by.as_ptr() != Arc::as_ptr(&self.checked) {
+                *last = Opening { by: Arc::downgrade(&self.checked), checked: Arc::default() };
             }
-            checked.clone()
+            last.checked.clone()
         };
         Self { shared, settings: self.settings.clone(), checked }
     }

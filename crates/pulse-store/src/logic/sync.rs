@@ -133,7 +133,10 @@ impl AsyncSlots {
             round.run().await?;
             if !round.is_unfinished {
                 let names = round.here.keys().chain(round.there.keys());
-                return Ok(names.filter(|name| is_subfolder(name)).map(str::to_owned).collect());
+                return Ok(names
+                    .filter(|name| is_synced_folder(name))
+                    .map(str::to_owned)
+                    .collect());
             }
         }
         Err(Cause::Restless)
@@ -181,4 +184,9 @@ fn place_in_order(key: &str) -> Option<u8> {
         Some(Role::Backup) => Some(2),
         Some(Role::Slot) => Some(3),
     }
+}
+
+/// A name comes from whoever can write to the bucket, and must not lead out of the folder on any system.
+fn is_synced_folder(name: &str) -> bool {
+    is_subfolder(name) && !name.contains(['/', '\\', ':'])
 }

@@ -23,7 +23,6 @@ use std::time::SystemTime;
 pub(crate) use dialogs::{ChosenFile, offer_download};
 pub(crate) use events::{is_hidden, on_hidden};
 pub use events::{next_turn, spawn};
-use pulse_format::RandomId;
 pub use storage::BrowserStorage;
 pub use web_time::Instant;
 use web_time::web::SystemTimeExt;
@@ -44,14 +43,8 @@ pub(crate) fn device_name() -> &'static str {
     "Browser"
 }
 
-/// A random number that the browser keeps for this site, so that every visit is the same device.
+/// With none, each tab counts as a device. Two that have both played on are then in conflict, which the
+/// game is told, and one that was left open does not take Continue from the other.
 pub(crate) fn machine_id() -> Option<String> {
-    const KEY: &str = "pulse/device";
-    let storage = web_sys::window()?.local_storage().ok()??;
-    if let Some(id) = storage.get_item(KEY).ok()? {
-        return Some(id);
-    }
-    let id = RandomId::new_random().0.to_string();
-    storage.set_item(KEY, &id).ok()?;
-    Some(id)
+    None
 }

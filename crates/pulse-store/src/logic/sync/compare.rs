@@ -5,7 +5,7 @@ use super::deletions::Deletion;
 use super::ledger::Digest;
 use super::sides::File;
 use crate::error::Cause;
-use crate::layout::Role;
+use crate::layout::{Place, Role};
 use crate::logic::delete::{is_list, joined_lists};
 use crate::stamp::Stamp;
 use crate::storage::Revision;
@@ -29,6 +29,12 @@ impl Round<'_> {
         match (ours, theirs) {
             (_, Theirs::Vanished) => self.is_unfinished = true,
             (None, Theirs::Nothing) => self.ledger.note_agreed(self.slots, key, None).await?,
+            (None, Theirs::Known(..)) if self.has_only_backup(key) => {
+                match self.read_there(key).await? {
+                    Some(theirs) => self.download(key, None, theirs).await?,
+                    None => self.is_unfinished = true,
+                }
+            }
             (None, Theirs::Known(_, revision)) => {
                 return Ok(Some(Deletion::There(key.to_owned(), revision)));
             }
@@ -51,6 +57,11 @@ impl Round<'_> {
             (Some(_), Theirs::New(theirs)) => self.keep_both(key, theirs).await?,
         }
         Ok(None)
+    }
+
+    /// A deletion takes the backup first. So such a slot has been lost, which must not spread.
+    fn has_only_backup(&self, key: &str) -> bool {
+        Place::from_key(key).is_some_and(|place| self.here.has(&place.backup_key()))
     }
 
     async fn look_there(&mut self, key: &str) -> Result<Theirs, Cause> {

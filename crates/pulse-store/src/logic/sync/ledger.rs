@@ -49,7 +49,7 @@ impl Ledger {
         there: &Layout,
     ) -> Result<Self, Cause> {
         // Another tool may sync the whole folder, this file included.
-        let key = format!("sync-{:016x}.ledger", slots.settings.device.id.0);
+        let key = format!("sync-{:016x}.ledger", slots.settings.device.home.0);
         let (bytes, revision) = slots.storage().read(&key).await?.unzip();
         let parsed = bytes.and_then(|bytes| parse(str::from_utf8(&bytes).ok()?));
         let (mark, entries) = match parsed.filter(|(mark, _)| there.has(mark)) {

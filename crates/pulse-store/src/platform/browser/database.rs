@@ -120,10 +120,17 @@ async fn connect(database: &str) -> io::Result<IdbDatabase> {
         }
     });
     request.set_onupgradeneeded(Some(upgrade.as_ref().unchecked_ref()));
-    let connection: IdbDatabase = answer(Ok(request.into())).await?.unchecked_into();
+    let connection = answer(Ok(request.into())).await.map_err(|error| refusal().unwrap_or(error));
+    let connection: IdbDatabase = connection?.unchecked_into();
 
     // Another tab that wants to delete or upgrade the database has to wait until all have closed it.
     let close = js::property(&connection, "close");
     connection.set_onversionchange(close.as_ref().map(JsCast::unchecked_ref));
     Ok(connection)
+}
+
+/// If the player has blocked storage, Chromium's IndexedDB gives only an unknown error. `localStorage`
+/// is blocked with it, and says so.
+fn refusal() -> Option<io::Error> {
+    web_sys::window()?.local_storage().err().map(error)
 }

@@ -14,13 +14,16 @@ use web_sys::IdbKeyRange;
 
 use super::database::{Transaction, answer};
 use super::js::{self, error, on_event_loop};
-use super::{is_hidden, persistence, tab_lock};
+use super::{is_hidden, next_turn, persistence, tab_lock};
 use crate::storage::{
     Condition, Listed, Persistence, Revision, Storage, StorageLock, WriteOptions,
 };
 
 /// How many of a file's first bytes its head has. Most headers are shorter.
 const HEAD_LEN: usize = 4096;
+
+/// To copy or check a file of this size takes a noticeable part of a frame, so it gets one to itself.
+const LARGE: usize = 64 << 10;
 
 /// [`Storage`] in a browser's IndexedDB, which [`Slots::for_game`](crate::Slots::for_game) uses there.
 ///
@@ -151,7 +154,11 @@ impl Storage for BrowserStorage {
         on_event_loop(async move {
             let transaction = Transaction::for_reading(&database).await?;
             let Some(head) = transaction.head(&key).await? else { return Ok(None) };
-            Ok(Some((js::to_bytes(&transaction.content(&key).await?)?, head.revision)))
+            let bytes = js::to_bytes(&transaction.content(&key).await?)?;
+            if bytes.len() >= LARGE {
+                next_turn().await;
+            }
+            Ok(Some((bytes, head.revision)))
         })
         .await
     }
@@ -175,6 +182,9 @@ impl Storage for BrowserStorage {
         options: WriteOptions<'_>,
     ) -> io::Result<Option<Revision>> {
         persistence::request();
+        if bytes.len() >= LARGE {
+            next_turn().await;
+        }
         let (database, key) = self.locate(key);
         let backup = options.backup().map(|backup| self.locate(backup).1);
         // The revision that the key must have, if there is a condition.
