@@ -495,3 +495,17 @@ fn a_door_that_gets_its_saveable_after_it_has_begun_play_goes_with_its_record() 
     manager.enter_scope(&mut level.world, "cell");
     assert_eq!(level.pose(), REST);
 }
+
+#[test]
+fn a_rewind_leaves_a_door_that_has_not_changed_as_it_is() {
+    for open_for in [400, 10_000] {
+        let mut level = cell(REST, &door());
+        let mut manager = manager();
+        level.press_and_wait(open_for);
+        let checkpoint = manager.checkpoint(&mut level.world).unwrap();
+        let before = (level.pose(), level.stage().snapshot());
+        assert_ne!(before.0, REST);
+        manager.rewind(&mut level.world, checkpoint).unwrap();
+        assert_eq!((level.pose(), level.stage().snapshot()), before);
+    }
+}

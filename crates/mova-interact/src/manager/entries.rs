@@ -30,6 +30,9 @@ impl<E: Engine> PartAdapter for Entries<E> {
     // A running group has the last word on the poses of its targets and of what it carries.
     const AFTER_MODELS: bool = true;
 
+    // The end of a load resets the actors that it has brought no entry for.
+    const LOADS_ALL_HOLDERS: bool = true;
+
     fn each_holder(&self, world: &World<E>, visit: &mut dyn FnMut(Object<E>)) {
         let Some(runtime) = E::runtime(world) else { return };
         for &node in runtime.records.nodes.values() {

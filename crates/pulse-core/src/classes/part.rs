@@ -30,6 +30,9 @@ pub(crate) trait Part<H: Host>: Send + Sync {
         false
     }
 
+    /// Visits the objects that a rewind has to load even if they have not changed.
+    fn each_always_loaded(&self, _world: &H::World, _visit: &mut dyn FnMut(H::Object)) {}
+
     fn after_models(&self) -> bool;
     fn each_changed(&self, world: &H::World, since: u64, visit: &mut dyn FnMut(H::Object));
 
@@ -283,6 +286,12 @@ impl<H: Host, A: PartAdapter<Host = H>> Part<H> for AdaptedPart<A> {
 
     fn is_built_in(&self) -> bool {
         A::IS_BUILT_IN
+    }
+
+    fn each_always_loaded(&self, world: &H::World, visit: &mut dyn FnMut(H::Object)) {
+        if A::LOADS_ALL_HOLDERS {
+            self.0.each_holder(world, visit);
+        }
     }
 
     fn after_models(&self) -> bool {

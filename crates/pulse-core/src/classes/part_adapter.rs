@@ -59,6 +59,10 @@ pub trait PartAdapter: Send + Sync + 'static {
     /// Whether it is loaded after the models and the hierarchy, and so has the last word on them.
     const AFTER_MODELS: bool = false;
 
+    /// Whether a load has to give it to every holder, as when a library replaces all its state at once.
+    /// Otherwise a rewind passes over the objects that are as the checkpoint has them.
+    const LOADS_ALL_HOLDERS: bool = false;
+
     /// Whether a host saves it for every game, unasked. A new release of the host can bring such a
     /// part, so it is in no schema lock, and a save from before it existed counts as complete.
     #[doc(hidden)]

@@ -30,6 +30,11 @@ impl Rewind {
                 ids.extend(env.live.objects.iter().map(|(_, entry)| entry.id()));
             }
         }
+        for part in env.setup.registry.parts() {
+            part.each_always_loaded(world, &mut |object| {
+                ids.extend(H::saveable(world, object).map(|saveable| saveable.id()));
+            });
+        }
         // An object may be missing from the world although its record has not changed.
         ids.extend(env.live.unsettled.ids());
         for id in env.live.lost.ids().into_iter().filter(|id| !goal.says_gone(*id)) {

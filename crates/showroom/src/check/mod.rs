@@ -84,10 +84,11 @@ fn play_and_save() -> Vec<Step> {
         // Time runs on, and is turned back as far as it goes, which is to the load.
         Freeze(false), WalkTo(-1.0, 3.6), Until("that coin is collected again", |world| coins(world) == 6),
         Until("the lift arrives", |world| !is_moving(world, "lift")),
-        Freeze(true), Hold(KeyR, 400),
+        Freeze(true), Hold(KeyR, 400), Until("the last step back has ended", state::is_idle),
         Expect("the coin is back, and the lift on its way", |world| {
             coins(world) == 7 && gold(world) == 11 && is_moving(world, "lift")
         }),
+        Freeze(false), Until("the lift arrives once more", |world| position(world, "crate/lift").y > 2.9),
     ]
 }
 

@@ -51,6 +51,10 @@ pub fn is_ready(world: &mut World) -> bool {
     count::<Interactive>(world) > 0 && count::<AwaitingPlay>(world) == 0
 }
 
+pub fn is_idle(world: &mut World) -> bool {
+    world.resource::<Saves>().status() == Status::Idle
+}
+
 pub fn coins(world: &mut World) -> usize {
     count::<Coin>(world)
 }
