@@ -20,7 +20,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     }
     cargo::run(cargo::command("build").args(WITH_CLIENTS))?;
 
-    let target = cargo::root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
+    let target = cargo::target();
     fs::create_dir_all(&target)?;
     let program = |name| target.join(format!("debug/{name}{}", env::consts::EXE_SUFFIX));
     let mut trials = Command::new(program("pulse-cloud-trials"));

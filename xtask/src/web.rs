@@ -25,7 +25,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         [other, ..] => return Err(format!("`{other}` is not an option; use `--check`").into()),
     };
     let chromium = check_tools(checks.is_some())?;
-    let target = cargo::root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
+    let target = cargo::target();
     let site = target.join("web/site");
 
     // Both at once, so that they have the same features and share a build of Bevy.

@@ -88,8 +88,7 @@ fn find_std() -> Result<Option<Std>> {
 
 /// The folder that holds Wine's `C:` drive. It is not the user's own, because a DLL is added to it.
 fn prefix() -> Result<PathBuf> {
-    let target = env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
-    let prefix = cargo::root().join(target).join("wine");
+    let prefix = cargo::target().join("wine");
     fs::create_dir_all(&prefix)
         .map_err(|error| format!("could not create {}: {error}", prefix.display()))?;
     Ok(prefix)
