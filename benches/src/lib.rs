@@ -13,6 +13,7 @@ mod floor;
 mod frames;
 mod game;
 mod growth;
+mod lifts;
 mod listing;
 mod meter;
 mod mova;

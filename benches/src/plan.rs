@@ -23,7 +23,7 @@ pub enum Workload {
     Growth,
     /// Listing a hundred slots
     Listing,
-    /// A hundred swinging doors among many that stand still
+    /// A hundred swinging doors among many that stand still, and starting many lifts
     Mova,
     /// A game whose world is one struct, at 1 MB and at 100 MB
     OneStruct,

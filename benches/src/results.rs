@@ -16,7 +16,7 @@ use crate::stalls::{self, Stalls};
 use crate::streaming::{self, Streaming};
 use crate::tiles::{self, Tiles};
 use crate::village::Village;
-use crate::{Plan, Result, Workload, listing, mova};
+use crate::{Plan, Result, Workload, lifts, listing, mova};
 
 /// What a run measured. It prints as Markdown tables.
 #[derive(Debug, Default)]
@@ -37,6 +37,7 @@ pub struct Results {
     /// Each with the large case first.
     pub(crate) listing: Option<[f64; 2]>,
     pub(crate) mova: Option<[f64; 2]>,
+    pub(crate) lifts: Option<lifts::Starts>,
 }
 
 /// Calls the `measure` of a workload's module for each kind of game.
@@ -78,6 +79,7 @@ impl Results {
             }
             Workload::Mova => {
                 self.mova = Some(mova::measure([objects, objects / 100], rounds * 5)?);
+                self.lifts = Some(lifts::measure(rounds * 5)?);
             }
             Workload::OneStruct => {
                 let small = one_struct::measure(objects * 10, folder, rounds * 5)?;

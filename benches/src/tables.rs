@@ -47,6 +47,21 @@ impl fmt::Display for Results {
                 "Ticking 100 doors: {big:.1} µs among {objects}, {small:.1} µs among {few}"
             )?;
         }
+        if let Some(starts) = self.lifts {
+            let [many, few] = crate::lifts::COUNTS;
+            let ways = [
+                ("hecs", starts.hecs),
+                ("hecs, a stage for each", starts.hecs_apart),
+                ("Bevy", starts.bevy),
+            ];
+            for (way, times) in ways {
+                let [long, short] = times.map(|it| it * MICRO);
+                writeln!(
+                    f,
+                    "Starting lifts on {way}: {long:.0} µs for {many}, {short:.0} µs for {few}"
+                )?;
+            }
+        }
         Ok(())
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::Results;
 use crate::contestant::{FLOOR, MIGRATING, MOONSHINE, ONE_BY_ONE, PULSE, SAVEFILE};
 use crate::game::PerSetup;
+use crate::lifts::Starts;
 use crate::one_struct::OneStruct;
 use crate::race::Standing;
 use crate::stalls::{BUDGET, Stalls};
@@ -176,6 +177,7 @@ fn of_the_rest(results: &Results) -> Vec<Target> {
         Target::new("tiles_stall_vs_postcard", 1.5, tiles(Tiles::stall_vs_postcard)),
         Target::new("list_big_vs_small", 1.5, results.listing.map(|[big, small]| big / small)),
         Target::new("mova_idle_100k_vs_1k", 2.0, results.mova.map(|[big, small]| big / small)),
+        Target::new("mova_start_1k_vs_100", 20.0, results.lifts.map(Starts::growth)),
         Target::new("struct_stall_vs_clone", 1.2, one_struct(OneStruct::stall_vs_clone)),
         Target::new("struct_vs_floor", 2.0, one_struct(OneStruct::vs_floor)),
     ]

@@ -10,7 +10,8 @@ use crate::{Result, cargo};
 /// The tests take minutes to build, so CI only lints them.
 pub(crate) fn run(arguments: &[String]) -> Result {
     // The examples in the docs do not use avian, and the workspace runs them.
-    cargo::run(with_avian("test").arg("--tests").args(arguments))
+    cargo::run(with_avian("test").arg("--tests").args(arguments))?;
+    cargo::run(with_avian("run").args(["--example", "pressure_plate"]))
 }
 
 pub(crate) fn lint() -> Result {

@@ -31,9 +31,9 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         }
         _ => {}
     }
-    for half in ["--check-save", "--check-load"] {
+    for part in ["--check-save", "--check-load", "--check-tour"] {
         let mut command = launch();
-        command.args(["--", half]).arg(&folder);
+        command.args(["--", part]).arg(&folder);
         cargo::run(&mut with_display(command)?)?;
     }
     eprintln!("The check passed. Its screenshots are in {}", folder.display());

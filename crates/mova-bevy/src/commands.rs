@@ -5,7 +5,7 @@ use std::time::Duration;
 use bevy_ecs::prelude::*;
 use mova_interact::{Mova, PlayError};
 
-use crate::{AwaitingPlay, BevyStage, MovaWorldExt, interactive::try_to_begin};
+use crate::{AwaitingPlay, BevyStage, Interactive, interactive::try_to_begin, stage::run_command};
 
 /// The calls of [`Mova`] as commands on the entity that has the [`Interactive`](crate::Interactive).
 ///
@@ -27,6 +27,18 @@ pub trait InteractiveCommandsExt: crate::sealed::Sealed {
 
     /// Plays the next group of the cycle of this name.
     fn press_cycle(&mut self, cycle: impl Into<String>) -> &mut Self;
+
+    /// Locks or unlocks it. A lock refuses presses, and nothing else.
+    fn set_locked(&mut self, locked: bool) -> &mut Self;
+
+    /// Has it play a group as a link would: see [`Mova::signal`]. It need not have begun play.
+    fn signal(&mut self, group: impl Into<String>, delay: Duration) -> &mut Self;
+
+    /// Turns a running group round.
+    fn reverse_group(&mut self, group: impl Into<String>) -> &mut Self;
+
+    /// Sets how fast it plays a group, now and from now on: a factor from 0 to 1,000.
+    fn set_speed(&mut self, group: impl Into<String>, factor: f64) -> &mut Self;
 
     /// Starts a group from where its targets are now. No cycle moves.
     fn play_group(&mut self, group: impl Into<String>) -> &mut Self;
@@ -54,6 +66,31 @@ impl InteractiveCommandsExt for EntityCommands<'_> {
 
     fn press_cycle(&mut self, cycle: impl Into<String>) -> &mut Self {
         queue(self, cycle.into(), |stage, actor, cycle| stage.press_cycle(actor, cycle))
+    }
+
+    fn set_locked(&mut self, locked: bool) -> &mut Self {
+        queue(self, String::new(), move |stage, actor, _| stage.set_locked(actor, locked))
+    }
+
+    fn signal(&mut self, group: impl Into<String>, delay: Duration) -> &mut Self {
+        let (actor, group) = (self.id(), group.into());
+        self.commands_mut().queue(move |world: &mut World| -> Result {
+            let id = world.get(actor).map(Interactive::id);
+            let missing =
+                || BevyError::from(format!("cannot signal {actor}: it has no `Interactive`"));
+            let id = id.ok_or_else(missing).with_severity(Severity::Error)?;
+            run_command(world, |stage| stage.signal(id, &group, delay));
+            Ok(())
+        });
+        self
+    }
+
+    fn reverse_group(&mut self, group: impl Into<String>) -> &mut Self {
+        queue(self, group.into(), |stage, actor, group| stage.reverse_group(actor, group))
+    }
+
+    fn set_speed(&mut self, group: impl Into<String>, factor: f64) -> &mut Self {
+        queue(self, group.into(), move |stage, actor, group| stage.set_speed(actor, group, factor))
     }
 
     fn play_group(&mut self, group: impl Into<String>) -> &mut Self {
@@ -90,7 +127,7 @@ fn queue<'a, 'w, T>(
     commands.commands_mut().queue(move |world: &mut World| -> Result {
         // It may have been spawned in this very frame.
         try_to_begin(world, actor);
-        let result = call(&mut world.mova(), actor, &name);
+        let result = run_command(world, |stage| call(stage, actor, &name));
         result
             .map(drop)
             .map_err(|error| explain(world, actor, error))

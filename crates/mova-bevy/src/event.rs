@@ -5,7 +5,7 @@ use std::ops::Deref;
 use bevy_ecs::prelude::*;
 use mova_interact::{Began, Skipped};
 
-/// A group sent an event, or played to its end.
+/// A group sent an event, ended or was blocked, or a press was refused: see its `kind`.
 ///
 /// It is both triggered on the interactive and written as a message, earliest first.
 ///

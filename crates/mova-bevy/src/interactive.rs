@@ -7,10 +7,11 @@ use bevy_camera::visibility::Visibility;
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_time::{Real, Time};
 use bevy_transform::components::Transform;
-use mova_interact::{Mova, PlayError, SaveId};
+use mova_interact::{Definition, Mova, PlayError, SaveId};
 
 use crate::{
     DefinitionAsset, MovaWorldExt, PlayBegan,
+    stage::run_command,
     targets::{self, LacksTarget},
 };
 
@@ -28,12 +29,21 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct Interactive {
     id: SaveId,
     definition: Handle<DefinitionAsset>,
+    links: Vec<(String, SaveId)>,
 }
 
 impl Interactive {
     /// `id` is how a save finds the entity again, so it must be unique and the same in every run.
     pub fn new(id: SaveId, definition: Handle<DefinitionAsset>) -> Self {
-        Self { id, definition }
+        Self { id, definition, links: Vec::new() }
+    }
+
+    /// Has the definition's links to the actor called `name` lead to `id`. So one file serves every
+    /// lever in a level, each with its own door.
+    #[must_use]
+    pub fn linked_to(mut self, name: impl Into<String>, id: SaveId) -> Self {
+        self.links.push((name.into(), id));
+        self
     }
 
     /// The id.
@@ -144,18 +154,21 @@ pub(crate) fn try_to_begin(world: &mut World, entity: Entity) {
 
 /// Begins play for `entity`, anew if it is in play. Does nothing while its definition is loading.
 pub(crate) fn begin(world: &mut World, entity: Entity) -> Result<(), PlayError> {
-    let ready = world.get(entity).and_then(|Interactive { id, definition }| {
-        Some((*id, world.get_resource::<Assets<DefinitionAsset>>()?.get(definition)?.clone()))
-    });
-    let Some((id, definition)) = ready else { return Ok(()) };
+    let Some(Interactive { id, definition, links }) = world.get(entity) else { return Ok(()) };
+    let assets = world.get_resource::<Assets<DefinitionAsset>>();
+    let Some(asset) = assets.and_then(|assets| assets.get(definition)) else { return Ok(()) };
+    let id = *id;
+    let mut definition = Definition::clone(asset);
+    for (name, receiver) in links {
+        definition = definition.linked_to(name, *receiver)?;
+    }
 
-    let how = {
-        let mut stage = world.mova();
+    let how = run_command(world, |stage| {
         if stage.runtime().id(entity).is_some_and(|before| before != id) {
             stage.end_play(entity);
         }
-        stage.begin_play(entity, id, &definition)?
-    };
+        stage.begin_play(entity, id, &definition)
+    })?;
     targets::watch(world, entity);
     if let Ok(mut entity) = world.get_entity_mut(entity) {
         entity.remove::<(AwaitingPlay, LacksTarget)>();

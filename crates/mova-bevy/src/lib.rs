@@ -36,7 +36,7 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
-//! | `avian` | overlaps between `avian3d` colliders, and rigid bodies that are parked while carried |
+//! | `avian` | contacts between `avian3d` colliders, and rigid bodies that ride or are carried |
 //! | `pulse` | `MovaSavePlugin`, which puts interactives into the saves of `pulse-bevy` |
 
 extern crate self as mova_bevy;
@@ -48,13 +48,15 @@ mod avian;
 mod body_pose;
 mod carry;
 mod commands;
+mod contacts;
 mod event;
 mod interactive;
-mod overlap;
+mod nearby;
 mod plugin;
 #[cfg(feature = "pulse")]
 mod pulse;
 mod sealed;
+mod shape;
 mod stage;
 mod targets;
 #[cfg(all(feature = "avian", feature = "pulse"))]
@@ -63,6 +65,7 @@ mod velocity;
 pub use asset::DefinitionAsset;
 pub use carry::{Carriable, CarriedBy, Carrying, Simulating};
 pub use commands::InteractiveCommandsExt;
+pub use contacts::{Obstacle, Rider};
 pub use event::{InteractiveEvent, PlayBegan};
 pub use interactive::{AwaitingPlay, Interactive};
 pub use mova_interact as interact;
@@ -76,9 +79,10 @@ pub use stage::{BevyStage, Interactives, MovaWorldExt};
 /// What a game needs to build, play, save and load interactives.
 pub mod prelude {
     pub use mova_interact::{
-        Action, Definition, Easing, EventKind, Group, Mova, SaveId, Slots, Snapshot, TargetState,
-        ZERO, load_interactive_game, presets, recover_interactive_game, save_interactive_game,
-        start_interactive_load, start_interactive_save,
+        Action, Definition, Easing, EventKind, Group, Link, Mova, Refusal, SaveId, Slots, Snapshot,
+        TargetState, WhenBlocked, WhileMoving, ZERO, load_interactive_game, presets,
+        recover_interactive_game, save_interactive_game, start_interactive_load,
+        start_interactive_save,
     };
 
     #[cfg(feature = "pulse")]
@@ -86,7 +90,7 @@ pub mod prelude {
     pub use crate::{
         AwaitingPlay, Carriable, CarriedBy, Carrying, DefinitionAsset, Interactive,
         InteractiveCommandsExt, InteractiveEvent, Interactives, MovaPlugin, MovaSystems,
-        MovaWorldExt, PlayBegan, Simulating,
+        MovaWorldExt, Obstacle, PlayBegan, Rider, Simulating,
     };
 }
 

@@ -1,14 +1,20 @@
 //! A Bevy world as Mova sees it.
 
-use std::{any::Any, collections::BTreeSet, fmt, ops::Deref, thread};
+use std::{any::Any, collections::BTreeSet, fmt, mem, ops::Deref, thread};
 
 use bevy_camera::visibility::Visibility;
-use bevy_ecs::{component::Mutable, entity::EntityHashMap, prelude::*, world::CommandQueue};
+use bevy_ecs::{
+    change_detection::Tick, component::Mutable, entity::EntityHashMap, prelude::*,
+    world::CommandQueue,
+};
 use bevy_math::Quat;
 use bevy_transform::components::Transform;
-use mova_interact::{Pose, Runtime, SaveId, Stage, SubsystemUse};
+use mova_interact::{Contact, Contacts, Pose, Runtime, SaveId, Stage, SubsystemUse};
 
-use crate::{Carriable, CarriedBy, carry, overlap};
+use crate::{Carriable, CarriedBy, Obstacle, Rider, carry, nearby::Nearby, shape::Sensors};
+
+/// Shapes this close, in metres, count as touching, so a crate that rests on a platform is on it.
+const TOUCHING: f32 = 0.01;
 
 /// What every interactive is doing, for systems to read.
 ///
@@ -51,8 +57,49 @@ impl MovaWorldExt for World {
             world: self,
             put_off: CommandQueue::default(),
             simulating: EntityHashMap::default(),
+            cargo: Nearby::new(Sensors::Count),
+            obstacles: Nearby::new(Sensors::AreLeftOut),
         }
     }
+}
+
+/// The index of cargo that one of Mova's commands leaves for the next.
+#[derive(Resource)]
+struct SharedIndex {
+    /// It is taken out while a command runs.
+    cargo: Option<Nearby<Carriable>>,
+    /// The index knows of no change after this tick.
+    current_at: Tick,
+    /// The world's tick at the end of that command. It stays the same until a system runs.
+    left_at: Tick,
+}
+
+/// Runs one of Mova's commands. Those that follow each other share an index, so that a system can start a
+/// thousand lifts for the price of one search of the world.
+pub(crate) fn run_command<T>(
+    world: &mut World,
+    command: impl FnOnce(&mut BevyStage<'_>) -> T,
+) -> T {
+    let now = world.change_tick();
+    let shared = world.get_resource_mut::<SharedIndex>().and_then(|mut shared| {
+        let cargo = shared.cargo.take().filter(|_| shared.left_at == now)?;
+        Some((cargo, shared.current_at))
+    });
+    let mut stage = world.mova();
+    if let Some((mut cargo, current_at)) = shared {
+        cargo.note_changes(stage.world, current_at);
+        stage.cargo = cargo;
+    }
+    let result = command(&mut stage);
+    if stage.cargo.has_index() {
+        let cargo = Some(mem::replace(&mut stage.cargo, Nearby::new(Sensors::Count)));
+        // What is changed from here on gets a later tick, by which the next command tells it apart.
+        let current_at = stage.world.increment_change_tick();
+        drop(stage);
+        let left_at = world.change_tick();
+        world.insert_resource(SharedIndex { cargo, current_at, left_at });
+    }
+    result
 }
 
 /// A Bevy world as a [`Stage`], from [`MovaWorldExt::mova`].
@@ -73,6 +120,8 @@ pub struct BevyStage<'w> {
     put_off: CommandQueue,
     /// What the commands that are put off will make of each object's physics.
     simulating: EntityHashMap<bool>,
+    cargo: Nearby<Carriable>,
+    obstacles: Nearby<Obstacle>,
 }
 
 impl BevyStage<'_> {
@@ -87,6 +136,11 @@ impl BevyStage<'_> {
         } else if let Ok(mut entity) = self.world.get_entity_mut(entity) {
             entity.insert(value);
         }
+    }
+
+    fn note_move(&mut self, entity: Entity) {
+        self.cargo.note_move(entity);
+        self.obstacles.note_move(entity);
     }
 
     fn later(&mut self, entity: Entity, change: impl FnOnce(EntityWorldMut<'_>) + Send + 'static) {
@@ -132,9 +186,8 @@ impl Stage for BevyStage<'_> {
     }
 
     fn set_pose(&mut self, node: Entity, pose: Pose) {
-        let (translation, scale) = (pose.translation.into(), pose.scale.into());
-        let rotation = Quat::from_array(pose.rotation);
-        self.write(node, Transform { translation, rotation, scale });
+        self.write(node, transform(pose));
+        self.note_move(node);
     }
 
     fn visible(&self, node: Entity) -> Option<bool> {
@@ -147,7 +200,12 @@ impl Stage for BevyStage<'_> {
     }
 
     fn overlaps(&mut self, target: Entity) -> Vec<(SaveId, Entity)> {
-        overlap::touching(self.world, target)
+        let touching = TOUCHING * metre(self.world);
+        let mut near = self.cargo.around(self.world, target, touching);
+        near.retain(|contact| contact.gap <= touching);
+        near.dedup_by_key(|contact| contact.object);
+        let objects = near.into_iter().map(|contact| contact.object);
+        objects.filter_map(|it| Some((self.world.get::<Carriable>(it)?.id(), it))).collect()
     }
 
     fn find_carriable(&mut self, id: SaveId) -> Option<Entity> {
@@ -184,9 +242,55 @@ impl Stage for BevyStage<'_> {
         self.simulating.insert(object, simulating);
     }
 
+    fn contacts(&mut self) -> Option<&mut dyn Contacts<Entity>> {
+        Some(self)
+    }
+
     #[cfg(feature = "pulse")]
     fn record_id(&self, node: Entity) -> Option<SaveId> {
         Some(self.world.get::<pulse_bevy::Saveable>(node)?.id())
+    }
+}
+
+impl Contacts<Entity> for BevyStage<'_> {
+    fn has_riders_or_obstacles(&mut self) -> bool {
+        self.world.query::<&Obstacle>().iter(self.world).next().is_some()
+    }
+
+    fn near(&mut self, target: Entity) -> Vec<Contact<Entity>> {
+        self.obstacles.around(self.world, target, Contact::<Entity>::RANGE)
+    }
+
+    fn find_riders(&mut self, ids: &BTreeSet<SaveId>) -> Vec<(SaveId, Entity)> {
+        let mut all = self.world.query::<(Entity, &Rider)>();
+        let all = all.iter(self.world).map(|(entity, own)| (own.id(), entity));
+        all.filter(|(id, _)| ids.contains(id)).collect()
+    }
+
+    fn move_rider(&mut self, rider: Entity, pose: Pose) {
+        #[cfg(feature = "avian")]
+        if let Ok(body) = self.world.get_entity_mut(rider)
+            && crate::avian::shift_eased(body, transform(pose))
+        {
+            return self.note_move(rider);
+        }
+        self.set_pose(rider, pose);
+    }
+}
+
+#[cfg(feature = "avian")]
+use crate::avian::metre;
+
+#[cfg(not(feature = "avian"))]
+fn metre(_: &World) -> f32 {
+    1.0
+}
+
+fn transform(pose: Pose) -> Transform {
+    Transform {
+        translation: pose.translation.into(),
+        rotation: Quat::from_array(pose.rotation),
+        scale: pose.scale.into(),
     }
 }
 

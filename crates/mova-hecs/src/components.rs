@@ -34,6 +34,11 @@ impl Carriable {
     }
 }
 
+/// Puts this entity's [`Volume`](crate::Volume) in the way of the groups that
+/// [look for obstacles](mova_interact::Group::when_blocked). A [`Rider`](crate::Rider) is one already.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Obstacle;
+
 /// Is on an entity for as long as it is being carried. The entity keeps its own parent.
 #[derive(Debug, PartialEq, Eq)]
 pub struct CarriedBy(pub(crate) Entity);

@@ -38,15 +38,17 @@
 extern crate self as mova_hecs;
 
 mod components;
+mod nearby;
 #[cfg(feature = "pulse")]
 mod plugin;
 mod stage;
 mod volume;
 
-pub use components::{Body, Carriable, CarriedBy, Name};
+pub use components::{Body, Carriable, CarriedBy, Name, Obstacle};
 pub use mova_interact as interact;
 #[doc(hidden)]
 pub use mova_interact::__private;
+pub use mova_interact::Rider;
 #[cfg(feature = "pulse")]
 pub use plugin::MovaSavePlugin;
 pub use pulse_scene as scene;
@@ -60,13 +62,14 @@ struct Manual;
 /// What a game needs to build, play, save and load interactives.
 pub mod prelude {
     pub use mova_interact::{
-        Action, Began, Definition, Easing, EventKind, Group, Mova, SaveId, Slots, Snapshot,
-        TargetState, ZERO, load_interactive_game, presets, recover_interactive_game,
-        save_interactive_game, start_interactive_load, start_interactive_save,
+        Action, Began, Definition, Easing, EventKind, Group, Link, Mova, Refusal, SaveId, Slots,
+        Snapshot, TargetState, WhenBlocked, WhileMoving, ZERO, load_interactive_game, presets,
+        recover_interactive_game, save_interactive_game, start_interactive_load,
+        start_interactive_save,
     };
     pub use pulse_scene::{Pose, Visibility, despawn_recursive, set_parent, world_pose};
 
     #[cfg(feature = "pulse")]
     pub use crate::MovaSavePlugin;
-    pub use crate::{Body, Carriable, CarriedBy, HecsStage, Name, Volume};
+    pub use crate::{Body, Carriable, CarriedBy, HecsStage, Name, Obstacle, Rider, Volume};
 }

@@ -1,24 +1,34 @@
 use std::{any::Any, collections::BTreeSet, fmt, ops::Deref};
 
-use hecs::{Component, Entity, Without, World};
-use mova_interact::{Runtime, SaveId, Stage, SubsystemUse};
-use pulse_scene::{Children, Parent, Pose, Visibility, world_pose};
+use hecs::{Component, Entity, Or, Without, World};
+use mova_interact::{Contact, Contacts, Rider, Runtime, SaveId, Stage, SubsystemUse};
+use pulse_scene::{Children, Parent, Pose, Visibility};
 
-use crate::{Body, Carriable, CarriedBy, Name, Volume};
+use crate::{Body, Carriable, CarriedBy, Name, Obstacle, nearby};
+
+/// Boxes this close count as touching, so a crate that rests on a platform is on it.
+const TOUCHING: f32 = 1e-3;
 
 /// A hecs world as a [`Stage`]. Make one wherever it is needed, and call the methods of
-/// [`Mova`](mova_interact::Mova) on it.
+/// [`Mova`](mova_interact::Mova) on it. To start many lifts at once use one stage for all, since it
+/// indexes what they can carry.
 ///
 /// The [`Runtime`] lives in the world, on an entity of its own that is spawned on first use.
 /// Clearing the world drops it, but does not start a new game: saves keep the actors that it knew.
 pub struct HecsStage<'w> {
     world: &'w mut World,
+    cargo: nearby::Cargo,
+    riders_and_obstacles: nearby::RidersAndObstacles,
 }
 
 impl<'w> HecsStage<'w> {
     /// Wraps `world`, at no cost.
     pub fn new(world: &'w mut World) -> Self {
-        Self { world }
+        Self {
+            world,
+            cargo: nearby::Cargo::new(),
+            riders_and_obstacles: nearby::RidersAndObstacles::new(),
+        }
     }
 
     fn named_children(
@@ -129,6 +139,8 @@ impl Stage for HecsStage<'_> {
     fn set_pose(&mut self, node: Entity, pose: mova_interact::Pose) {
         let mova_interact::Pose { translation, rotation, scale } = pose;
         self.write(node, Pose { translation, rotation, scale });
+        self.cargo.note_move(node);
+        self.riders_and_obstacles.note_move(node);
     }
 
     fn visible(&self, node: Entity) -> Option<bool> {
@@ -140,16 +152,9 @@ impl Stage for HecsStage<'_> {
     }
 
     fn overlaps(&mut self, target: Entity) -> Vec<(SaveId, Entity)> {
-        let world = &*self.world;
-        let placed = |entity, volume: &Volume| Some(volume.at(&world_pose(world, entity)?));
-        let zone = world.get::<&Volume>(target).ok().and_then(|volume| placed(target, &volume));
-        let Some(zone) = zone else { return Vec::new() };
-        (world.query::<(Entity, &Carriable, &Volume)>().iter())
-            .filter(|&(entity, _, volume)| {
-                entity != target && placed(entity, volume).is_some_and(|own| own.touches(&zone))
-            })
-            .map(|(entity, carriable, _)| (carriable.id(), entity))
-            .collect()
+        let near = self.cargo.around(self.world, target).into_iter();
+        let touching = near.filter(|contact| contact.gap <= TOUCHING).map(|contact| contact.object);
+        touching.filter_map(|it| Some((self.world.get::<&Carriable>(it).ok()?.id(), it))).collect()
     }
 
     fn find_carriable(&mut self, id: SaveId) -> Option<Entity> {
@@ -184,8 +189,31 @@ impl Stage for HecsStage<'_> {
         }
     }
 
+    fn contacts(&mut self) -> Option<&mut dyn Contacts<Entity>> {
+        Some(self)
+    }
+
     #[cfg(feature = "pulse")]
     fn record_id(&self, node: Entity) -> Option<SaveId> {
         Some(self.world.get::<&pulse_hecs::prelude::Saveable>(node).ok()?.id())
+    }
+}
+
+impl Contacts<Entity> for HecsStage<'_> {
+    fn has_riders_or_obstacles(&mut self) -> bool {
+        self.world.query_mut::<Or<&Rider, &Obstacle>>().into_iter().next().is_some()
+    }
+
+    fn near(&mut self, target: Entity) -> Vec<Contact<Entity>> {
+        self.riders_and_obstacles.around(self.world, target)
+    }
+
+    fn find_riders(&mut self, ids: &BTreeSet<SaveId>) -> Vec<(SaveId, Entity)> {
+        let all = self.world.query_mut::<(Entity, &Rider)>().into_iter();
+        all.map(|(entity, own)| (own.id(), entity)).filter(|(id, _)| ids.contains(id)).collect()
+    }
+
+    fn move_rider(&mut self, rider: Entity, pose: mova_interact::Pose) {
+        self.set_pose(rider, pose);
     }
 }

@@ -1,18 +1,19 @@
 //! One interactive in play: its targets, and the groups that are running on them.
 
-use std::{fmt::Debug, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, fmt::Debug, sync::Arc};
 
 use pulse_format::SaveId;
 
 use crate::{
-    Definition, Event, PlayError, Pose, Stage,
+    Definition, PlayError, Pose, Stage,
     carry::Carry,
-    definition::{Compiled, Repeat},
+    definition::Compiled,
     motion::{Rest, Stance},
     placement,
+    playback::{Playback, Speed},
+    press::Presses,
     stage::look,
     suggestion::nearest,
-    timeline::Timeline,
 };
 
 #[derive(Debug)]
@@ -20,6 +21,8 @@ pub(crate) struct Actor<N> {
     pub(crate) id: SaveId,
     pub(crate) node: N,
     pub(crate) definition: Arc<Compiled>,
+    /// See [`Definition::receivers`].
+    pub(crate) receivers: Arc<[Option<SaveId>]>,
     /// In the order of the definition's targets.
     pub(crate) targets: Vec<Target<N>>,
     /// The step that each cycle plays next.
@@ -27,6 +30,13 @@ pub(crate) struct Actor<N> {
     /// In the order started.
     pub(crate) running: Vec<Playback>,
     pub(crate) carries: Vec<Carry<N>>,
+    /// The groups that will play by themselves, each with the nanoseconds until then.
+    pub(crate) returns: BTreeMap<usize, u64>,
+    /// The groups whose speed is not the normal one.
+    pub(crate) speeds: BTreeMap<usize, Speed>,
+    pub(crate) presses: Presses,
+    /// How far into the present tick it has been moved. Zero between ticks.
+    pub(crate) clock: u64,
     /// Whether neither the game nor a save has changed it since it began play.
     pub(crate) is_as_placed: bool,
 }
@@ -63,43 +73,6 @@ impl<N: Copy> Target<N> {
     }
 }
 
-/// A running group.
-#[derive(Debug)]
-pub(crate) struct Playback {
-    pub(crate) group: usize,
-    pub(crate) elapsed: u64,
-    pub(crate) paused: bool,
-    /// Where each of the group's motions started, or `None` once another group has taken it over.
-    pub(crate) stances: Vec<Option<Stance>>,
-    /// The same for its switches.
-    pub(crate) visibilities: Vec<Option<bool>>,
-}
-
-impl Playback {
-    /// When it finishes, if it ever does.
-    fn end(&self, timeline: &Timeline) -> Option<u64> {
-        let mut owned = timeline.motions.iter().zip(&self.stances).filter(|(_, s)| s.is_some());
-        let endless = timeline.repeat != Repeat::Once || owned.any(|(m, _)| m.is_endless());
-        (!endless).then_some(timeline.length)
-    }
-
-    /// Whether the group has targets and has lost them all.
-    pub(crate) fn is_displaced(&self) -> bool {
-        self.stances.len() + self.visibilities.len() > 0
-            && self.stances.iter().all(Option::is_none)
-            && self.visibilities.iter().all(Option::is_none)
-    }
-
-    fn give_way(&mut self, own: &Timeline, to: &Timeline) {
-        for (motion, start) in own.motions.iter().zip(&mut self.stances) {
-            start.take_if(|_| to.motions.iter().any(|other| other.target == motion.target));
-        }
-        for (switches, start) in own.switches.iter().zip(&mut self.visibilities) {
-            start.take_if(|_| to.switches.iter().any(|other| other.target == switches.target));
-        }
-    }
-}
-
 impl<N: Copy + Debug> Actor<N> {
     /// Finds the targets and notes how they are placed. Changes nothing on the stage.
     pub(crate) fn new(
@@ -108,7 +81,8 @@ impl<N: Copy + Debug> Actor<N> {
         id: SaveId,
         definition: &Definition,
     ) -> Result<Self, PlayError> {
-        let definition = Arc::clone(&definition.0);
+        let receivers = Arc::clone(&definition.receivers);
+        let definition = Arc::clone(&definition.compiled);
         let targets = (definition.targets.iter())
             .map(|(path, states)| {
                 let node = find_target(stage, node, id, path)?;
@@ -122,17 +96,64 @@ impl<N: Copy + Debug> Actor<N> {
             id,
             node,
             definition,
+            receivers,
             targets,
             cycles: Vec::new(),
             running: Vec::new(),
             carries: Vec::new(),
+            returns: BTreeMap::new(),
+            speeds: BTreeMap::new(),
+            presses: Presses::default(),
+            clock: 0,
             is_as_placed: true,
         })
     }
 
+    /// Ends all that goes on by itself.
+    pub(crate) fn halt(&mut self) {
+        self.running.clear();
+        self.returns.clear();
+        self.presses.queued = None;
+    }
+
+    /// Whether a tick has anything to do for it, apart from moving what it carries.
+    pub(crate) fn is_active(&self) -> bool {
+        self.running.iter().any(|playback| self.is_playing(playback))
+            || !self.returns.is_empty()
+            || self.presses.cool_down > 0
+            || !self.presses.refused.is_empty()
+            || self.due_press().is_some()
+    }
+
+    pub(crate) fn is_playing(&self, playback: &Playback) -> bool {
+        !playback.paused && self.speed(playback.group) != Speed(0)
+    }
+
+    pub(crate) fn speed(&self, group: usize) -> Speed {
+        self.speeds.get(&group).copied().unwrap_or(Speed::NORMAL)
+    }
+
+    pub(crate) fn set_speed(&mut self, group: usize, speed: Speed) {
+        if speed == Speed::NORMAL {
+            self.speeds.remove(&group);
+        } else {
+            self.speeds.insert(group, speed);
+        }
+    }
+
+    pub(crate) fn playback(&self, group: usize) -> Option<&Playback> {
+        self.running.iter().find(|playback| playback.group == group)
+    }
+
+    fn playback_mut(&mut self, group: usize) -> Option<&mut Playback> {
+        self.running.iter_mut().find(|playback| playback.group == group)
+    }
+
     /// Puts everything as the level placed it. The caller has let go of what was carried.
     pub(crate) fn rewind(&mut self, stage: &mut impl Stage<Node = N>) {
-        self.running.clear();
+        self.halt();
+        self.speeds.clear();
+        self.presses = Presses::default();
         for (target, (_, states)) in self.targets.iter_mut().zip(self.definition.targets.iter()) {
             let (pose, visible) = target.placed;
             let (rest, stance) = placement::recognise(pose, states);
@@ -154,27 +175,63 @@ impl<N: Copy + Debug> Actor<N> {
         })
     }
 
-    /// Moves a cycle on, the first one if none is named, and returns the group to play.
-    pub(crate) fn step_cycle(&mut self, name: Option<&str>) -> Result<usize, PlayError> {
+    /// The cycle of this name, or the first one.
+    pub(crate) fn find_cycle(&self, name: Option<&str>) -> Result<usize, PlayError> {
         let cycles = &self.definition.cycles;
-        let cycle = match name {
-            None if self.cycles.is_empty() => return Err(PlayError::NoCycle { id: self.id }),
-            None => 0,
+        match name {
+            None if self.cycles.is_empty() => Err(PlayError::NoCycle { id: self.id }),
+            None => Ok(0),
             Some(name) => cycles.find(name).ok_or_else(|| PlayError::UnknownCycle {
                 id: self.id,
                 name: name.to_owned(),
                 nearest: nearest(name, cycles.names()),
-            })?,
-        };
-        let position = self.cycles[cycle];
-        self.cycles[cycle] = (position + 1) % cycles[cycle].len();
-        Ok(cycles[cycle][position])
+            }),
+        }
+    }
+
+    pub(crate) fn next_group(&self, cycle: usize) -> usize {
+        self.definition.cycles[cycle][self.cycles[cycle]]
+    }
+
+    /// Moves a cycle on, and returns the group to play.
+    pub(crate) fn step_cycle(&mut self, cycle: usize) -> usize {
+        let group = self.next_group(cycle);
+        self.cycles[cycle] = (self.cycles[cycle] + 1) % self.definition.cycles[cycle].len();
+        group
+    }
+
+    /// Tells the cycles that `group` has been played, or undone, by something other than a press.
+    /// Otherwise the next press would open a door that a lever has opened already.
+    pub(crate) fn align_cycles(&mut self, group: usize, is_played: bool) {
+        for ((_, steps), position) in self.definition.cycles.iter().zip(&mut self.cycles) {
+            // A group can be in a cycle twice, so the search begins with the step last played.
+            let last_played = *position + steps.len() - 1;
+            let mut order = (0..steps.len()).map(|ahead| (last_played + ahead) % steps.len());
+            if let Some(step) = order.find(|&step| steps[step] == group) {
+                *position = (step + usize::from(is_played)) % steps.len();
+            }
+        }
     }
 
     /// False if the group is not running.
     pub(crate) fn set_paused(&mut self, group: usize, paused: bool) -> bool {
-        let playback = self.running.iter_mut().find(|playback| playback.group == group);
-        playback.map(|playback| playback.paused = paused).is_some()
+        self.playback_mut(group).map(|playback| playback.paused = paused).is_some()
+    }
+
+    /// False if the group is not running.
+    pub(crate) fn turn_round(&mut self, group: usize) -> bool {
+        let Some(playback) = self.playback_mut(group) else { return false };
+        playback.turn_round();
+        let is_forwards = !playback.reversed;
+        self.align_cycles(group, is_forwards);
+        true
+    }
+
+    /// False if the group is neither running nor due to play by itself.
+    pub(crate) fn stop(&mut self, group: usize) -> bool {
+        let was_running = self.playback(group).is_some();
+        self.running.retain(|playback| playback.group != group);
+        self.returns.remove(&group).is_some() || was_running
     }
 
     /// Starts `group` from where its targets are, and takes them from the groups that had them.
@@ -185,14 +242,12 @@ impl<N: Copy + Debug> Actor<N> {
             older.give_way(&groups[older.group], timeline);
             older.group != group && !older.is_displaced()
         });
+        // A door that is closed by hand, or opened anew, must not close again on its old timer.
+        self.returns.retain(|&due, _| due != group && !timeline.competes_with(&groups[due]));
         let now = |target: usize| self.targets[target].observe(look(stage));
-        self.running.push(Playback {
-            group,
-            elapsed: 0,
-            paused: false,
-            stances: timeline.motions.iter().map(|on| Some(now(on.target).0)).collect(),
-            visibilities: timeline.switches.iter().map(|on| Some(now(on.target).1)).collect(),
-        });
+        let stances = timeline.motions.iter().map(|on| Some(now(on.target).0));
+        let visibilities = timeline.switches.iter().map(|on| Some(now(on.target).1));
+        self.running.push(Playback::new(group, stances.collect(), visibilities.collect()));
     }
 
     /// Puts a saved group back at its time, and takes no target from any other.
@@ -216,57 +271,28 @@ impl<N: Copy + Debug> Actor<N> {
         show(stage, definition, targets, playback);
         true
     }
-
-    /// Moves every group that is not paused on by `delta`, which is more than zero.
-    pub(crate) fn advance(
-        &mut self,
-        stage: &mut impl Stage<Node = N>,
-        delta: u64,
-        events: &mut Vec<Event<N>>,
-    ) {
-        let Self { id, node, definition, targets, running, .. } = self;
-        running.retain_mut(|playback| {
-            if playback.paused {
-                return true;
-            }
-            let timeline = &definition.groups[playback.group];
-            let (from, to) = (playback.elapsed, playback.elapsed.saturating_add(delta));
-            playback.elapsed = to;
-            show(stage, definition, targets, playback);
-
-            let mut send = |time: u64, name| {
-                let group = Arc::clone(definition.groups.name(playback.group));
-                let ago = Duration::from_nanos(to - time);
-                events.push(Event { actor: *node, id: *id, group, name, ago });
-            };
-            timeline.cues_between(from, to, |time, name| send(time, Some(Arc::clone(name))));
-            let finished = playback.end(timeline).filter(|&end| end <= to);
-            if let Some(end) = finished {
-                send(end.max(from), None);
-            }
-            finished.is_none()
-        });
-    }
 }
 
 /// Writes the targets that `playback` still owns as they are at its time.
-fn show<S: Stage>(
+pub(crate) fn show<S: Stage>(
     stage: &mut S,
     definition: &Compiled,
     targets: &mut [Target<S::Node>],
     playback: &Playback,
 ) {
     let timeline = &definition.groups[playback.group];
+    // An instant action at time zero would otherwise never be undone.
+    let is_undone = playback.reversed && playback.elapsed == 0;
     for (motion, start) in timeline.motions.iter().zip(&playback.stances) {
         let Some(start) = *start else { continue };
         let (target, states) = (&mut targets[motion.target], &definition.targets[motion.target]);
         let stance = timeline.stance(motion, start, states, &target.rest, playback.elapsed);
-        target.set_stance(stage, stance);
+        target.set_stance(stage, if is_undone { start } else { stance });
     }
     for (switches, start) in timeline.switches.iter().zip(&playback.visibilities) {
         let Some(start) = *start else { continue };
         let visible = timeline.visible(switches, start, playback.elapsed);
-        targets[switches.target].set_visible(stage, visible);
+        targets[switches.target].set_visible(stage, if is_undone { start } else { visible });
     }
 }
 

@@ -6,7 +6,7 @@ use pulse_format::SaveId;
 
 use crate::{
     Definition, Event, PlayError, Restored, Runtime, Skipped, Snapshot, Stage, actor::Actor,
-    stage::look,
+    playback::Speed, signals::Signal, stage::look,
 };
 
 /// How an actor came into play.
@@ -22,7 +22,7 @@ pub enum Began {
 /// Plays interactives. Every [`Stage`] has these methods.
 ///
 /// A call that names an actor, a group or a cycle fails with a [`PlayError`] if there is no such
-/// thing. Stopping, pausing, resuming or scrubbing a group that is merely not running is not an
+/// thing. Stopping, pausing, resuming, reversing or scrubbing a group that is merely not running is not an
 /// error: it answers `false`.
 ///
 /// ```
@@ -55,22 +55,27 @@ pub trait Mova: Stage + Sized {
     ) -> Result<Began, PlayError> {
         with_runtime(self, |runtime, stage| {
             runtime.admit(stage, actor, id, definition)?;
-            let Some(entry) = runtime.waiting.remove(&id) else {
+            let began = if let Some(entry) = runtime.waiting.remove(&id) {
+                let skipped = entry.apply(stage, runtime.actor_mut(actor)?);
+                runtime.changed(stage, actor);
+                Began::Restored(skipped)
+            } else {
                 runtime.autoplay(stage, actor);
-                return Ok(Began::Placed);
+                Began::Placed
             };
-            let skipped = entry.apply(stage, runtime.actor_mut(actor)?);
-            runtime.changed(stage, actor);
-            Ok(Began::Restored(skipped))
+            runtime.place_late_riders(stage, Some(id));
+            Ok(began)
         })
     }
 
     /// Says that the actor with this id has spawned, and will begin play once its definition or its
-    /// targets have loaded. A ride that it left in the middle of then goes on, although its rider may
-    /// fall or roll meanwhile.
+    /// targets have loaded. A ride that it left in the middle of then goes on, although its cargo and
+    /// its riders may fall or roll meanwhile.
     fn expect_play(&mut self, id: SaveId) {
         with_runtime(self, |runtime, stage| {
-            runtime.living_actor(stage, id);
+            if runtime.living_actor(stage, id).is_none() {
+                runtime.riders.expected.insert(id, 0);
+            }
             runtime.stop_watching(stage, id);
         });
     }
@@ -98,26 +103,62 @@ pub trait Mova: Stage + Sized {
     }
 
     /// Plays the next group of the actor's first cycle.
+    ///
+    /// A press that the actor [refuses](crate::Refusal) is no error. The next tick has an event for it.
     fn press(&mut self, actor: Self::Node) -> Result<(), PlayError> {
-        start(self, actor, |actor| actor.step_cycle(None))
+        start(self, actor, |actor| Ok(actor.press(actor.find_cycle(None)?)))
     }
 
-    /// Plays the next group of the cycle of this name.
+    /// [`press`](Self::press), for the cycle of this name.
     fn press_cycle(&mut self, actor: Self::Node, cycle: &str) -> Result<(), PlayError> {
-        start(self, actor, |actor| actor.step_cycle(Some(cycle)))
+        start(self, actor, |actor| Ok(actor.press(actor.find_cycle(Some(cycle))?)))
+    }
+
+    /// Locks or unlocks an actor. A lock refuses presses, and nothing else.
+    fn set_locked(&mut self, actor: Self::Node, locked: bool) -> Result<(), PlayError> {
+        start(self, actor, |actor| {
+            actor.set_locked(locked);
+            Ok(None)
+        })
     }
 
     /// Starts a group from where its targets are now, or starts it over. No cycle moves.
     ///
     /// Other groups lose those targets and play on with the rest. One that loses all of them stops.
     fn play_group(&mut self, actor: Self::Node, group: &str) -> Result<(), PlayError> {
-        start(self, actor, |actor| actor.find_group(group))
+        start(self, actor, |actor| actor.find_group(group).map(Some))
     }
 
-    /// Ends a group where it is, and lets go of what it carries.
+    /// Does what a [`Link`](crate::Link) does: has the actor with this id play a group, in the tick in
+    /// which `delay` runs out, or once it is in play.
+    ///
+    /// A group that is running is not started over, and one that is waiting to
+    /// [return](crate::Group::returns) only starts its wait over. So a pressure plate can signal in every
+    /// frame. The cycles move on as if the group had been reached by a press.
+    fn signal(&mut self, id: SaveId, group: &str, delay: Duration) {
+        self.runtime_mut().signals.send(Signal { to: id, group: group.into() }, nanoseconds(delay));
+    }
+
+    /// Ends a group where it is, and lets go of what it carries. If the group is due to play by itself,
+    /// that is called off.
     fn stop_group(&mut self, actor: Self::Node, group: &str) -> Result<bool, PlayError> {
-        change(self, actor, group, |_, actor, group| {
-            actor.running.extract_if(.., |playback| playback.group == group).count() > 0
+        change(self, actor, group, |_, actor, group| actor.stop(group))
+    }
+
+    /// Turns a running group round. Backwards it sends none of its events, and ends where it started.
+    /// The cycles follow, so a door that is sent back shut opens at the next press.
+    fn reverse_group(&mut self, actor: Self::Node, group: &str) -> Result<bool, PlayError> {
+        change(self, actor, group, |_, actor, group| actor.turn_round(group))
+    }
+
+    /// Sets how fast this actor plays a group, now and from now on: a factor from 0 to 1,000.
+    fn set_speed(&mut self, actor: Self::Node, group: &str, factor: f64) -> Result<(), PlayError> {
+        start(self, actor, |actor| {
+            let group = actor.find_group(group)?;
+            let invalid = || PlayError::InvalidSpeed { id: actor.id, factor: factor.to_string() };
+            let speed = Speed::from_factor(factor).ok_or_else(invalid)?;
+            actor.set_speed(group, speed);
+            Ok(None)
         })
     }
 
@@ -154,7 +195,7 @@ pub trait Mova: Stage + Sized {
     fn snapshot(&mut self) -> Snapshot {
         self.runtime_mut().saves_itself = true;
         with_runtime(self, |runtime, stage| {
-            runtime.watch_riders(stage, false);
+            runtime.watch_cargo(stage, false);
             runtime.snapshot(look(stage), |_| true)
         })
     }
@@ -179,14 +220,17 @@ pub(crate) fn with_runtime<S: Stage, T>(
     result
 }
 
+/// Changes an actor, and starts the group that `choose` gives, if any.
 fn start<S: Stage>(
     stage: &mut S,
     node: S::Node,
-    choose: impl FnOnce(&mut Actor<S::Node>) -> Result<usize, PlayError>,
+    choose: impl FnOnce(&mut Actor<S::Node>) -> Result<Option<usize>, PlayError>,
 ) -> Result<(), PlayError> {
     with_runtime(stage, |runtime, stage| {
-        let group = choose(living(runtime, stage, node)?)?;
-        runtime.play(stage, node, group);
+        match choose(living(runtime, stage, node)?)? {
+            Some(group) => runtime.play(stage, node, group),
+            None => runtime.changed(stage, node),
+        }
         Ok(())
     })
 }

@@ -85,6 +85,37 @@ pub enum PlayError {
         /// The most similar cycle.
         nearest: Option<String>,
     },
+    /// The definition has no link to an actor of this name.
+    #[error("the definition has no link to an actor called `{}`{}", Escaped(name), Hint(nearest))]
+    #[non_exhaustive]
+    UnknownLink {
+        /// What was asked for.
+        name: String,
+        /// The most similar name.
+        nearest: Option<String>,
+    },
+    /// The speed is negative, too high or not a number.
+    #[error(
+        "cannot play interactive {id} at speed {factor}; give a factor from 0 to 1000, and use \
+         `reverse_group` to go backwards"
+    )]
+    #[non_exhaustive]
+    InvalidSpeed {
+        /// The actor.
+        id: SaveId,
+        /// What was asked for, as text.
+        factor: String,
+    },
+    /// The definition has platforms or reacts to obstacles, and the engine cannot find either.
+    #[error(
+        "cannot begin play for {id}: `platforms` and `when_blocked` need a stage that implements \
+         `Stage::contacts`"
+    )]
+    #[non_exhaustive]
+    NoContacts {
+        /// The actor.
+        id: SaveId,
+    },
     /// The actor's definition has no cycle at all.
     #[error("cannot press interactive {id}: it has no cycle; add one, or play a group by name")]
     #[non_exhaustive]

@@ -7,7 +7,7 @@ use std::{any::Any, collections::BTreeSet, fmt::Debug, hash::Hash};
 
 use pulse_format::{SaveId, Subsystem, SubsystemUse};
 
-use crate::{Runtime, Snapshot, in_save::KEY};
+use crate::{Runtime, Snapshot, in_save::KEY, snapshot::SavedSignal};
 
 /// How a runtime came by what it knows.
 #[derive(Debug)]
@@ -70,6 +70,10 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
     /// Takes over what an earlier runtime knew of the actors that this one has never seen.
     pub(crate) fn inherit(&mut self, mut earlier: Snapshot) {
         earlier.actors.retain(|id, _| self.actor(*id).is_none() && !self.has_forgotten(*id));
+        // An actor that this runtime knows has had its signals, or they are on their way here.
+        let is_known = |id| self.actor(id).is_some() || self.waiting.contains_key(&id);
+        earlier.signals.retain(|signal| !is_known(signal.to) && !self.has_forgotten(signal.to));
+        self.signals.add_saved(earlier.signals);
         earlier.interrupted_rides.retain(|_, carrier| !self.waiting.contains_key(carrier));
         self.add_saved_rides(earlier.interrupted_rides);
         for (id, entry) in earlier.actors {
@@ -81,9 +85,12 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
 impl Snapshot {
     /// What [`Runtime::inherit`] does, for a save that has left its runtime behind.
     pub(crate) fn completed_from(mut self, earlier: Self, forgotten: &BTreeSet<SaveId>) -> Self {
-        for (rider, carrier) in earlier.interrupted_rides {
+        let mut signals = SavedSignal::not_among(earlier.signals, &self.signals);
+        signals.retain(|it| !self.actors.contains_key(&it.to) && !forgotten.contains(&it.to));
+        self.signals.extend(signals);
+        for (object, carrier) in earlier.interrupted_rides {
             if !self.actors.contains_key(&carrier) {
-                self.interrupted_rides.entry(rider).or_insert(carrier);
+                self.interrupted_rides.entry(object).or_insert(carrier);
             }
         }
         for (id, entry) in earlier.actors.into_iter().filter(|(id, _)| !forgotten.contains(id)) {

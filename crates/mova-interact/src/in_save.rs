@@ -6,7 +6,7 @@ use pulse_format::{
     ColumnWriter, DataError, Payload, Record, RecordsBuilder, Role, SaveData, SaveGame, SaveId,
 };
 
-use crate::snapshot::{Entry, Snapshot};
+use crate::snapshot::{Entry, SavedSignal, Snapshot};
 
 /// The key of the [`Snapshot`] in a save.
 pub(crate) const KEY: &str = "mova.interactives";
@@ -32,11 +32,13 @@ pub(crate) fn read(game: &SaveGame) -> Result<Option<Snapshot>, DataError> {
 /// Puts `snapshot` into a save. An actor that has an entry in a record keeps it there, so that a
 /// manager finds the new state.
 ///
-/// The records' other entries stay, unless the snapshot `is_whole_game`.
+/// The records' other entries stay, unless the snapshot `is_whole_game`. So do the signals for those
+/// actors, unless it `knows_all_signals`.
 pub(crate) fn write(
     game: &mut SaveGame,
     mut snapshot: Snapshot,
     is_whole_game: bool,
+    knows_all_signals: bool,
 ) -> Result<(), DataError> {
     if entries(game).next().is_none() {
         return game.insert(KEY, &snapshot);
@@ -62,6 +64,9 @@ pub(crate) fn write(
     snapshot.left_behind.extend(old.left_behind.into_iter().filter(|(id, _)| kept.contains(id)));
     let rides = old.interrupted_rides.into_iter();
     snapshot.interrupted_rides.extend(rides.filter(|(_, carrier)| kept.contains(carrier)));
+    let mut signals = SavedSignal::not_among(old.signals, &snapshot.signals);
+    signals.retain(|signal| kept.contains(&signal.to) && !knows_all_signals);
+    snapshot.signals.extend(signals);
     game.set_objects(records);
     game.insert(KEY, &snapshot)
 }

@@ -28,6 +28,8 @@ impl ActorEntry {
             let mut placed = Self::capture(actor, |_| None);
             // A target that the save lacks still has to count as new, so that its groups autoplay.
             placed.components.retain(|path, _| self.components.contains_key(path));
+            placed.speeds = self.speeds.clone();
+            placed.presses = self.presses.clone();
             return Some(placed);
         }
 
@@ -77,6 +79,7 @@ impl ActorEntry {
             saved.is_none_or(|step| *step as usize == cycle_position(definition, steps, earlier))
         };
         self.running_groups.is_empty()
+            && self.returns.is_empty()
             && self.carried_objects.is_empty()
             && self.initial_states.iter().all(is_at_rest)
             && definition.cycles.iter().all(is_at_start)

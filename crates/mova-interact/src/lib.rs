@@ -29,50 +29,63 @@
 extern crate self as mova_interact;
 
 mod actor;
+mod advance;
 mod carry;
 #[cfg(feature = "conformance")]
 pub mod conformance;
+mod contacts;
 mod control;
 mod definition;
 mod easing;
 mod error;
 mod event;
+mod frame;
 mod history;
 mod in_save;
+mod interrupted;
 mod level_change;
 #[cfg(feature = "pulse")]
 pub mod manager;
 mod motion;
+mod obstruction;
 mod placement;
+mod playback;
 mod pose;
 pub mod presets;
+mod press;
 mod records;
 mod restore;
-mod rides;
+mod riding;
 mod runtime;
+mod signals;
 mod slot;
 mod snapshot;
+pub mod space;
 mod stage;
 mod suggestion;
+mod tick;
 mod timeline;
 mod writer;
 
+pub use contacts::{Contact, Contacts, Rider};
 pub use control::{Began, Mova};
 pub use definition::{
-    Action, Definition, DefinitionBuilder, DefinitionError, DefinitionLimits, Group, TargetState,
-    ZERO,
+    Action, Definition, DefinitionBuilder, DefinitionError, DefinitionLimits, Group, Link,
+    TargetState, WhenBlocked, WhileMoving, ZERO,
 };
 pub use easing::Easing;
 pub use error::PlayError;
 pub use event::{Event, EventKind};
 pub use history::as_subsystem;
 pub use pose::Pose;
+pub use press::Refusal;
 #[doc(hidden)]
 pub use pulse_format::__private;
 pub use pulse_format::{SaveData, SaveGame, SaveId, Subsystem, SubsystemUse, subsystem};
 pub use pulse_store::{Background, SlotWritten, Slots, StoreError, StoreErrorKind};
 pub use restore::{Restored, Skipped, SkippedKind};
 pub use runtime::Runtime;
+pub use signals::BrokenLink;
 pub use slot::{
     DEFAULT_SLOT, FoundInteractives, InteractiveSaveError, load_interactive_game,
     recover_interactive_game, save_interactive_game, start_interactive_load,

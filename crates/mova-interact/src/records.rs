@@ -25,7 +25,7 @@ pub(crate) struct Records<N> {
     /// Whether a manager saves this runtime. A game can have records and still use the two calls.
     pub(crate) in_use: AtomicBool,
     /// The objects that each record says are carried. A save notes them, and can only read the world.
-    riders: Mutex<BTreeMap<SaveId, Vec<SaveId>>>,
+    cargo: Mutex<BTreeMap<SaveId, Vec<SaveId>>>,
     /// For an actor that has left the world, the objects whose ride is over. Its record was taken
     /// while it held them, and must not pull them back from wherever they have gone since.
     pub(crate) left_behind: BTreeMap<SaveId, Vec<SaveId>>,
@@ -37,7 +37,7 @@ impl<N> Default for Records<N> {
             nodes: BTreeMap::new(),
             undecided: BTreeSet::new(),
             in_use: AtomicBool::new(false),
-            riders: Mutex::default(),
+            cargo: Mutex::default(),
             left_behind: BTreeMap::new(),
         }
     }
@@ -52,8 +52,8 @@ impl<N: Copy> Records<N> {
         self.nodes.get(&id).copied().filter(|_| self.is_in_use())
     }
 
-    pub(crate) fn riders(&self) -> MutexGuard<'_, BTreeMap<SaveId, Vec<SaveId>>> {
-        self.riders.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn cargo(&self) -> MutexGuard<'_, BTreeMap<SaveId, Vec<SaveId>>> {
+        self.cargo.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn admit(&mut self, id: SaveId, node: N, is_recorded: bool) {
@@ -70,13 +70,13 @@ impl<N: Copy> Records<N> {
         self.left_behind.remove(&actor.id);
         self.left_behind.extend(self.left_by(actor, &look));
         if look(actor.node).is_none() {
-            self.riders().remove(&actor.id);
+            self.cargo().remove(&actor.id);
         }
     }
 
     pub(crate) fn forget(&mut self, id: SaveId) {
         self.nodes.remove(&id);
-        self.riders().remove(&id);
+        self.cargo().remove(&id);
     }
 
     /// The addition to [`left_behind`](Self::left_behind) that `actor` calls for, if any.
@@ -86,7 +86,7 @@ impl<N: Copy> Records<N> {
         look: impl Fn(N) -> Option<(Pose, bool)>,
     ) -> Option<(SaveId, Vec<SaveId>)> {
         self.keeps(actor.id).filter(|_| look(actor.node).is_none())?;
-        let mut objects = self.riders().get(&actor.id)?.clone();
+        let mut objects = self.cargo().get(&actor.id)?.clone();
         for went_along in actor.carries.iter().filter(|carry| carry.node.and_then(&look).is_none())
         {
             objects.retain(|object| *object != went_along.object);

@@ -8,12 +8,15 @@ use pulse_text::Escaped;
 
 use crate::{
     Pose, Runtime, Snapshot, Stage,
-    actor::{Actor, Playback},
+    actor::Actor,
     carry::Carry,
     definition::{Compiled, Named},
     history::History,
+    interrupted::InterruptedRides,
     motion::{Rest, Stance},
-    rides::InterruptedRides,
+    playback::{Playback, Speed},
+    press::Presses,
+    signals::Signals,
     snapshot::{ActorEntry, RunningGroup},
 };
 
@@ -133,6 +136,9 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         self.records.left_behind = save.left_behind;
         self.rides = InterruptedRides::default();
         self.add_saved_rides(save.interrupted_rides);
+        self.signals = Signals::default();
+        self.signals.add_saved(save.signals);
+        self.riders.replace(save.riders);
         self.history = History::Whole;
         self.playthrough = Playthrough::new();
 
@@ -150,7 +156,8 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
             }
             self.index(node);
         }
-        self.settle_carries(stage);
+        self.settle_all_carries(stage);
+        self.place_late_riders(stage, None);
         for node in unsaved {
             self.autoplay(stage, node);
         }
@@ -232,11 +239,12 @@ impl ActorEntry {
             }
         }
 
+        self.apply_timers_and_presses(actor, &mut names);
+
         for saved in &self.carried_objects {
             let Some(target) = names.target(&saved.target, &saved.relative) else { continue };
             // Without its group, the object is put on the target and let go at once.
-            let group = (saved.group.as_ref())
-                .and_then(|name| names.find(&definition.groups, SkippedKind::Group, name));
+            let group = saved.group.as_ref().and_then(|name| names.group(name));
             actor.carries.push(Carry {
                 object: saved.object,
                 node: None,
@@ -247,6 +255,35 @@ impl ActorEntry {
             });
         }
         names.skipped
+    }
+
+    fn apply_timers_and_presses<N: Copy + Debug>(
+        &self,
+        actor: &mut Actor<N>,
+        names: &mut Resolver<'_>,
+    ) {
+        for (name, &wait) in &self.returns {
+            actor.returns.extend(names.group(name).map(|group| (group, wait)));
+        }
+        for (name, &millionths) in &self.speeds {
+            if let Some(group) = names.group(name) {
+                let factor = Speed(millionths).factor().min(Speed::MAX_FACTOR);
+                actor.set_speed(group, Speed::from_factor(factor).unwrap_or(Speed::NORMAL));
+            }
+        }
+        let saved = &self.presses;
+        let cycles = &names.definition.cycles;
+        let queued = saved.queued.as_ref();
+        let queued = queued.and_then(|name| names.find(cycles, SkippedKind::Cycle, name));
+        let refused = saved.refused.iter();
+        actor.presses = Presses {
+            locked: saved.locked,
+            used: saved.used,
+            // A patch that shortens the cool-down applies to one that is running.
+            cool_down: saved.cool_down.min(names.definition.press.cool_down),
+            queued,
+            refused: refused.filter_map(|(name, why)| Some((names.group(name)?, *why))).collect(),
+        };
     }
 
     fn apply_targets<S: Stage>(
@@ -278,7 +315,7 @@ impl RunningGroup {
         added: &[Option<(Stance, bool)>],
     ) -> Option<Playback> {
         let definition = names.definition;
-        let group = names.find(&definition.groups, SkippedKind::Group, &self.group)?;
+        let group = names.group(&self.group)?;
         let timeline = &definition.groups[group];
         let stances = timeline.motions.iter().map(|motion| {
             let path = definition.targets.name(motion.target);
@@ -294,7 +331,13 @@ impl RunningGroup {
             saved.copied().or(added[on.target].map(|(_, visible)| visible))
         });
         let (stances, visibilities) = (stances.collect(), visibilities.collect());
-        Some(Playback { group, elapsed: 0, paused: self.paused, stances, visibilities })
+        Some(Playback {
+            paused: self.paused,
+            reversed: self.reversed,
+            blocked: self.blocked,
+            remainder: self.remainder % Speed::NORMAL.0,
+            ..Playback::new(group, stances, visibilities)
+        })
     }
 }
 
@@ -325,6 +368,10 @@ impl Resolver<'_> {
             self.skip(kind, name);
         }
         found
+    }
+
+    fn group(&mut self, name: &str) -> Option<usize> {
+        self.find(&self.definition.groups, SkippedKind::Group, name)
     }
 
     /// The target at `path`, provided that the pose saved for it can be used.

@@ -1,20 +1,15 @@
 //! The state of all interactives in one world, and the questions that it answers.
 
-use std::{cmp::Reverse, collections::BTreeMap, fmt::Debug, hash::Hash, time::Duration};
+use std::{collections::BTreeMap, fmt::Debug, hash::Hash, time::Duration};
 
 use foldhash::HashMap;
 use pulse_format::SaveId;
 use pulse_store::Playthrough;
 
 use crate::{
-    Definition, Event, PlayError, Stage,
-    actor::{Actor, Playback},
-    carry::Holds,
-    history::History,
-    records::Records,
-    rides::InterruptedRides,
-    snapshot::ActorEntry,
-    stage::look,
+    Definition, PlayError, Refusal, Stage, actor::Actor, carry::Holds, history::History,
+    interrupted::InterruptedRides, playback::Playback, records::Records, riding::Riders,
+    signals::Signals, snapshot::ActorEntry, stage::look,
 };
 
 /// What every interactive in one world is doing. `N` is the engine's [`Stage::Node`].
@@ -26,7 +21,7 @@ pub struct Runtime<N> {
     pub(crate) actors: HashMap<N, Actor<N>>,
     pub(crate) nodes: BTreeMap<SaveId, N>,
     /// The actors that a tick has to visit. Going by id keeps spawn order out of every result.
-    pub(crate) moving: BTreeMap<SaveId, N>,
+    pub(crate) active: BTreeMap<SaveId, N>,
     /// The actors that hold something, or are waiting to.
     pub(crate) carrying: BTreeMap<SaveId, N>,
     pub(crate) holds: Holds<N>,
@@ -36,6 +31,8 @@ pub struct Runtime<N> {
     /// nothing else knows how those nodes were placed.
     pub(crate) benched: BTreeMap<SaveId, ActorEntry>,
     pub(crate) rides: InterruptedRides<N>,
+    pub(crate) riders: Riders<N>,
+    pub(crate) signals: Signals,
     pub(crate) history: History,
     /// The saves that the next one by the two calls descends from.
     pub(crate) playthrough: Playthrough,
@@ -57,12 +54,14 @@ impl<N> Runtime<N> {
         Self {
             actors: HashMap::default(),
             nodes: BTreeMap::new(),
-            moving: BTreeMap::new(),
+            active: BTreeMap::new(),
             carrying: BTreeMap::new(),
             holds: Holds::default(),
             waiting: BTreeMap::new(),
             benched: BTreeMap::new(),
             rides: InterruptedRides::default(),
+            riders: Riders::default(),
+            signals: Signals::default(),
             history,
             playthrough: Playthrough::new(),
             saves_itself: false,
@@ -138,6 +137,41 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         self.playback(actor, group).is_some_and(|playback| playback.paused)
     }
 
+    /// Whether a group is running backwards.
+    pub fn is_reversed(&self, actor: N, group: &str) -> bool {
+        self.playback(actor, group).is_some_and(|playback| playback.reversed)
+    }
+
+    /// Whether a group is waiting for something to get out of its way.
+    pub fn is_blocked(&self, actor: N, group: &str) -> bool {
+        self.playback(actor, group).is_some_and(|playback| playback.blocked)
+    }
+
+    /// How fast a group plays, as a factor.
+    pub fn speed(&self, actor: N, group: &str) -> Option<f64> {
+        let actor = self.actors.get(&actor)?;
+        Some(actor.speed(actor.definition.groups.find(group)?).factor())
+    }
+
+    /// How long it is until a group plays by itself, because another [returns](crate::Group::returns)
+    /// with it.
+    pub fn due_in(&self, actor: N, group: &str) -> Option<Duration> {
+        let actor = self.actors.get(&actor)?;
+        let wait = actor.returns.get(&actor.definition.groups.find(group)?)?;
+        Some(Duration::from_nanos(*wait))
+    }
+
+    /// Whether `actor` is locked, by its definition or by the game.
+    pub fn is_locked(&self, actor: N) -> bool {
+        self.actors.get(&actor).is_some_and(Actor::is_locked)
+    }
+
+    /// Why a press of a cycle would be refused now, for a prompt such as "Locked".
+    pub fn refusal(&self, actor: N, cycle: &str) -> Option<Refusal> {
+        let actor = self.actors.get(&actor)?;
+        actor.refusal(actor.definition.cycles.find(cycle)?)
+    }
+
     /// The objects that `actor` is holding.
     pub fn carried(&self, actor: N) -> impl Iterator<Item = N> {
         let carries = self.actors.get(&actor).into_iter().flat_map(|actor| &actor.carries);
@@ -151,8 +185,7 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
 
     fn playback(&self, actor: N, group: &str) -> Option<&Playback> {
         let actor = self.actors.get(&actor)?;
-        let group = actor.definition.groups.find(group)?;
-        actor.running.iter().find(|playback| playback.group == group)
+        actor.playback(actor.definition.groups.find(group)?)
     }
 
     pub(crate) fn actor_mut(&mut self, node: N) -> Result<&mut Actor<N>, PlayError> {
@@ -179,6 +212,9 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         if let Some(other) = before.filter(|&other| other != node && stage.pose(other).is_some()) {
             return Err(PlayError::DuplicateId { id, node: name(), other: format!("{other:?}") });
         }
+        if definition.compiled.needs_contacts && stage.contacts().is_none() {
+            return Err(PlayError::NoContacts { id });
+        }
         let mut actor = Actor::new(stage, node, id, definition)?;
         if let Some(before) = before {
             self.retire(stage, before);
@@ -195,6 +231,7 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         actor.rewind(stage);
         self.nodes.insert(id, node);
         self.actors.insert(node, actor);
+        self.signals.release(id);
         Ok(())
     }
 
@@ -203,16 +240,16 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         let Some(mut actor) = self.actors.remove(&node) else { return false };
         let entry = ActorEntry::capture(&actor, look(stage));
         self.benched.extend(stage.pose(node).map(|_| (actor.id, entry.clone())));
-        for rider in entry.riders() {
-            let node = actor.carries.iter().find(|it| it.object == rider).and_then(|it| it.node);
+        for object in entry.cargo() {
+            let node = actor.carries.iter().find(|it| it.object == object).and_then(|it| it.node);
             let seen = node.and_then(|node| Some((node, stage.pose(node)?)));
-            self.rides.add(rider, actor.id, seen);
+            self.rides.add(object, actor.id, seen);
         }
         self.waiting.insert(actor.id, entry);
         self.records.retire(&actor, look(stage));
         self.yield_to_record(stage, actor.id);
         self.holds.release_all(stage, &mut actor);
-        for index in [&mut self.nodes, &mut self.moving, &mut self.carrying] {
+        for index in [&mut self.nodes, &mut self.active, &mut self.carrying] {
             index.remove(&actor.id);
         }
         true
@@ -235,6 +272,8 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         self.stop_watching(stage, id);
         self.records.forget(id);
         self.benched.remove(&id);
+        self.signals.forget(id);
+        self.riders.expected.remove(&id);
         if let History::Partial { forgotten } = &mut self.history {
             forgotten.insert(id);
         }
@@ -248,7 +287,7 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
             || !actor.definition.groups[group].carry.is_empty()
             || self.holds.holder(node).is_some()
         {
-            self.settle_carries(stage);
+            self.settle_carries_around(stage, node);
         }
         let Some(actor) = self.actors.get_mut(&node) else { return };
         actor.start(stage, group);
@@ -257,22 +296,12 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         for carry in actor.carries.iter_mut().filter(|carry| holders.contains(&carry.target)) {
             carry.group = Some(group);
         }
-        self.holds.refresh(stage, actor);
         self.holds.release_ended(stage, actor);
-        self.holds.pick_up(stage, actor, group);
-        actor.scrub(stage, group, 0);
+        self.pick_up(stage, node, group);
+        if let Some(actor) = self.actors.get_mut(&node) {
+            actor.scrub(stage, group, 0);
+        }
         self.changed(stage, node);
-    }
-
-    pub(crate) fn let_go(&mut self, stage: &mut impl Stage<Node = N>, object: N) -> bool {
-        let mut carriers = self.carrying.values().copied();
-        let Some(node) = carriers.find(|&node| self.carried(node).any(|n| n == object)) else {
-            return false;
-        };
-        let carries = self.actors.get_mut(&node).into_iter().flat_map(|actor| &mut actor.carries);
-        carries.filter(|carry| carry.node == Some(object)).for_each(|carry| carry.group = None);
-        self.settle_carries(stage);
-        true
     }
 
     pub(crate) fn autoplay(&mut self, stage: &mut impl Stage<Node = N>, node: N) {
@@ -285,16 +314,17 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
     /// Brings the indices and the carried objects in line after a change to one actor.
     pub(crate) fn changed(&mut self, stage: &mut impl Stage<Node = N>, node: N) {
         if self.index(node) {
-            self.settle_carries(stage);
+            self.settle_carries_around(stage, node);
         }
     }
 
     /// Lists an actor where it belongs, and answers whether it is carrying.
     pub(crate) fn index(&mut self, node: N) -> bool {
         let Some(actor) = self.actors.get(&node) else { return false };
-        let moves = actor.running.iter().any(|playback| !playback.paused);
+        // An actor that a tick has begun to move stays listed until that tick has reset its clock.
+        let is_active = actor.is_active() || actor.clock > 0;
         let carries = !actor.carries.is_empty();
-        for (index, belongs) in [(&mut self.moving, moves), (&mut self.carrying, carries)] {
+        for (index, belongs) in [(&mut self.active, is_active), (&mut self.carrying, carries)] {
             if belongs {
                 index.insert(actor.id, node);
             } else {
@@ -302,47 +332,5 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
             }
         }
         carries
-    }
-
-    pub(crate) fn settle_carries(&mut self, stage: &mut impl Stage<Node = N>) {
-        let carriers: Vec<N> = self.carrying.values().copied().collect();
-        for &node in &carriers {
-            if stage.pose(node).is_none() {
-                self.retire(stage, node);
-            } else if let Some(actor) = self.actors.get_mut(&node) {
-                self.holds.refresh(stage, actor);
-            }
-        }
-        // Objects are moved first, so that they are let go at the very end of the ride.
-        self.holds.follow(stage, carriers.iter().filter_map(|node| self.actors.get(node)));
-        for node in carriers {
-            if let Some(actor) = self.actors.get_mut(&node) {
-                self.holds.release_ended(stage, actor);
-                self.index(node);
-            }
-        }
-    }
-
-    pub(crate) fn tick(&mut self, stage: &mut impl Stage<Node = N>, delta: u64) -> Vec<Event<N>> {
-        let mut events = Vec::new();
-        let mut despawned = Vec::new();
-        if delta > 0 {
-            self.moving.retain(|_, node| {
-                let Some(actor) = self.actors.get_mut(node) else { return false };
-                if stage.pose(*node).is_some() {
-                    actor.advance(stage, delta, &mut events);
-                } else {
-                    despawned.push(*node);
-                }
-                actor.running.iter().any(|playback| !playback.paused)
-            });
-        }
-        for node in despawned {
-            self.retire(stage, node);
-        }
-        self.settle_carries(stage);
-        self.watch_riders(stage, false);
-        events.sort_by_key(|event| Reverse(event.ago));
-        events
     }
 }

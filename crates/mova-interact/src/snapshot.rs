@@ -1,15 +1,15 @@
 //! What is saved, and how it is taken from a running world.
 
-use std::{collections::BTreeMap, fmt::Debug, hash::Hash};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Debug,
+    hash::Hash,
+};
 
 use pulse_format::{SaveData, SaveId};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Pose, Runtime,
-    actor::{Actor, Playback},
-    motion::Stance,
-};
+use crate::{Pose, Refusal, Runtime, actor::Actor, motion::Stance, playback::Playback};
 
 /// The state of every interactive at one instant, by id.
 ///
@@ -24,6 +24,40 @@ pub struct Snapshot {
     /// The objects whose carrier has left play in the middle of a ride, each with that carrier.
     #[serde(default)]
     pub(crate) interrupted_rides: BTreeMap<SaveId, SaveId>,
+    /// In the order in which they will be delivered.
+    #[serde(default)]
+    pub(crate) signals: Vec<SavedSignal>,
+    /// The riders that a platform was moving. They are not in the entry of its actor, since a player who
+    /// has walked on must not be put back on a lift when its level returns.
+    #[serde(default)]
+    pub(crate) riders: BTreeMap<SaveId, SavedRider>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedSignal {
+    pub(crate) to: SaveId,
+    pub(crate) group: String,
+    /// The nanoseconds that are left.
+    pub(crate) delay: u64,
+}
+
+impl SavedSignal {
+    /// Those of `signals` that ask an actor for a group which none of `known` asks it for.
+    pub(crate) fn not_among(mut signals: Vec<Self>, known: &[Self]) -> Vec<Self> {
+        let known = BTreeSet::from_iter(known.iter().map(|it| (it.to, it.group.as_str())));
+        signals.retain(|signal| !known.contains(&(signal.to, signal.group.as_str())));
+        signals
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedRider {
+    pub(crate) actor: SaveId,
+    pub(crate) target: String,
+    /// Relative to the rider's parent.
+    pub(crate) pose: Pose,
+    /// From where to where in the world the platform has gone while the rider had yet to spawn.
+    pub(crate) missed: Option<[Pose; 2]>,
 }
 
 // Deriving would register the class, and a manager has a static model of the same class.
@@ -67,9 +101,27 @@ pub(crate) struct ActorEntry {
     /// In nanoseconds.
     pub(crate) running_group_times: BTreeMap<String, u64>,
     pub(crate) carried_objects: Vec<CarriedObject>,
+    /// The groups that will play by themselves, each with the nanoseconds until then.
+    #[serde(default)]
+    pub(crate) returns: BTreeMap<String, u64>,
+    /// In millionths, for the groups whose speed is not the normal one.
+    #[serde(default)]
+    pub(crate) speeds: BTreeMap<String, u32>,
+    #[serde(default)]
+    pub(crate) presses: SavedPresses,
     /// Whether it is to fit itself to today's level. The build that loads it decides that.
     #[serde(skip)]
     pub(crate) follows_level: bool,
+}
+
+/// See [`Presses`](crate::press::Presses).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedPresses {
+    pub(crate) locked: Option<bool>,
+    pub(crate) used: bool,
+    pub(crate) cool_down: u64,
+    pub(crate) queued: Option<String>,
+    pub(crate) refused: Vec<(String, Refusal)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,6 +139,13 @@ pub(crate) struct RunningGroup {
     pub(crate) paused: bool,
     pub(crate) start_poses: BTreeMap<String, StartPose>,
     pub(crate) start_visibility: BTreeMap<String, bool>,
+    #[serde(default)]
+    pub(crate) reversed: bool,
+    #[serde(default)]
+    pub(crate) blocked: bool,
+    /// See [`Playback::remainder`].
+    #[serde(default)]
+    pub(crate) remainder: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -119,9 +178,15 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         // No tick may have run since a carrier was despawned.
         for (&id, _) in self.carrying.iter().filter(|(_, node)| look(**node).is_none()) {
             let entry = self.entry(id, &look).unwrap_or_default();
-            interrupted_rides.extend(entry.riders().map(|rider| (rider, id)));
+            interrupted_rides.extend(entry.cargo().map(|object| (object, id)));
         }
-        Snapshot { actors, left_behind: BTreeMap::new(), interrupted_rides }
+        Snapshot {
+            actors,
+            left_behind: BTreeMap::new(),
+            interrupted_rides,
+            signals: self.signals.capture(),
+            riders: self.riders.capture(look),
+        }
     }
 
     pub(crate) fn entry(
@@ -137,12 +202,12 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
 }
 
 impl ActorEntry {
-    pub(crate) fn riders(&self) -> impl Iterator<Item = SaveId> {
+    pub(crate) fn cargo(&self) -> impl Iterator<Item = SaveId> {
         self.carried_objects.iter().map(|carried| carried.object)
     }
 
-    pub(crate) fn leave_behind(&mut self, riders: &[SaveId]) {
-        self.carried_objects.retain(|carried| !riders.contains(&carried.object));
+    pub(crate) fn leave_behind(&mut self, cargo: &[SaveId]) {
+        self.carried_objects.retain(|carried| !cargo.contains(&carried.object));
     }
 
     pub(crate) fn capture<N: Copy>(
@@ -169,6 +234,19 @@ impl ActorEntry {
             entry.running_group_times.insert(running.group.clone(), playback.elapsed);
             entry.running_groups.push(running);
         }
+        let group_name = |group: usize| definition.groups.name(group).to_string();
+        entry.returns.extend(actor.returns.iter().map(|(&group, &wait)| (group_name(group), wait)));
+        entry
+            .speeds
+            .extend(actor.speeds.iter().map(|(&group, speed)| (group_name(group), speed.0)));
+        let presses = &actor.presses;
+        entry.presses = SavedPresses {
+            locked: presses.locked,
+            used: presses.used,
+            cool_down: presses.cool_down,
+            queued: presses.queued.map(|cycle| definition.cycles.name(cycle).to_string()),
+            refused: presses.refused.iter().map(|&(group, why)| (group_name(group), why)).collect(),
+        };
 
         // An object that vanished together with its actor was unloaded, and will be back. If only
         // one of the two is gone, the ride is over.
@@ -178,7 +256,7 @@ impl ActorEntry {
             .map(|carry| CarriedObject {
                 object: carry.object,
                 target: definition.targets.name(carry.target).to_string(),
-                group: carry.group.map(|group| definition.groups.name(group).to_string()),
+                group: carry.group.map(group_name),
                 relative: carry.relative,
                 was_simulating: carry.was_simulating,
             })
@@ -203,6 +281,9 @@ impl RunningGroup {
             paused: playback.paused,
             start_poses: poses.collect(),
             start_visibility: visibility.collect(),
+            reversed: playback.reversed,
+            blocked: playback.blocked,
+            remainder: playback.remainder,
         }
     }
 }

@@ -2,7 +2,7 @@ use std::{collections::BTreeSet, fmt::Debug, hash::Hash};
 
 use pulse_format::SaveId;
 
-use crate::{Pose, Runtime};
+use crate::{Contacts, Pose, Runtime};
 
 /// What Mova asks of an engine.
 ///
@@ -43,12 +43,14 @@ pub trait Stage {
     fn set_visible(&mut self, node: Self::Node, visible: bool);
 
     /// Every object that can be carried and touches the volume of `target`, in any order.
+    ///
+    /// Each lift that starts asks this, so answer from an [index](crate::space::BoundsIndex).
     fn overlaps(&mut self, target: Self::Node) -> Vec<(SaveId, Self::Node)>;
 
     /// The object that can be carried and has this id, if it has spawned.
     fn find_carriable(&mut self, id: SaveId) -> Option<Self::Node>;
 
-    /// Those of these objects that have spawned, in any order. Each tick asks for the riders that are
+    /// Those of these objects that have spawned, in any order. Each tick asks for the objects that are
     /// away with their carriers, so an engine that has to search does it here in one pass.
     fn find_carriables(&mut self, ids: &BTreeSet<SaveId>) -> Vec<(SaveId, Self::Node)> {
         ids.iter().filter_map(|&id| Some((id, self.find_carriable(id)?))).collect()
@@ -69,6 +71,13 @@ pub trait Stage {
     /// Ends the parking. `simulating` is what [`park_physics`](Self::park_physics) answered when
     /// the object was first picked up, which may have been in an earlier run of the game.
     fn resume_physics(&mut self, object: Self::Node, simulating: bool);
+
+    /// The stage as a finder of riders and obstacles: `Some(self)`, if it implements [`Contacts`].
+    ///
+    /// With `None`, a definition that names a platform or reacts to obstacles cannot begin play.
+    fn contacts(&mut self) -> Option<&mut dyn Contacts<Self::Node>> {
+        None
+    }
 
     /// The id under which a save manager would keep a record of `node`. Only an engine with a
     /// bridge to Pulse answers this.

@@ -82,7 +82,8 @@ impl Writer {
         self.playthrough.claim(&mut game);
         // A manager holds the entries of its actors that are away, so their absence here says nothing.
         let is_whole_game = !self.is_new && !self.is_saved_by_a_manager;
-        in_save::write(&mut game, snapshot(saved.filter(|_| self.is_partial)), is_whole_game)
+        let snapshot = snapshot(saved.filter(|_| self.is_partial));
+        in_save::write(&mut game, snapshot, is_whole_game, !self.is_new)
             .map_err(|cause| data_error(slot, cause))?;
         Ok(slots.write_if(slot, &game, condition).await?)
     }

@@ -57,7 +57,11 @@ fn show_prompt(
     mut line: Single<&mut Text, With<PromptLine>>,
 ) {
     let prompt = in_reach.0.filter(|_| *screen == Screen::Playing).and_then(|(entity, noun)| {
-        Some(format!("[E] {} the {noun}", interactives.next_group(entity, "Use")?))
+        let verb = interactives.next_group(entity, "Use")?;
+        Some(match interactives.refusal(entity, "Use") {
+            None => format!("[E] {verb} the {noun}"),
+            Some(reason) => format!("You cannot use the {noun}: {reason}"),
+        })
     });
     line.set_if_neq(Text(prompt.unwrap_or_default()));
 }

@@ -19,6 +19,9 @@ const CHESTS: [(&str, [f32; 3], u32); 3] = [
     ("chest/balcony", [6.6, 2.5, -3.9], 50),
 ];
 
+const LEVERS: [(&str, [f32; 3]); 2] =
+    [("lever/hall", [-1.9, 0.0, -0.6]), ("lever/yard", [-2.2, 0.0, -3.0])];
+
 const CRATES: [(&str, [f32; 3]); 4] = [
     ("crate/lift", [3.2, 0.48, -3.7]),
     ("crate/left", [5.4, 0.45, 2.6]),
@@ -31,7 +34,7 @@ const COINS: [[f32; 3]; 8] = [
     [-1.0, 0.6, 3.6],
     [1.0, 0.6, 3.6],
     [3.0, 0.6, 3.6],
-    [-0.2, 0.6, -2.4],
+    [-0.2, 0.6, -3.4],
     [-7.3, 0.6, -2.6],
     [5.8, 3.1, -2.4],
     [7.2, 3.1, -2.4],
@@ -56,15 +59,24 @@ fn spawn(mut commands: Commands, kit: Res<Kit>, assets: Res<AssetServer>) {
         level.spawn((placed("fan", [-0.2, 0.0, -4.95]), fan));
         let lift = (interactive("lift", "lift.mova.ron"), props::lift(&kit));
         level.spawn((placed("lift", [3.2, 0.0, -3.25]), lift));
-        let player = (Player, carriable("player"), props::robot(&kit));
+        let gate = (interactive("gate", "gate.mova.ron"), props::gate(&kit));
+        level.spawn((placed("gate", [-0.4, 0.0, -1.65]), gate));
+        let player = (Player, Rider::new(SaveId::from_name("player")), props::robot(&kit));
         level.spawn((placed("player", [0.0, 0.7, 2.0]), player));
 
+        for (name, at) in LEVERS {
+            level.spawn((
+                placed(name, at),
+                interactive(name, "lever.mova.ron"),
+                props::lever(&kit),
+            ));
+        }
         for (name, at, gold) in CHESTS {
             let chest = (Chest { gold }, interactive(name, "chest.mova.ron"), props::chest(&kit));
             level.spawn((placed(name, at), chest));
         }
         for (name, at) in CRATES {
-            level.spawn((placed(name, at), carriable(name), props::wooden_crate(&kit)));
+            level.spawn((placed(name, at), carriable(name), Obstacle, props::wooden_crate(&kit)));
         }
         for (number, at) in COINS.into_iter().enumerate() {
             let coin = saveable(&format!("coin/{number}")).with_kind("coin");

@@ -29,11 +29,9 @@ pub struct Switch(pub &'static str);
 #[derive(Resource, Default)]
 pub struct InReach(pub Option<(Entity, &'static str)>);
 
-type OnFoot = (With<Player>, Without<CarriedBy>);
-
 fn walk(
     keys: Res<ButtonInput<KeyCode>>,
-    player: Single<(&Transform, &mut LinearVelocity, &mut AngularVelocity), OnFoot>,
+    player: Single<(&Transform, &mut LinearVelocity, &mut AngularVelocity), With<Player>>,
 ) {
     use KeyCode::*;
     let held = |either| f32::from(keys.any_pressed(either));

@@ -29,6 +29,27 @@ pub fn door(kit: &Kit) -> impl Bundle {
     (RigidBody::Kinematic, Switch("door"), parts)
 }
 
+pub fn gate(kit: &Kit) -> impl Bundle {
+    let rods =
+        [-0.75, -0.45, -0.15, 0.15, 0.45, 0.75].map(|x| kit.post(Iron, 0.09, 1.5, [x, 0.8, 0.0]));
+    let rails = [0.25, 1.35].map(|y| kit.block(Coral, [1.8, 0.14, 0.14], [0.0, y, 0.0]));
+    let solid = (Collider::cuboid(1.8, 1.5, 0.14), Transform::from_xyz(0.0, 0.8, 0.0));
+    let bars = Children::spawn((SpawnIter(rods.into_iter().chain(rails)), Spawn(solid)));
+    (RigidBody::Kinematic, children![(target("Bars", [0.0; 3]), bars)])
+}
+
+pub fn lever(kit: &Kit) -> impl Bundle {
+    let handle = children![
+        kit.post(White, 0.08, 0.7, [0.0, 0.35, 0.0]),
+        kit.ball(Coral, [0.24; 3], [0.0, 0.75, 0.0]),
+    ];
+    let parts = children![
+        kit.solid(Iron, [0.4, 0.5, 0.4], [0.0, 0.25, 0.0]),
+        (target("Handle", [0.0, 0.45, 0.0]), handle),
+    ];
+    (RigidBody::Static, Switch("lever"), parts)
+}
+
 pub fn fan(kit: &Kit) -> impl Bundle {
     let blades = [0.0, 1.0, 2.0, 3.0, 4.0].map(|n| {
         let mut blade = kit.ball(White, [0.5, 1.15, 0.08], [0.0, 0.65, 0.0]);

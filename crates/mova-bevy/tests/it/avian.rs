@@ -57,7 +57,7 @@ pub(crate) fn crane(game: &mut Game) -> Thing {
     crane
 }
 
-fn platform(game: &mut Game) -> Thing {
+pub(crate) fn platform(game: &mut Game) -> Thing {
     let lift = game.lift();
     game.world().entity_mut(lift.actor).insert(RigidBody::Kinematic);
     game.world().entity_mut(lift.target).insert(Collider::cuboid(2.0, 1.0, 2.0));

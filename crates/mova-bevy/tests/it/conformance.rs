@@ -46,6 +46,14 @@ impl<P: Physics> conformance::Rig for Rig<P> {
         P::add_body(self.0.entity_mut(node).insert(Carriable::new(id)), simulating);
     }
 
+    fn make_rider(&mut self, node: Entity, id: SaveId) {
+        self.0.entity_mut(node).insert(Rider::new(id));
+    }
+
+    fn make_obstacle(&mut self, node: Entity) {
+        self.0.entity_mut(node).insert(Obstacle);
+    }
+
     fn is_simulating(&mut self, node: Entity) -> bool {
         P::is_simulating(self.0.entity(node))
     }
@@ -77,4 +85,9 @@ impl Physics for OwnPhysics {
 #[test]
 fn the_stage_conforms() {
     conformance::run::<Rig<OwnPhysics>>();
+}
+
+#[test]
+fn a_load_changes_no_later_tick_in_random_rooms() {
+    conformance::check_law::<Rig<OwnPhysics>>(900..940);
 }

@@ -3,6 +3,9 @@
 mod assets;
 #[cfg(feature = "avian")]
 mod avian;
+#[cfg(feature = "avian")]
+mod avian_contacts;
+mod behaviour;
 mod carrying;
 mod coming_and_going;
 mod conformance;

@@ -31,6 +31,14 @@ impl conformance::Rig for HecsRig {
         self.0.insert(node, (Carriable::new(id), Body::new(simulating))).unwrap();
     }
 
+    fn make_rider(&mut self, node: Entity, id: SaveId) {
+        self.0.insert_one(node, Rider::new(id)).unwrap();
+    }
+
+    fn make_obstacle(&mut self, node: Entity) {
+        self.0.insert_one(node, Obstacle).unwrap();
+    }
+
     fn is_simulating(&mut self, node: Entity) -> bool {
         self.0.get::<&Body>(node).unwrap().is_simulating()
     }
@@ -48,4 +56,10 @@ fn the_hecs_stage_conforms() {
 #[test]
 fn a_load_changes_no_later_tick_in_random_levels() {
     conformance::check_law::<HecsRig>(700..850);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn a_load_changes_no_later_tick_in_many_random_levels() {
+    conformance::check_law::<HecsRig>(1000..6000);
 }

@@ -7,7 +7,7 @@ use hecs::{Entity, World};
 use mova_hecs::interact::{self, Runtime, Stage};
 use mova_hecs::prelude::*;
 
-use crate::level::{REST, door, millis, spawn_actor};
+use crate::level::{REST, at, door, lift, millis, spawn_actor, spawn_crate};
 
 /// Counts every call into the engine.
 struct Counting<'w>(HecsStage<'w>, Cell<usize>);
@@ -62,6 +62,45 @@ fn calls_in_a_tick(doors: usize, moving: usize) -> usize {
 fn a_tick_visits_only_the_interactives_that_are_moving() {
     assert_eq!(calls_in_a_tick(2000, 10), calls_in_a_tick(10, 10));
     assert!(calls_in_a_tick(20, 20) > calls_in_a_tick(20, 10));
+}
+
+fn calls_to_start_lifts(count: u16) -> usize {
+    let (mut world, lift) = (World::new(), lift());
+    let mut actors = Vec::new();
+    for number in 0..count {
+        let x = 5.0 * f32::from(number);
+        actors.push(spawn_actor(&mut world, at(x, 0.0))[0]);
+        spawn_crate(&mut world, &format!("crate {number}"), at(x, 1.0), true);
+    }
+    let mut stage = Counting(HecsStage::new(&mut world), Cell::new(0));
+    for (index, &actor) in actors.iter().enumerate() {
+        stage.begin_play(actor, SaveId::from_name(&index.to_string()), &lift).unwrap();
+    }
+    stage.1.set(0);
+    for &actor in &actors {
+        stage.press(actor).unwrap();
+    }
+    let calls = stage.1.get();
+    assert!(actors.iter().all(|&actor| stage.runtime().carried(actor).count() == 1));
+    calls
+}
+
+#[test]
+fn starting_a_lift_costs_the_same_however_many_are_under_way() {
+    assert_eq!(calls_to_start_lifts(200), 10 * calls_to_start_lifts(20));
+}
+
+#[test]
+fn a_stage_without_contacts_refuses_a_definition_that_needs_them() {
+    let mut world = World::new();
+    let [actor, ..] = spawn_actor(&mut world, REST);
+    let mut stage = Counting(HecsStage::new(&mut world), Cell::new(0));
+    let platform = presets::hinged_door("Part", 90.0, 1.0).platform("Part");
+    for definition in [platform, crate::pressing::timed_door()] {
+        let began =
+            stage.begin_play(actor, SaveId::from_name("door"), &definition.build().unwrap());
+        assert!(matches!(began, Err(interact::PlayError::NoContacts { .. })), "{began:?}");
+    }
 }
 
 #[test]

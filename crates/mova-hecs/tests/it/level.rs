@@ -125,12 +125,14 @@ impl Level {
         HecsStage::new(&mut self.world).play_group(self.actor, group).unwrap();
     }
 
-    /// Returns the events sent, and a full stop for each group that finished.
+    /// Returns the names of the events sent, a full stop for each group that finished, and the kind of any
+    /// other event.
     pub(crate) fn wait(&mut self, time: u64) -> Vec<String> {
         let events = self.stage().tick(millis(time)).into_iter();
         let names = events.map(|event| match event.kind() {
             EventKind::Sent(name) => name.to_owned(),
-            _ => ".".to_owned(),
+            EventKind::Finished => ".".to_owned(),
+            other => format!("{other:?}"),
         });
         names.collect()
     }

@@ -7,14 +7,18 @@ mod conformance;
 mod cost;
 mod cycles;
 mod golden;
+mod golden_behaviour;
+mod interrupted_rides;
 mod level;
 #[cfg(feature = "pulse")]
 mod level_patches;
+mod links;
 #[cfg(feature = "pulse")]
 mod manager;
 mod patches;
 mod playing;
-mod riders;
+mod pressing;
+mod riding;
 mod saved_fields;
 #[cfg(feature = "pulse")]
 mod schema;

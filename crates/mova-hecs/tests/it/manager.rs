@@ -62,6 +62,15 @@ impl<const RECORDED: bool, const FOLLOWS_LEVEL: bool> Rig for Managed<RECORDED, 
         self.0.0.insert_one(node, Saveable::placed(id)).unwrap();
     }
 
+    fn make_rider(&mut self, node: Entity, id: SaveId) {
+        self.0.make_rider(node, id);
+        self.0.0.insert_one(node, Saveable::placed(id)).unwrap();
+    }
+
+    fn make_obstacle(&mut self, node: Entity) {
+        self.0.make_obstacle(node);
+    }
+
     fn stage(&mut self) -> impl Stage<Node = Entity> {
         self.0.stage()
     }
@@ -118,6 +127,14 @@ impl Rig for Rewinding {
 
     fn make_carriable(&mut self, node: Entity, id: SaveId, simulating: bool) {
         self.0.make_carriable(node, id, simulating);
+    }
+
+    fn make_rider(&mut self, node: Entity, id: SaveId) {
+        self.0.make_rider(node, id);
+    }
+
+    fn make_obstacle(&mut self, node: Entity) {
+        self.0.make_obstacle(node);
     }
 
     fn stage(&mut self) -> impl Stage<Node = Entity> {

@@ -13,8 +13,12 @@ fn check(field: &str, level: &mut Level, goes_right: impl Fn(&Slots) -> bool) {
 
     let mut save = serde_json::to_value(level.stage().snapshot()).unwrap();
     for entry in save["actors"].as_object_mut().unwrap().values_mut() {
-        assert_eq!(entry.as_object().unwrap().len(), 8);
-        entry[field] = if matches!(entry[field], Value::Array(_)) { json!([]) } else { json!({}) };
+        assert_eq!(entry.as_object().unwrap().len(), 11);
+        entry[field] = match entry[field] {
+            _ if field == "presses" => json!({ "used": false, "cool_down": 0, "refused": [] }),
+            Value::Array(_) => json!([]),
+            _ => json!({}),
+        };
     }
     let mut carrier = Level::placed(REST);
     carrier.stage().restore(serde_json::from_value(save).unwrap());
@@ -153,4 +157,36 @@ fn saving_and_loading_a_thousand_times_changes_nothing() {
         level.load(&slots);
     }
     assert_eq!((level.stage().snapshot(), level.pose(), level.pose_of(cargo)), first);
+}
+
+#[test]
+fn returns_keep_a_timed_door_from_staying_open() {
+    let timed = crate::pressing::timed_door().build().unwrap();
+    let mut level = Level::new(Pose::IDENTITY, &timed);
+    level.press_and_wait(2000);
+    check("returns", &mut level, |slots| {
+        let mut level = loaded(Pose::IDENTITY, &timed, slots);
+        level.wait(3000);
+        level.pose() == Pose::IDENTITY
+    });
+}
+
+#[test]
+fn speeds_keep_a_slowed_door_slow() {
+    let mut level = door_after(0);
+    let actor = level.actor;
+    level.stage().set_speed(actor, "Open", 0.5).unwrap();
+    check("speeds", &mut level, |slots| loaded(REST, &door(), slots).wait(1500).is_empty());
+}
+
+#[test]
+fn presses_keep_a_locked_door_locked() {
+    let mut level = Level::new(REST, &door());
+    let actor = level.actor;
+    level.stage().set_locked(actor, true).unwrap();
+    check("presses", &mut level, |slots| {
+        let mut level = loaded(REST, &door(), slots);
+        level.press_and_wait(1000);
+        level.pose() == REST
+    });
 }

@@ -10,6 +10,7 @@ pub(super) fn run<R: Rig>() {
     poses_and_visibility_read_back_exactly(R::default());
     despawned_nodes_are_harmless(R::default());
     overlaps_are_tested_in_world_space(R::default());
+    many_searches_by_one_stage_follow_every_move(R::default());
     attaching_changes_neither_parent_nor_pose(R::default());
     physics_resumes_as_it_is_told(R::default());
 }
@@ -82,6 +83,27 @@ fn overlaps_are_tested_in_world_space(mut rig: impl Rig) {
     assert_eq!(rig.stage().find_carriables(&wanted), [(id, along)]);
     rig.stage().set_pose(plank, at([0.0, 5.0, 0.0]));
     assert_eq!(rig.stage().overlaps(plank), [], "the volume moves with its target");
+}
+
+/// A stage may build an index after some searches, and has to keep that up to date.
+fn many_searches_by_one_stage_follow_every_move(mut rig: impl Rig) {
+    let plank = rig.spawn(None, "Plank", Pose::IDENTITY);
+    rig.add_box(plank, [0.5; 3]);
+    let loose = spawn_crate(&mut rig, "loose", [-9.0, 0.0, 0.0], true);
+    let cart = rig.spawn(None, "Cart", at([-9.0, 0.0, 0.0]));
+    let loaded = rig.spawn(Some(cart), "loaded", Pose::IDENTITY);
+    rig.add_box(loaded, [0.5; 3]);
+    rig.make_carriable(loaded, SaveId::from_name("loaded"), true);
+
+    let mut stage = rig.stage();
+    for step in 0..40_u8 {
+        let here = at([3.0 * f32::from(step), 0.0, 0.0]);
+        let (moved, expected) = if step % 2 == 0 { (loose, loose) } else { (cart, loaded) };
+        stage.set_pose(plank, here);
+        stage.set_pose(moved, here);
+        let found = Vec::from_iter(stage.overlaps(plank).into_iter().map(|(_, node)| node));
+        assert_eq!(found, [expected], "step {step}");
+    }
 }
 
 fn attaching_changes_neither_parent_nor_pose(mut rig: impl Rig) {

@@ -3,6 +3,7 @@
 //!
 //! Implement [`Rig`] for a headless world of the engine, and call [`run`] from a test.
 
+mod behaviour;
 mod contract;
 mod law;
 mod random;
@@ -38,6 +39,17 @@ pub trait Rig: Default {
     /// gravity.
     fn make_carriable(&mut self, node: Self::Node, id: SaveId, simulating: bool);
 
+    /// Makes a node that has a box a [`Rider`](crate::Rider), with the default settings. It is called
+    /// only for a stage that has [contacts](Stage::contacts), as is the next.
+    fn make_rider(&mut self, node: Self::Node, id: SaveId) {
+        panic!("the stage has contacts, so the rig has to make {node:?} the rider {id}");
+    }
+
+    /// Makes a node that has a box an obstacle.
+    fn make_obstacle(&mut self, node: Self::Node) {
+        panic!("the stage has contacts, so the rig has to make {node:?} an obstacle");
+    }
+
     /// Whether physics would move the node now.
     fn is_simulating(&mut self, node: Self::Node) -> bool;
 
@@ -64,12 +76,16 @@ pub trait Rig: Default {
 pub fn run<R: Rig>() {
     contract::run::<R>();
     scenes::run::<R>();
+    if has_contacts::<R>() {
+        behaviour::run::<R>();
+    }
     check_law::<R>(0..16);
 }
 
 /// Checks, for each seed, that saving and loading change no later tick. [`run`] tries a few seeds.
 ///
-/// A seed gives definitions, a level, inputs, frame lengths and a moment to save. The save is loaded
+/// A seed gives a room of linked definitions, crates and riders, and then inputs, frame lengths and a
+/// moment to save. The save is loaded
 /// into a fresh level, into one that begins play only afterwards, and into one that has played on.
 ///
 /// # Panics
@@ -77,6 +93,10 @@ pub fn run<R: Rig>() {
 /// At the first difference, naming the seed.
 pub fn check_law<R: Rig>(seeds: Range<u64>) {
     seeds.for_each(law::check::<R>);
+}
+
+fn has_contacts<R: Rig>() -> bool {
+    R::default().stage().contacts().is_some()
 }
 
 fn at(translation: [f32; 3]) -> Pose {

@@ -49,7 +49,7 @@ impl<R: Rig> Scene<R> {
         let events = self.rig.stage().tick(Duration::from_millis(millis));
         let names = events.iter().filter_map(|event| match event.kind() {
             EventKind::Sent(name) => Some(name.to_owned()),
-            EventKind::Finished => None,
+            _ => None,
         });
         names.collect()
     }
@@ -127,29 +127,29 @@ fn a_cycle_goes_on_from_its_saved_step<R: Rig>() {
 
 fn a_lift_keeps_its_own_crate<R: Rig>() {
     let lift = presets::lift("Part", &[[0.0; 3], [0.0, 8.0, 0.0]], 2.0).build().unwrap();
-    let level = |rider_x, other_x| {
+    let level = |cargo_x, other_x| {
         let mut scene = Scene::<R>::playing(Pose::IDENTITY, &lift);
         scene.rig.add_box(scene.part, [1.0, 0.5, 1.0]);
-        let rider = spawn_crate(&mut scene.rig, "rider", [rider_x, 0.75, 0.0], true);
+        let cargo = spawn_crate(&mut scene.rig, "cargo", [cargo_x, 0.75, 0.0], true);
         let other = spawn_crate(&mut scene.rig, "other", [other_x, 0.75, 0.0], true);
-        (scene, rider, other)
+        (scene, cargo, other)
     };
     let (mut before, ..) = level(0.0, 5.0);
     before.press_and_wait(1000);
 
     // Here it is the other crate that stands where the platform is placed.
-    let (mut after, rider, other) = level(5.0, 0.0);
+    let (mut after, cargo, other) = level(5.0, 0.0);
     after.rig.load(&before.save());
-    assert_eq!(after.rig.stage().pose(rider), Some(at([0.0, 4.75, 0.0])));
-    assert_eq!(after.rig.attached_to(rider), Some(after.part));
-    assert!(!after.rig.is_simulating(rider) && after.rig.is_simulating(other));
+    assert_eq!(after.rig.stage().pose(cargo), Some(at([0.0, 4.75, 0.0])));
+    assert_eq!(after.rig.attached_to(cargo), Some(after.part));
+    assert!(!after.rig.is_simulating(cargo) && after.rig.is_simulating(other));
 
     after.wait(1000);
-    assert_eq!(after.rig.stage().pose(rider), Some(at([0.0, 8.75, 0.0])));
+    assert_eq!(after.rig.stage().pose(cargo), Some(at([0.0, 8.75, 0.0])));
     let other_x = if R::SAVES_FREE_OBJECTS { 5.0 } else { 0.0 };
     assert_eq!(after.rig.stage().pose(other), Some(at([other_x, 0.75, 0.0])));
-    assert_eq!(after.rig.attached_to(rider), None);
-    assert!(after.rig.is_simulating(rider));
+    assert_eq!(after.rig.attached_to(cargo), None);
+    assert!(after.rig.is_simulating(cargo));
 }
 
 fn start_up_code_after_the_load_resets_nothing<R: Rig>() {

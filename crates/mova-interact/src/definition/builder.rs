@@ -1,6 +1,8 @@
 use serde::Deserialize;
 
-use super::{Definition, DefinitionError, Named, compile};
+use super::{
+    Definition, DefinitionError, Link, Named, WhenBlocked, WhileMoving, behaviour::Returns, compile,
+};
 use crate::Easing;
 
 /// A [`Definition`] being written. Mistakes are reported by [`build`](Self::build).
@@ -21,6 +23,12 @@ pub struct DefinitionBuilder {
     pub(super) groups: Named<Group>,
     pub(super) cycles: Named<Vec<String>>,
     pub(super) autoplay: Vec<String>,
+    pub(super) platforms: Vec<String>,
+    pub(super) while_moving: WhileMoving,
+    pub(super) locked: bool,
+    pub(super) single_use: bool,
+    pub(super) cool_down: f64,
+    pub(super) links: Vec<Link>,
 }
 
 impl DefinitionBuilder {
@@ -52,6 +60,40 @@ impl DefinitionBuilder {
     /// Plays `group` when play begins, unless a save says what the actor is doing.
     pub fn autoplay(mut self, group: &str) -> Self {
         self.autoplay.push(group.to_owned());
+        self
+    }
+
+    /// Has `target` take along the [riders](crate::Rider) that stand on it. A target that a group
+    /// [carries with](Group::carry) is a platform already.
+    pub fn platform(mut self, target: &str) -> Self {
+        self.platforms.push(target.to_owned());
+        self
+    }
+
+    /// Sets what a press does while the motion of an earlier one is under way.
+    pub fn while_moving(self, while_moving: WhileMoving) -> Self {
+        Self { while_moving, ..self }
+    }
+
+    /// Refuses presses until the game [unlocks](crate::Mova::set_locked) the actor. Links still
+    /// play it.
+    pub fn locked(self) -> Self {
+        Self { locked: true, ..self }
+    }
+
+    /// Refuses every press after the first.
+    pub fn single_use(self) -> Self {
+        Self { single_use: true, ..self }
+    }
+
+    /// Refuses presses for this long after each one that it has accepted.
+    pub fn cool_down(self, seconds: f64) -> Self {
+        Self { cool_down: seconds, ..self }
+    }
+
+    /// Has an event of this definition play a group of another actor.
+    pub fn link(mut self, link: Link) -> Self {
+        self.links.push(link);
         self
     }
 
@@ -129,12 +171,20 @@ pub struct Group {
     pub(super) repeat: Repeat,
     pub(super) actions: Vec<Action>,
     pub(super) carry: Vec<String>,
+    pub(super) when_blocked: Option<WhenBlocked>,
+    pub(super) returns: Option<Returns>,
 }
 
 impl Group {
     /// A group that plays to its end and finishes.
     pub fn once() -> Self {
-        Self { repeat: Repeat::Once, actions: Vec::new(), carry: Vec::new() }
+        Self {
+            repeat: Repeat::Once,
+            actions: Vec::new(),
+            carry: Vec::new(),
+            when_blocked: None,
+            returns: None,
+        }
     }
 
     /// A group that starts over at its end, until it is stopped.
@@ -167,6 +217,17 @@ impl Group {
     pub fn carry(mut self, target: &str) -> Self {
         self.carry.push(target.to_owned());
         self
+    }
+
+    /// Sets what the group does when something is in the way. Without this it does not look.
+    pub fn when_blocked(self, reaction: WhenBlocked) -> Self {
+        Self { when_blocked: Some(reaction), ..self }
+    }
+
+    /// Plays `group` by itself, this long after this group has finished: a door that closes again.
+    pub fn returns(self, group: &str, after_seconds: f64) -> Self {
+        let returns = Returns { play: group.to_owned(), after: after_seconds };
+        Self { returns: Some(returns), ..self }
     }
 }
 

@@ -1,16 +1,22 @@
 //! Checks a written definition and turns its names into indices.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
+
+use pulse_format::SaveId;
 
 use super::{
-    Action, Compiled, Definition, DefinitionBuilder, DefinitionError, Group, Named, Repeat,
-    TargetState, ZERO, builder::Verb, error::Place,
+    Action, Compiled, CompiledLink, Definition, DefinitionBuilder, DefinitionError, Group, Named,
+    PressRules, Repeat, TargetState, WhenBlocked, WhileMoving, ZERO, builder::Verb, error::Place,
 };
 use crate::{
     Easing,
     motion::{Change, Motion, Step},
     pose::widen,
-    timeline::{Switches, Timeline},
+    timeline::{Return, Switches, Timeline},
 };
 
 type Result<T> = std::result::Result<T, DefinitionError>;
@@ -21,8 +27,11 @@ const MAX_SECONDS: f64 = 1e9;
 
 pub(super) fn definition(written: &DefinitionBuilder) -> Result<Definition> {
     let targets = each(&written.targets, &Place::top("targets"), target)?;
-    let groups = each(&written.groups, &Place::top("groups"), |_, written, at| {
-        group(written, &targets, at)
+    let groups = each(&written.groups, &Place::top("groups"), |_, own, at| {
+        let timeline = group(own, &targets, at)?;
+        let returns = returns(own, &timeline, &written.groups, at)?;
+        check_when_blocked(&timeline, at)?;
+        Ok(Timeline { returns, ..timeline })
     })?;
     let cycles = each(&written.cycles, &Place::top("cycles"), |_, steps, at| {
         if steps.is_empty() {
@@ -34,7 +43,117 @@ pub(super) fn definition(written: &DefinitionBuilder) -> Result<Definition> {
     if targets.len() + groups.len() == 0 {
         return Err(Place::default().error("it is empty; add a target or a group"));
     }
-    Ok(Definition(Arc::new(Compiled { targets, groups, cycles, autoplay })))
+    let timelines = || groups.iter().map(|(_, timeline)| timeline);
+
+    let named_platforms =
+        find_all(&targets, "target", &written.platforms, &Place::top("platforms"))?;
+    let needs_contacts =
+        !named_platforms.is_empty() || timelines().any(|group| group.when_blocked.is_some());
+    let carrying = timelines().flat_map(|group| group.carry.iter().copied());
+    let platforms = BTreeSet::from_iter(carrying.chain(named_platforms));
+
+    let mut receivers = Named::default();
+    let links = links(written, &groups, &mut receivers)?;
+    let ids = receivers.names().map(|name| (name != ".").then(|| SaveId::from_name(name)));
+    Ok(Definition {
+        receivers: ids.collect(),
+        compiled: Arc::new(Compiled {
+            starts_groups: !links.is_empty() || timelines().any(|group| group.returns.is_some()),
+            press: press_rules(written)?,
+            platforms: Vec::from_iter(platforms),
+            needs_contacts,
+            targets,
+            groups,
+            cycles,
+            autoplay,
+            links,
+            receivers,
+        }),
+    })
+}
+
+fn press_rules(written: &DefinitionBuilder) -> Result<PressRules> {
+    let rules = PressRules {
+        while_moving: written.while_moving,
+        locked: written.locked,
+        single_use: written.single_use,
+        cool_down: nanoseconds(written.cool_down, &Place::top("cool_down"))?,
+    };
+    let fields = [
+        ("while_moving", rules.while_moving != WhileMoving::default()),
+        ("locked", rules.locked),
+        ("single_use", rules.single_use),
+        ("cool_down", rules.cool_down > 0),
+    ];
+    for (field, is_set) in fields {
+        if is_set && written.cycles.len() == 0 {
+            return Err(Place::top(field).error("this is about presses; add a cycle to press"));
+        }
+    }
+    Ok(rules)
+}
+
+/// Sorts the links by their event, and adds the names of their actors to `receivers`.
+fn links(
+    written: &DefinitionBuilder,
+    groups: &Named<Timeline>,
+    receivers: &mut Named<()>,
+) -> Result<BTreeMap<Arc<str>, Vec<CompiledLink>>> {
+    let cues = groups.iter().flat_map(|(_, group)| &group.cues);
+    let events = BTreeSet::from_iter(cues.map(|(_, event)| &**event));
+    let mut links = BTreeMap::<Arc<str>, Vec<CompiledLink>>::new();
+    for (index, link) in written.links.iter().enumerate() {
+        let at = Place::top("links").index(index);
+        if !events.contains(link.on.as_str()) {
+            return Err(at.field("on").unknown("event", &link.on, events.iter().copied()));
+        }
+        for (field, name) in [("actor", &link.actor), ("play", &link.play)] {
+            if name.trim().is_empty() {
+                return Err(at.field(field).error("the name is blank; say what the link leads to"));
+            }
+        }
+        if link.actor == "." {
+            find(groups, "group", &link.play, &at.field("play"))?;
+        }
+        let receiver = receivers.find(&link.actor).unwrap_or_else(|| {
+            receivers.push(link.actor.as_str(), ());
+            receivers.len() - 1
+        });
+        let delay = nanoseconds(link.after, &at.field("after"))?;
+        let compiled = CompiledLink { receiver, group: link.play.as_str().into(), delay };
+        links.entry(link.on.as_str().into()).or_default().push(compiled);
+    }
+    Ok(links)
+}
+
+fn returns(
+    written: &Group,
+    timeline: &Timeline,
+    groups: &Named<Group>,
+    at: &Place,
+) -> Result<Option<Return>> {
+    let Some(returns) = &written.returns else { return Ok(None) };
+    let at = at.field("returns");
+    if timeline.is_endless() {
+        return Err(at.error("a group that repeats or spins never finishes; remove `returns`"));
+    }
+    Ok(Some(Return {
+        group: find(groups, "group", &returns.play, &at.field("play"))?,
+        delay: nanoseconds(returns.after, &at.field("after"))?,
+    }))
+}
+
+fn check_when_blocked(timeline: &Timeline, at: &Place) -> Result<()> {
+    let problem = match timeline.when_blocked {
+        Some(_) if timeline.motions.is_empty() => {
+            "the group moves nothing, so nothing can block it; remove `when_blocked`"
+        }
+        Some(WhenBlocked::GoBack) if timeline.is_endless() => {
+            "a group that repeats or spins would go back through every lap; use `Wait` or `GoOn`"
+        }
+        _ => return Ok(()),
+    };
+    Err(at.field("when_blocked").error(problem))
 }
 
 /// Compiles every entry, and checks that the names can tell them apart.
@@ -148,6 +267,8 @@ fn group(written: &Group, targets: &Targets, at: &Place) -> Result<Timeline> {
         switches: switches.into_iter().map(|(on, changes)| Switches::new(on, changes)).collect(),
         cues,
         carry: find_all(targets, "target", &written.carry, &at.field("carry"))?,
+        when_blocked: written.when_blocked,
+        returns: None,
     })
 }
 

@@ -30,7 +30,7 @@ impl DefinitionLimits {
         Self { max_bytes, ..self }
     }
 
-    /// Sets the most targets, states, groups and cycles, taken together.
+    /// Sets the most targets, states, groups, cycles and links, taken together.
     pub fn with_max_names(self, max_names: usize) -> Self {
         Self { max_names, ..self }
     }
@@ -45,7 +45,7 @@ impl DefinitionLimits {
         self.max_bytes
     }
 
-    /// The most targets, states, groups and cycles, taken together.
+    /// The most targets, states, groups, cycles and links, taken together.
     pub fn max_names(&self) -> usize {
         self.max_names
     }

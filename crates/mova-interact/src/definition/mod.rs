@@ -1,5 +1,6 @@
 //! What an interactive can do: written as a builder or as RON, checked once, then shared.
 
+mod behaviour;
 mod builder;
 mod compile;
 mod error;
@@ -7,15 +8,18 @@ mod limits;
 mod named;
 mod text;
 
-use std::{path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
+use pulse_format::SaveId;
+
+pub use behaviour::{Link, WhenBlocked, WhileMoving};
 pub(crate) use builder::Repeat;
 pub use builder::{Action, DefinitionBuilder, Group, TargetState};
 pub use error::DefinitionError;
 pub use limits::DefinitionLimits;
 pub(crate) use named::Named;
 
-use crate::timeline::Timeline;
+use crate::{PlayError, suggestion::nearest, timeline::Timeline};
 
 /// The name of the state that every target has: its rest pose, taken when play begins.
 pub const ZERO: &str = "@Zero";
@@ -25,7 +29,11 @@ pub const ZERO: &str = "@Zero";
 /// A definition has been checked and cannot change. Clones share their data, so one serves every
 /// door in a level.
 #[derive(Clone, Debug)]
-pub struct Definition(pub(crate) Arc<Compiled>);
+pub struct Definition {
+    pub(crate) compiled: Arc<Compiled>,
+    /// The id for each of [`Compiled::receivers`], or `None` for the actor itself.
+    pub(crate) receivers: Arc<[Option<SaveId>]>,
+}
 
 impl Definition {
     /// Starts an empty definition. [`presets`](crate::presets) has filled ones.
@@ -87,19 +95,36 @@ impl Definition {
         text::read_file(path.as_ref(), limits)
     }
 
+    /// A copy whose [links](Link) to the actor called `name` lead to `id`. So one definition serves
+    /// every lever in a level, each with its own door.
+    ///
+    /// # Errors
+    ///
+    /// If no link has that name for its actor.
+    pub fn linked_to(&self, name: &str, id: SaveId) -> Result<Self, PlayError> {
+        let names = &self.compiled.receivers;
+        let index = names.find(name).ok_or_else(|| PlayError::UnknownLink {
+            name: name.to_owned(),
+            nearest: nearest(name, names.names()),
+        })?;
+        let mut receivers = self.receivers.to_vec();
+        receivers[index] = Some(id);
+        Ok(Self { compiled: Arc::clone(&self.compiled), receivers: receivers.into() })
+    }
+
     /// The paths of the targets, in the order written.
     pub fn targets(&self) -> impl Iterator<Item = &str> {
-        self.0.targets.names()
+        self.compiled.targets.names()
     }
 
     /// The names of the groups, in the order written.
     pub fn groups(&self) -> impl Iterator<Item = &str> {
-        self.0.groups.names()
+        self.compiled.groups.names()
     }
 
     /// The names of the cycles, in the order written.
     pub fn cycles(&self) -> impl Iterator<Item = &str> {
-        self.0.cycles.names()
+        self.compiled.cycles.names()
     }
 }
 
@@ -112,4 +137,34 @@ pub(crate) struct Compiled {
     /// The groups of each cycle; never none.
     pub(crate) cycles: Named<Vec<usize>>,
     pub(crate) autoplay: Vec<usize>,
+    /// The targets that take riders along, with those that carry, in order and each once.
+    pub(crate) platforms: Vec<usize>,
+    /// Whether it names a platform or reacts to obstacles, which not every stage can do.
+    pub(crate) needs_contacts: bool,
+    pub(crate) press: PressRules,
+    /// The links that each event sets off.
+    pub(crate) links: BTreeMap<Arc<str>, Vec<CompiledLink>>,
+    /// The names that links give to their actors.
+    pub(crate) receivers: Named<()>,
+    /// Whether one of its groups can start another, here or in another actor.
+    pub(crate) starts_groups: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct PressRules {
+    pub(crate) while_moving: WhileMoving,
+    pub(crate) locked: bool,
+    pub(crate) single_use: bool,
+    /// In nanoseconds.
+    pub(crate) cool_down: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct CompiledLink {
+    /// An index into [`Compiled::receivers`].
+    pub(crate) receiver: usize,
+    /// It stays a name, since the receiver's definition is not known here.
+    pub(crate) group: Arc<str>,
+    /// In nanoseconds.
+    pub(crate) delay: u64,
 }

@@ -10,8 +10,9 @@ use serde::{
 };
 
 use super::{
-    Action, Definition, DefinitionBuilder, DefinitionError, DefinitionLimits, Group, Named, Repeat,
-    TargetState,
+    Action, Definition, DefinitionBuilder, DefinitionError, DefinitionLimits, Group, Link, Named,
+    Repeat, TargetState, WhenBlocked, WhileMoving,
+    behaviour::Returns,
     error::{Key, MAX_QUOTED, Place},
 };
 use crate::Easing;
@@ -79,7 +80,10 @@ fn syntax_error(cause: SpannedError) -> DefinitionError {
             top.unknown("field", found, expected.iter().copied())
         }
         ron::Error::NoSuchEnumVariant { expected, found, outer } => {
-            let what = outer.as_deref().unwrap_or("choice").to_lowercase();
+            let what = match outer.as_deref() {
+                Some("WhenBlocked" | "WhileMoving") | None => "choice".to_owned(),
+                Some(name) => name.to_lowercase(),
+            };
             top.unknown(&what, found, expected.iter().copied())
         }
         other => top.error(excerpt(&other.to_string(), 2 * MAX_QUOTED)),
@@ -95,14 +99,24 @@ struct DefinitionText {
     groups: Entries<GroupText>,
     cycles: Entries<Vec<String>>,
     autoplay: Vec<String>,
+    platforms: Vec<String>,
+    while_moving: WhileMoving,
+    locked: bool,
+    single_use: bool,
+    cool_down: f64,
+    links: Vec<Link>,
 }
 
 impl DefinitionText {
-    /// Holds the names that it defines against the limits. Any other name either refers to one of
-    /// these or is an event's, which is only passed on.
+    /// Holds the names that it defines, and its links, against the limits. Any other name either
+    /// refers to one of these or is an event's, which is only passed on.
     fn check_names(&self, limits: &DefinitionLimits) -> Read<()> {
         let states: usize = self.targets.0.iter().map(|(_, states)| states.0.len()).sum();
-        let count = self.targets.0.len() + states + self.groups.0.len() + self.cycles.0.len();
+        let count = self.targets.0.len()
+            + states
+            + self.groups.0.len()
+            + self.cycles.0.len()
+            + self.links.len();
         if count > limits.max_names() {
             return Err(Place::default().error(format!(
                 "it defines {count} names, which is over the limit of {}; raise it with \
@@ -116,8 +130,24 @@ impl DefinitionText {
             states.check_lengths(&targets.name(path), limits)?;
         }
         self.groups.check_lengths(&Place::top("groups"), limits)?;
+        for (index, link) in self.links.iter().enumerate() {
+            let at = || Place::top("links").index(index);
+            check_length(&link.actor, || at().field("actor"), limits)?;
+            check_length(&link.play, || at().field("play"), limits)?;
+        }
         self.cycles.check_lengths(&Place::top("cycles"), limits)
     }
+}
+
+fn check_length(name: &str, at: impl Fn() -> Place, limits: &DefinitionLimits) -> Read<()> {
+    let limit = limits.max_name_bytes();
+    if name.len() > limit {
+        return Err(at().error(format!(
+            "the name is longer than the limit of {limit} bytes; shorten it, or raise the limit \
+             with `DefinitionLimits::with_max_name_bytes`"
+        )));
+    }
+    Ok(())
 }
 
 #[derive(Deserialize)]
@@ -133,6 +163,8 @@ struct GroupText {
     repeat: Repeat,
     actions: Vec<ActionText>,
     carry: Vec<String>,
+    when_blocked: Option<WhenBlocked>,
+    returns: Option<Returns>,
 }
 
 type Vector = [f32; 3];
@@ -153,16 +185,24 @@ enum ActionText {
 }
 
 impl From<DefinitionText> for DefinitionBuilder {
-    fn from(DefinitionText { targets, groups, cycles, autoplay }: DefinitionText) -> Self {
+    fn from(text: DefinitionText) -> Self {
         Self {
-            targets: targets.map(|states| states.map(TargetState::from)),
-            groups: groups.map(|GroupText { repeat, actions, carry }| Group {
-                repeat,
-                actions: actions.into_iter().map(Action::from).collect(),
-                carry,
+            targets: text.targets.map(|states| states.map(TargetState::from)),
+            groups: text.groups.map(|group| Group {
+                repeat: group.repeat,
+                actions: group.actions.into_iter().map(Action::from).collect(),
+                carry: group.carry,
+                when_blocked: group.when_blocked,
+                returns: group.returns,
             }),
-            cycles: cycles.map(|groups| groups),
-            autoplay,
+            cycles: text.cycles.map(|groups| groups),
+            autoplay: text.autoplay,
+            platforms: text.platforms,
+            while_moving: text.while_moving,
+            locked: text.locked,
+            single_use: text.single_use,
+            cool_down: text.cool_down,
+            links: text.links,
         }
     }
 }
@@ -209,14 +249,7 @@ impl<T> Entries<T> {
     }
 
     fn check_lengths(&self, at: &Place, limits: &DefinitionLimits) -> Read<()> {
-        let limit = limits.max_name_bytes();
-        match self.0.iter().find(|(name, _)| name.len() > limit) {
-            Some((name, _)) => Err(at.name(name).error(format!(
-                "the name is longer than the limit of {limit} bytes; shorten it, or raise the limit \
-                 with `DefinitionLimits::with_max_name_bytes`"
-            ))),
-            None => Ok(()),
-        }
+        self.0.iter().try_for_each(|(name, _)| check_length(name, || at.name(name), limits))
     }
 }
 
@@ -274,6 +307,10 @@ impl<'de> Visitor<'de> for Seek<'_> {
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a list, map or struct")
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.deserialize(deserializer)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {

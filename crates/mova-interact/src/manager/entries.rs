@@ -85,7 +85,8 @@ impl<E: Engine> PartAdapter for Entries<E> {
             for object in departed {
                 runtime.note_departure(stage, object.id(), object.is_for_good());
             }
-            runtime.watch_riders(stage, true);
+            runtime.watch_cargo(stage, true);
+            runtime.signals.forget_recent();
         });
     }
 }
@@ -94,11 +95,11 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
     /// Notes that the manager's record `id` holds this entry.
     fn note_record(&self, id: SaveId, entry: &ActorEntry) {
         self.records.in_use.store(true, Relaxed);
-        let riders = Vec::from_iter(entry.riders());
-        if riders.is_empty() {
-            self.records.riders().remove(&id);
+        let cargo = Vec::from_iter(entry.cargo());
+        if cargo.is_empty() {
+            self.records.cargo().remove(&id);
         } else {
-            self.records.riders().insert(id, riders);
+            self.records.cargo().insert(id, cargo);
         }
     }
 

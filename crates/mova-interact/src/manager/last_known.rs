@@ -6,6 +6,7 @@
 use std::{
     fmt::Debug,
     hash::Hash,
+    mem,
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
     thread,
 };
@@ -99,6 +100,9 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
                 self.restore_one(stage, id, entry);
             }
         }
+        // Unlike a slot, the earlier runtime is taken over only once, so none of its signals can have
+        // been delivered here.
+        self.signals.add_saved(mem::take(&mut earlier.signals));
         self.records.left_behind.append(&mut earlier.left_behind);
         self.inherit(earlier);
         self.history = History::Whole;

@@ -68,6 +68,7 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         id: SaveId,
         entry: ActorEntry,
     ) -> Vec<Skipped> {
+        self.signals.repeat_recent(id);
         let Some(node) = self.living_actor(stage, id) else {
             self.waiting.insert(id, entry);
             return Vec::new();
@@ -83,7 +84,7 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
 
     fn halt(&mut self, stage: &mut impl Stage<Node = N>, node: N) {
         if let Some(actor) = self.actors.get_mut(&node) {
-            actor.running.clear();
+            actor.halt();
             self.holds.release_all(stage, actor);
             self.index(node);
         }

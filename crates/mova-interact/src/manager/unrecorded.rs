@@ -7,7 +7,9 @@ use pulse_format::SaveData;
 use serde::{Deserialize, Serialize};
 
 use super::{Engine, report_skipped};
-use crate::{Pose, Runtime, Skipped, Snapshot, Stage, control::with_runtime, stage::look};
+use crate::{
+    Pose, Runtime, Skipped, Snapshot, Stage, control::with_runtime, signals::Signals, stage::look,
+};
 
 /// It is stored as the two calls store a snapshot, so that each loads what the other has saved.
 #[derive(Serialize, Deserialize)]
@@ -87,7 +89,7 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
             .left_behind
             .retain(|id, _| records.nodes.get(id).copied().and_then(&look).is_none());
         // No tick may have run since a carrier was despawned.
-        let ids = Vec::from_iter(records.riders().keys().copied());
+        let ids = Vec::from_iter(records.cargo().keys().copied());
         let carriers = ids.into_iter().filter_map(|id| self.actors.get(&self.actor(id)?));
         snapshot.left_behind.extend(carriers.filter_map(|actor| records.left_by(actor, &look)));
         snapshot
@@ -96,7 +98,9 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
     /// Stops every group and lets go of every object, so that nothing moves what the manager puts back.
     fn begin_load(&mut self, stage: &mut impl Stage<Node = N>) {
         self.bridge.incoming = Some(BTreeMap::new());
-        self.records.riders().clear();
+        self.records.cargo().clear();
+        self.signals = Signals::default();
+        self.riders.replace(BTreeMap::new());
         for (_, node) in Vec::from_iter(self.actors()) {
             self.halt(stage, node);
         }
@@ -121,6 +125,7 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
                 skipped.extend(self.restore_one(stage, id, entry));
             }
             self.add_saved_rides(save.interrupted_rides);
+            self.signals.add_saved(save.signals);
         }
         self.bridge.copies.update(&self.unrecorded(look(stage)));
         skipped

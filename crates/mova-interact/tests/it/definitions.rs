@@ -73,6 +73,46 @@ fn what_could_not_work_is_refused_at_its_place() {
 }
 
 #[test]
+fn a_mistake_in_behaviour_has_its_line_and_a_suggestion() {
+    let text = r#"(
+        targets: { "Leaf": {} },
+        groups: {
+            "Open": (
+                actions: [Move(target: "Leaf", by: (1, 0, 0), over: 1), Send(event: "opened")],
+                when_blocked: GoBack,
+                returns: Some((play: "Open", after: 3)),
+            ),
+        },
+        cycles: { "Use": ["Open"] },
+        platforms: ["Leaf"],
+        while_moving: Queue,
+        cool_down: 0.5,
+        links: [(on: "opened", actor: ".", play: "Open", after: 1)],
+    )"#;
+    assert!(Definition::from_ron(text).is_ok());
+    for (right, wrong, line, expected) in [
+        ("GoBack", "Goback", 6, "did you mean `GoBack`?"),
+        ("when_blocked", "blocked", 6, "did you mean `when_blocked`?"),
+        (r#"(play: "Open""#, r#"(play: "open""#, 7, "did you mean `Open`?"),
+        ("after: 3", "after: -3", 7, "is negative"),
+        ("after: 3", "afterwards: 3", 7, "did you mean `after`?"),
+        (r#"["Leaf"]"#, r#"["Leafs"]"#, 11, "did you mean `Leaf`?"),
+        ("Queue", "Que", 12, "did you mean `Queue`?"),
+        ("0.5", "NaN", 13, "not a finite number"),
+        (r#"on: "opened""#, r#"on: "open""#, 14, "did you mean `opened`?"),
+        (r#"actor: ".""#, r#"actor: """#, 14, "the name is blank"),
+        (r#"".", play: "Open""#, r#"".", play: "Opn""#, 14, "did you mean `Open`?"),
+        (r#""Use": ["Open"]"#, "", 12, "add a cycle"),
+        ("actions:", "repeat: Loop, actions:", 7, "never finishes"),
+        (r#"Move(target: "Leaf", by: (1, 0, 0), over: 1),"#, "", 6, "moves nothing"),
+    ] {
+        let error = Definition::from_ron(&text.replace(right, wrong)).unwrap_err();
+        assert_eq!(error.line_and_column().map(|(line, _)| line), Some(line), "{error}");
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}
+
+#[test]
 fn a_builder_mistake_has_the_same_place_without_a_line() {
     let fault = |action| {
         let door = presets::hinged_door("Leaf", 90.0, 1.0);

@@ -1,9 +1,11 @@
 //! Plays the showroom without a person, for `cargo xtask showroom --check`. A game needs none of it.
 //!
-//! One process plays and saves in mid-motion. A second one loads, and must see the same.
+//! One process plays and saves in mid-motion. A second one loads, and must see the same. A third walks
+//! the room, and saves and loads at each step.
 
 mod director;
 mod state;
+mod tour;
 
 use std::{env, path::PathBuf, time::Duration};
 
@@ -31,7 +33,10 @@ impl Check {
             [] => return Ok(None),
             [flag, folder] if flag == "--check-save" => (play_and_save, folder),
             [flag, folder] if flag == "--check-load" => (load_and_compare, folder),
-            _ => return Err("usage: showroom [--check-save FOLDER | --check-load FOLDER]".into()),
+            [flag, folder] if flag == "--check-tour" => (tour::script, folder),
+            _ => {
+                return Err("usage: showroom [--check-save|--check-load|--check-tour FOLDER]".into());
+            }
         };
         Ok(Some(Self { script, folder: folder.into() }))
     }
@@ -65,7 +70,7 @@ fn play_and_save() -> Vec<Step> {
         Tap(Tab), Draw(true), Tap(ArrowRight), Tap(Space), Hear("Saved"), Draw(false), Tap(Tab),
 
         // A quicksave with the lift, the door, the fan and the player all on the move.
-        WalkTo(1.8, -0.8), Tap(KeyE), WalkTo(-4.2, 0.2), Tap(KeyE), Frames(12), WalkTo(-2.6, 0.9),
+        WalkTo(1.8, 0.8), WalkTo(1.8, -0.8), Tap(KeyE), WalkTo(-0.5, 0.6), WalkTo(-4.4, 0.2), Tap(KeyE), Frames(12), WalkTo(-2.6, 0.9),
         Freeze(true),
         Expect("all is in mid-motion", |world| {
             ["lift", "door", "fan"].into_iter().all(|name| is_moving(world, name))

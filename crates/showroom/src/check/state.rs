@@ -25,9 +25,14 @@ fn describe(world: &World, wanted: fn(EntityRef<'_>) -> bool) -> String {
         else {
             continue;
         };
-        let groups = interactives.running(entity.id());
-        let running: Vec<_> = groups.map(|g| (g, interactives.elapsed(entity.id(), g))).collect();
-        let mova = (running, interactives.next_group(entity.id(), "Use"));
+        let actor = entity.id();
+        let running = interactives.running(actor).map(|group| {
+            let flags =
+                [interactives.is_reversed(actor, group), interactives.is_blocked(actor, group)];
+            (group, interactives.elapsed(actor, group), flags)
+        });
+        let timers = ["Close", "Release"].map(|group| interactives.due_in(actor, group));
+        let mova = (Vec::from_iter(running), timers, interactives.next_group(actor, "Use"));
         let holder = entity.get::<CarriedBy>().and_then(|by| self::path(world, by.holder()));
         let velocity = (entity.get::<LinearVelocity>(), entity.get::<AngularVelocity>());
         let physics = (entity.get::<RigidBody>(), velocity, holder);
@@ -70,6 +75,18 @@ pub fn count<T: Component>(world: &mut World) -> usize {
 pub fn is_moving(world: &mut World, name: &str) -> bool {
     let entity = named(world, name);
     entity.is_some_and(|entity| world.resource::<Interactives>().running(entity).count() > 0)
+}
+
+/// Asks Mova about the interactive of this name.
+pub fn ask(world: &mut World, name: &str, question: fn(&Interactives, Entity) -> bool) -> bool {
+    named(world, name).is_some_and(|entity| question(world.resource(), entity))
+}
+
+/// Whether the player is moving with the lift, and is as high above it as the crate on it says.
+pub fn is_riding(world: &mut World) -> bool {
+    let height = position(world, "player").y - position(world, "crate/lift").y;
+    let platform = world.resource::<Interactives>().platform_under(SaveId::from_name("player"));
+    platform.is_some() && (height - 0.25).abs() < 0.03
 }
 
 pub fn position(world: &mut World, name: &str) -> Vec3 {
