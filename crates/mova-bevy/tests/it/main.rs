@@ -18,3 +18,5 @@ mod pulse;
 mod saving;
 #[cfg(feature = "pulse")]
 mod shared_slot;
+#[cfg(feature = "pulse")]
+mod together;
