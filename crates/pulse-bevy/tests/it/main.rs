@@ -11,6 +11,7 @@ mod conformance;
 mod foreign;
 mod game;
 mod golden;
+mod golden_entities;
 mod levels;
 mod menus;
 mod objects;

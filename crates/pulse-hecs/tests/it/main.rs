@@ -15,6 +15,7 @@ mod defaults;
 mod front_door;
 mod game;
 mod golden;
+mod golden_history;
 mod golden_marks;
 mod handles;
 mod hooks;
