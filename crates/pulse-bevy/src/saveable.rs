@@ -59,6 +59,7 @@ impl Saveable {
     }
 
     /// An entity that is always made together with this one. See also [`InnerSaveable`].
+    #[must_use]
     pub fn inner(&self, name: &str) -> Self {
         Self(self.0.inner(name))
     }

@@ -14,7 +14,8 @@ use crate::{Bevy, Saves, births, entities, resource};
 /// # fn play_intro() {}
 /// let intro = play_intro.run_if(resource_equals(EnteredBy::NewGame));
 /// ```
-#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum EnteredBy {
     /// The game has set the state itself.
     #[default]

@@ -119,6 +119,7 @@ impl Saveable {
 
     /// An object that is always made together with this one, such as a part of a prefab or a
     /// spawner's own child. It shares this one's scope and fate, and needs no spawner.
+    #[must_use]
     pub fn inner(&self, name: &str) -> Self {
         let mut placement = Placement::default();
         placement.origin = Origin::Inner(self.owner().unwrap_or(self.id));
@@ -128,6 +129,7 @@ impl Saveable {
 
     /// A placed object in this one's scope, with the id that [`inner`](Self::inner) gives. Unlike an
     /// inner object, it has a fate of its own.
+    #[must_use]
     pub fn placed_inside(&self, name: &str) -> Self {
         self.inner(name).edited(|placement| {
             placement.origin = Origin::Placed;
@@ -137,6 +139,8 @@ impl Saveable {
     }
 
     /// An object made in play, with this one's kind, tags, choice of model and scope.
+    #[doc(hidden)]
+    #[must_use]
     pub fn spawned_copy(&self, id: SaveId) -> Self {
         Self::from_record(id, self.placement.clone()).edited(|placement| {
             placement.origin = Origin::Spawned;

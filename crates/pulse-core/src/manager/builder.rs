@@ -312,6 +312,7 @@ impl<H: Host> ManagerBuilder<H> {
     ///
     /// `each` visits the handles in what `view` makes of the component. If one is to be replaced,
     /// `rewrite` gets the object, and a function to call on each handle that the component has.
+    #[doc(hidden)]
     pub fn references_by_view<T: 'static, View: 'static>(
         self,
         view: impl Fn(&T) -> Option<View> + Send + Sync + 'static,
@@ -479,6 +480,11 @@ impl<H: Host> ManagerBuilder<H> {
     }
 
     /// Checks the settings and registrations, and makes the manager.
+    ///
+    /// # Errors
+    ///
+    /// [`Setup`](crate::SaveErrorKind::Setup) if they contradict each other, or name something that
+    /// does not exist.
     pub fn build(self) -> Result<SaveManager<H>, SaveError> {
         let (settings, mut startup) = self.settings?;
         for (old, new) in self.redirects {

@@ -83,6 +83,11 @@ impl<H: Host> SaveManager<H> {
     }
 
     /// Runs [`Load::checkpoint`].
+    ///
+    /// # Errors
+    ///
+    /// [`NoSave`](SaveErrorKind::NoSave) if the checkpoint has been dropped. It can also fail as any
+    /// [load](Self::load_slot) can.
     pub fn rewind(&mut self, world: &mut H::World, to: Checkpoint) -> Result<Report, SaveError> {
         self.run(world, Load::checkpoint(to)).into_result()
     }
@@ -92,7 +97,11 @@ impl<H: Host> SaveManager<H> {
         self.tables.records.checkpoints()
     }
 
-    /// Drops them all, as when a level ends. It is refused while a request is running.
+    /// Drops them all, as when a level ends.
+    ///
+    /// # Errors
+    ///
+    /// [`Busy`](SaveErrorKind::Busy) while a request or an arrival is running.
     pub fn clear_checkpoints(&mut self) -> Result<(), SaveError> {
         self.require_idle("clear the checkpoints")?;
         self.tables.records.checkpoints_mut().clear();

@@ -160,6 +160,11 @@ impl<H: Host> SaveManager<H> {
     }
 
     /// Saves to a slot, and returns once that is on the disk.
+    ///
+    /// # Errors
+    ///
+    /// If [`can_save`](Self::can_save) refuses, an object cannot be captured, or the slot cannot be
+    /// written.
     pub fn save_slot(
         &mut self,
         world: &mut H::World,
@@ -168,7 +173,13 @@ impl<H: Host> SaveManager<H> {
         self.run(world, Save::slot(name)).into_result()
     }
 
-    /// Loads a slot. If there is none, the error's kind is [`NoSave`](SaveErrorKind::NoSave).
+    /// Loads a slot.
+    ///
+    /// # Errors
+    ///
+    /// [`NoSave`](SaveErrorKind::NoSave) if there is no such slot. A save that cannot be read, or
+    /// does not fit this build, is refused before the world is touched. After a later failure, as of
+    /// a hook, the world is half loaded, and saving is refused until a load or a new game succeeds.
     pub fn load_slot(
         &mut self,
         world: &mut H::World,

@@ -23,6 +23,7 @@ use crate::rules::Pass;
 /// let request = Save::autosave("Auto", 3).with_metadata(metadata);
 /// ```
 #[derive(Clone, Debug)]
+#[must_use = "a request does nothing until it is started or run"]
 pub struct Save {
     pub(super) destination: Destination,
     pub(super) metadata: Box<Metadata>,
@@ -79,14 +80,12 @@ impl Save {
     }
 
     /// Sets what a menu shows of it.
-    #[must_use]
     pub fn with_metadata(self, metadata: Metadata) -> Self {
         Self { metadata: Box::new(metadata), ..self }
     }
 
     /// Puts another save, such as a second manager's, into the same file. Later saves carry it along
     /// until they bring another under that key.
-    #[must_use]
     pub fn with_nested(mut self, key: &str, game: SaveGame) -> Self {
         self.nested.push((key.to_owned(), game));
         self
@@ -94,7 +93,6 @@ impl Save {
 
     /// Makes a save that holds only this object and its inner ones, whatever the collectors say.
     /// [`Load::latest`] passes over it.
-    #[must_use]
     pub fn only(self, object: SaveId) -> Self {
         Self { only: Some(object), ..self }
     }
@@ -105,21 +103,18 @@ impl Save {
     /// The save then reads only what has changed since, in one tick, and so is still of one instant.
     /// That tick comes at once if another request is made, and the save is refused if saving has been
     /// blocked by then.
-    #[must_use]
     pub fn gradually(self) -> Self {
         Self { is_gradual: true, ..self }
     }
 
     /// Saves a checkpoint, and not the world as it is. Unless it is given metadata, the save has that
     /// of the checkpoint.
-    #[must_use]
     pub fn of_checkpoint(self, checkpoint: Checkpoint) -> Self {
         Self { checkpoint: Some(checkpoint), ..self }
     }
 
     /// Has its report neither logged nor stored, for a save that is made again and again in the
     /// background. The problems that wait for the next save go on waiting.
-    #[must_use]
     pub fn quietly(self) -> Self {
         Self { is_quiet: true, ..self }
     }
@@ -133,6 +128,7 @@ impl Save {
 /// let continue_button = Load::latest();
 /// ```
 #[derive(Clone, Debug)]
+#[must_use = "a request does nothing until it is started or run"]
 pub struct Load {
     pub(super) origin: Origin,
     pub(super) pass: Pass,
@@ -204,19 +200,16 @@ impl Load {
     }
 
     /// Falls back to an older save even under [`strict_loads`](crate::ManagerBuilder::strict_loads).
-    #[must_use]
     pub fn or_recover(self) -> Self {
         Self { recover: true, ..self }
     }
 
     /// Leaves alone the objects and static models that the save has no record of.
-    #[must_use]
     pub fn merge(self) -> Self {
         Self { pass: Pass::Merge, ..self }
     }
 
     /// Loads only this object and its inner ones, whatever the collectors say.
-    #[must_use]
     pub fn only(self, object: SaveId) -> Self {
         Self { only: Some(object), ..self.merge() }
     }

@@ -99,11 +99,21 @@ impl<T: SaveData> Saver<T> {
     }
 
     /// Loads a slot, or its backup if it is damaged. Gives `None` if there is no such slot.
+    ///
+    /// # Errors
+    ///
+    /// If there is a save that cannot be read, or that does not fit today's `T`. Tell the player,
+    /// and do not treat it as an empty slot.
     pub fn load_slot(&mut self, name: impl AsRef<str>) -> Result<Option<T>, SaveError> {
         self.load(Load::slot(name)).into_value()
     }
 
     /// Continue: loads the newest sound save. Gives `None` only if there is no save at all.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load_slot`](Self::load_slot). If there is no save but an old file that could not be
+    /// [imported](ManagerBuilder::import), it gives that file's error.
     pub fn load_latest(&mut self) -> Result<Option<T>, SaveError> {
         self.load(Load::latest()).into_value()
     }
