@@ -157,20 +157,23 @@ pub(crate) fn resolve_waiting(world: &mut World, waiting: &mut QueryState<Entity
 }
 
 fn resolve(world: &mut World, entity: Entity) {
-    if world.get::<Saveable>(entity).is_some() || world.get::<InnerSaveable>(entity).is_none() {
+    if world.get::<Saveable>(entity).is_some() {
         return;
     }
-    let mut names = Vec::new();
-    let lineage =
-        std::iter::successors(Some(entity), |it| Some(world.get::<ChildOf>(*it)?.parent()));
-    // Bevy does not rule out a cycle of parents.
-    let owner = lineage.take(world.entities().len() as usize).find_map(|link| {
-        world.get::<Saveable>(link).or_else(|| {
-            names.extend(world.get::<InnerSaveable>(link));
-            None
-        })
-    });
-    let Some(owner) = owner.cloned() else { return };
-    let saveable = names.iter().rev().fold(owner, |outer, name| outer.inner(&name.0));
-    world.entity_mut(entity).insert(saveable);
+    if let Some(saveable) = inner_saveable_of(world, entity) {
+        world.entity_mut(entity).insert(saveable);
+    }
+}
+
+/// Takes the nearest saveable ancestor through the names of the pieces on the way down from it.
+fn inner_saveable_of(world: &World, piece: Entity) -> Option<Saveable> {
+    let mut names = vec![world.get::<InnerSaveable>(piece)?];
+    for ancestor in entities::ancestors(world, piece) {
+        if let Some(owner) = world.get::<Saveable>(ancestor) {
+            let outermost_first = names.iter().rev();
+            return Some(outermost_first.fold(owner.clone(), |outer, name| outer.inner(&name.0)));
+        }
+        names.extend(world.get::<InnerSaveable>(ancestor));
+    }
+    None
 }

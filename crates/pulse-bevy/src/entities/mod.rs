@@ -18,6 +18,7 @@ use pulse_core::ManagerBuilder;
 use crate::{Bevy, InnerSaveable, Loaded, is_loading, saveable::resolve_waiting};
 
 pub(crate) use clones::clone_saveable;
+pub(crate) use hierarchy::ancestors;
 pub(crate) use saved_components::SavedComponents;
 pub use scenes::SaveableScene;
 pub(crate) use scenes::{check_scenery_again, identify_pieces_of};

@@ -52,6 +52,18 @@ impl Decoded {
         Self { records, columns: Vec::new(), model_numbers, model_starts, migrated: Vec::new() }
     }
 
+    /// Decodes all columns at once. Also gives the rows that failed, each with its error.
+    pub(crate) fn all_of(
+        records: Records,
+        decoder: &Decoder,
+        report: &mut ReportBuilder,
+    ) -> Result<(Self, Failures), SaveError> {
+        let mut decoded = Self::new(Arc::new(records));
+        let mut failures = Failures::listed();
+        while decoded.decode_next(decoder, &mut failures, report)? {}
+        Ok((decoded, failures))
+    }
+
     /// Decodes the next column, or reports that this build lacks its class. Returns `false` if there
     /// is none left.
     pub(crate) fn decode_next(

@@ -1,9 +1,9 @@
 //! What `capture` and `restore` are lent for the length of one call.
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use pulse_format::Limits;
-use pulse_report::{Operation, Report, ReportBuilder};
+use pulse_report::ReportBuilder;
 
 use super::context::HookEnv;
 use super::pool::Pool;
@@ -11,7 +11,9 @@ use super::{
     Cache, CaptureNotes, Choice, ClassId, Collector, Decoder, Factory, FactoryContext, LastChoice,
     LoadContext, LoadDirector, LoadNotes, ModelKey, Registry, SaveContext, Statics, Subject,
 };
-use crate::base::{Hook, Host, SaveError, SaveErrorKind, Saveable, Time, Timeout, guard};
+use crate::base::{
+    Hook, Host, SaveError, SaveErrorKind, Saveable, Time, Timeout, guard, unused_report,
+};
 use crate::live::{Key, Live, Mark, Standing};
 use crate::records::RecordStore;
 use crate::settings::Settings;
@@ -73,8 +75,7 @@ impl<H: Host> Env<'_, H> {
 
     /// Does work whose problems and times belong in no report.
     pub(crate) fn unreported<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let unused = Report::builder(Operation::Capture, UNIX_EPOCH);
-        let report = std::mem::replace(self.report, unused);
+        let report = std::mem::replace(self.report, unused_report());
         let result = work(self);
         *self.report = report;
         result

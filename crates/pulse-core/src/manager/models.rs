@@ -3,9 +3,8 @@
 use pulse_format::{Class, SaveId};
 use pulse_migrate::MigrationFallback;
 
-use super::objects::unused_report;
 use super::{SaveManager, Tables};
-use crate::base::{Host, SaveError, SaveErrorKind, saveable_of};
+use crate::base::{Host, SaveError, SaveErrorKind, saveable_of, unused_report};
 use crate::classes::{Decoder, Explanation, LastChoice, SaveModel};
 use crate::live::{Mark, Standing};
 

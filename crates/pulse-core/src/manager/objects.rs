@@ -2,19 +2,13 @@
 
 use foldhash::HashSet;
 use pulse_format::{Kind, SaveId, Scope};
-use pulse_report::{Operation, Report, ReportBuilder};
 
 use super::drive::Activity;
 use super::{SaveManager, Tables};
-use crate::base::{Host, SaveError, SaveErrorKind, Saveable};
+use crate::base::{Host, SaveError, SaveErrorKind, Saveable, unused_report};
 use crate::live::Standing;
 use crate::records::Known;
 use crate::restore::spawner_of;
-
-/// For a call that gives no report.
-pub(super) fn unused_report() -> ReportBuilder {
-    Report::builder(Operation::Capture, std::time::UNIX_EPOCH)
-}
 
 impl<H: Host> SaveManager<H> {
     /// An id for an object made in play. By default it is random, so it never repeats, also across

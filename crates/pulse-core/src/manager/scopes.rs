@@ -4,8 +4,7 @@ use pulse_format::Scope;
 use pulse_report::{Operation, Report};
 
 use super::SaveManager;
-use super::objects::unused_report;
-use crate::base::{Host, SaveError, contain};
+use crate::base::{Host, SaveError, contain, unused_report};
 use crate::capture::{capture_now, is_unplaced};
 use crate::classes::Env;
 use crate::restore::Lookout;

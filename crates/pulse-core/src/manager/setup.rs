@@ -4,8 +4,7 @@ use std::panic::Location;
 use std::time::Duration;
 
 use super::SaveManager;
-use super::objects::unused_report;
-use crate::base::{Host, SaveError, SaveErrorKind};
+use crate::base::{Host, SaveError, SaveErrorKind, unused_report};
 use crate::classes::{
     Collected, Collector, Factory, ModelClass, ModelFactory, OnRegister, Registry, SaveModel,
 };

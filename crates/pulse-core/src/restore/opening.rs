@@ -1,10 +1,8 @@
 //! The start of a load that has a director: the static adapters, and the wait for the level.
 
-use pulse_report::{Operation, Report};
-
 use super::lookout::{By, Lookout};
 use super::wave::Incoming;
-use crate::base::{Hook, Host, SaveError, Step, guard};
+use crate::base::{Hook, Host, SaveError, Step, guard, unused_report};
 use crate::classes::{Cue, Env, LoadDirector, LoadNotes, Reference, Values};
 use crate::live::{Look, Mark, Standing};
 
@@ -113,7 +111,7 @@ impl<H: Host> Opening<H> {
         let model = &env.statics[index];
         let Some(payload) = env.records.values().payload(model.key()) else { return Ok(()) };
         // The worker has reported what decoding does to it.
-        let unused = &mut Report::builder(Operation::Arrival, std::time::UNIX_EPOCH);
+        let unused = &mut unused_report();
         let reader = env.setup.registry.reader(model.class());
         let (_, values, _) = env.setup.decoder().static_model(reader, payload, unused)?;
         self.apply(env, world, index, Some(values))

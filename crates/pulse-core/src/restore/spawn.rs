@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use pulse_format::{Kind, Placement, SaveId};
-use pulse_report::{ObjectCount, Operation, Report};
+use pulse_report::ObjectCount;
 
 use super::lookout::{By, Lookout};
 use super::targets::Targets;
 use crate::base::{
-    Budget, Failures, Host, Label, SaveError, SaveErrorKind, Saveable, contain, needs_spawner,
+    Budget, Host, Label, SaveError, SaveErrorKind, Saveable, contain, needs_spawner, unused_report,
 };
 use crate::classes::{Births, Decoded, Env, Registry, Spawner};
 use crate::live::{BATCH, Look, Mark, Standing};
@@ -150,11 +150,9 @@ impl<H: Host> Batch<'_, H> {
     fn births(&self, env: &Env<H>) -> Option<Births> {
         let mut ids = Vec::from_iter(self.wanted.iter().filter(|it| it.has_record).map(|it| it.id));
         ids.sort_unstable();
-        let mut decoded = Decoded::new(Arc::new(env.records.select(&ids).ok()?));
+        let records = env.records.select(&ids).ok()?;
         let decoder = env.setup.decoder();
-        let failures = &mut Failures::listed();
-        let unused = &mut Report::builder(Operation::Arrival, std::time::UNIX_EPOCH);
-        while decoded.decode_next(&decoder, failures, unused).ok()? {}
+        let (decoded, _) = Decoded::all_of(records, &decoder, &mut unused_report()).ok()?;
         Some(Births(decoded))
     }
 

@@ -11,17 +11,15 @@ mod join;
 mod parts;
 mod relabel;
 
-use std::sync::Arc;
-
 pub(super) use class::find_class;
 use hooks::HookPasses;
 pub(super) use join::{Joining, relink};
 use parts::PartPass;
-use pulse_report::{ObjectCount, Operation, Report, ReportBuilder};
+use pulse_report::{ObjectCount, ReportBuilder};
 
 use super::cases::Cases;
 use super::targets::Targets;
-use crate::base::{Budget, Failures, Hook, Host, SaveError};
+use crate::base::{Budget, Hook, Host, SaveError, unused_report};
 use crate::classes::{
     ClassId, Collected, Decoded, Decoder, Env, LoadNotes, Purpose, Reference, Row, Rows, Values,
 };
@@ -192,12 +190,10 @@ impl<H: Host> Wave<H> {
         }
 
         // The worker has reported what decoding does to the records of a load.
-        let mut unused = Report::builder(Operation::Arrival, std::time::UNIX_EPOCH);
+        let mut unused = unused_report();
         let report = if cases.pass == Pass::Arrival { &mut *env.report } else { &mut unused };
         let decoder = env.setup.decoder();
-        let mut decoded = Decoded::new(Arc::new(env.records.select(&ids)?));
-        let mut failures = Failures::listed();
-        while decoded.decode_next(&decoder, &mut failures, report)? {}
+        let (decoded, mut failures) = Decoded::all_of(env.records.select(&ids)?, &decoder, report)?;
         let statics = if has_statics { waiting_statics(env, world, &decoder) } else { Vec::new() };
 
         let incoming = Incoming { decoded, statics, has_migrated: false };
