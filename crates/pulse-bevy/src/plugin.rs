@@ -13,7 +13,7 @@ use crate::{
     autosave, background, clocks, entities, in_play, lifecycle, messages, requests, resource,
     slot_list::{self, SlotList},
     standby::Standby,
-    states::{self, Director, Journey, Phase, Play, PlayStates},
+    states::{self, DirectedLoad, Director, Phase, Play, PlayStates},
 };
 
 /// Saves and loads the app's world, a little each frame.
@@ -115,7 +115,7 @@ impl Plugin for PulsePlugin {
         app.configure_saves(|builder| builder.slots(self.slots.clone()).load_director(Director))
             .insert_resource(Play::new(self.states.clone()))
             .init_resource::<EnteredBy>()
-            .init_resource::<Journey>()
+            .init_resource::<DirectedLoad>()
             .init_resource::<Standby>()
             .init_resource::<SlotList>()
             .insert_resource(SaveProgress::IDLE)
@@ -215,7 +215,7 @@ pub(crate) fn drive(
         ended
     });
     for finished in ended.into_iter().flatten() {
-        take_in(world, finished);
+        handle_finished(world, finished);
     }
     let running = world.resource::<SaveProgress>().running();
     if running.is_some_and(|it| it.operation != Operation::Checkpoint)
@@ -228,9 +228,9 @@ pub(crate) fn drive(
     ended.into_iter().flatten().for_each(|it| messages::announce_from_pool(world, it));
 }
 
-fn take_in(world: &mut World, finished: Finished) {
+fn handle_finished(world: &mut World, finished: Finished) {
     if world.resource::<Standby>().owns(finished.ticket()) {
-        return Standby::take_in(world, finished);
+        return Standby::keep_finished(world, finished);
     }
     let operation = finished.report().operation();
     // A checkpoint is not on the disk, and so does not stand in for the standby save.
@@ -241,7 +241,7 @@ fn take_in(world: &mut World, finished: Finished) {
         world.resource_mut::<Standby>().discard();
     }
     if matches!(operation, Operation::Load | Operation::NewGame | Operation::Rewind) {
-        world.resource_mut::<Journey>().end();
+        world.resource_mut::<DirectedLoad>().end();
     }
     messages::announce(world, finished);
 }

@@ -70,7 +70,7 @@ impl Standby {
         }
     }
 
-    pub(crate) fn take_in(world: &mut World, finished: Finished) {
+    pub(crate) fn keep_finished(world: &mut World, finished: Finished) {
         let slots = world.get_resource::<Saves>().and_then(|saves| saves.slots().cloned());
         let ring = world.get_resource::<Autosave>().map(|autosave| autosave.ring().clone());
         let mut this = world.resource_mut::<Self>();

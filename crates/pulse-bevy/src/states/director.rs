@@ -28,7 +28,7 @@ pub enum EnteredBy {
 
 /// How far a load has got through the app's states.
 #[derive(Resource, Default)]
-pub(crate) struct Journey {
+pub(crate) struct DirectedLoad {
     stage: Stage,
     /// Whether the next change of state goes into play.
     must_enter: bool,
@@ -45,7 +45,7 @@ enum Stage {
     HasLevel,
 }
 
-impl Journey {
+impl DirectedLoad {
     pub(super) fn is_about_to_enter(&self) -> bool {
         self.must_enter
     }
@@ -87,9 +87,9 @@ fn have_states_arrived(world: &World) -> bool {
 /// Goes on from the first state of play to the saved one, with no frame in between. Returns whether
 /// the load is now to be done at once, so that no system of the game sees a level without its state.
 pub(crate) fn take_last_steps(world: &mut World) -> bool {
-    let journey = world.resource::<Journey>();
+    let load = world.resource::<DirectedLoad>();
     let play = world.resource::<Play>();
-    let has_entered = journey.stage == Stage::AwaitsLevel && !journey.must_enter;
+    let has_entered = load.stage == Stage::AwaitsLevel && !load.must_enter;
     if !has_entered || play.phase != Phase::Playing {
         return false;
     }
@@ -120,7 +120,7 @@ impl LoadDirector for Director {
         let must_enter = self.rebuilds_level(world, cue);
         let is_new_game = cue.operation == Operation::NewGame;
         world.insert_resource(if is_new_game { EnteredBy::NewGame } else { EnteredBy::Load });
-        world.insert_resource(Journey {
+        world.insert_resource(DirectedLoad {
             stage: Stage::AwaitsLevel,
             must_enter,
             follows_a_load: false,
@@ -132,19 +132,19 @@ impl LoadDirector for Director {
         let Some(phase) = world.get_resource::<Play>().map(|play| play.phase) else {
             return Ok(Step::Done);
         };
-        let must_enter = world.resource::<Journey>().must_enter;
+        let must_enter = world.resource::<DirectedLoad>().must_enter;
         let has_entrance = world.resource::<Play>().has_entrance();
         if has_entrance && phase == Phase::Outside && !must_enter {
             return Err(ModelError::new("the game has gone to a state that is not play"));
         }
         let is_in_place = !has_entrance || phase == Phase::Playing && !must_enter;
         let is_built = is_in_place && have_states_arrived(world);
-        let mut journey = world.resource_mut::<Journey>();
+        let mut load = world.resource_mut::<DirectedLoad>();
         if !cue.can_wait {
-            journey.stage = Stage::None;
-            journey.follows_a_load = !is_built;
+            load.stage = Stage::None;
+            load.follows_a_load = !is_built;
         } else if is_built {
-            journey.stage = Stage::HasLevel;
+            load.stage = Stage::HasLevel;
         }
         Ok(if is_built { Step::Done } else { Step::Pending })
     }

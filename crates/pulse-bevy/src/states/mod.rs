@@ -13,7 +13,7 @@ mod saved;
 mod transition;
 
 pub use director::EnteredBy;
-pub(crate) use director::{Director, Journey, take_last_steps};
+pub(crate) use director::{DirectedLoad, Director, take_last_steps};
 pub use play::in_play;
 pub(crate) use play::{Phase, Play, PlayStates};
 pub(crate) use saved::{AsState, register};

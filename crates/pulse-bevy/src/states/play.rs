@@ -76,7 +76,7 @@ impl PlayStates {
     }
 
     /// Whether this is the type of state that a load enters play by.
-    pub(super) fn is_screen<S: States>(&self) -> bool {
+    pub(super) fn is_play_state_type<S: States>(&self) -> bool {
         self.first.as_deref().is_some_and(|first| (first as &dyn Any).is::<S>())
     }
 

@@ -7,7 +7,7 @@ use bevy_state::state::{FreelyMutableState, NextState, State};
 use pulse_core::{ResettingAdapter, StaticAdapter, prelude::*};
 
 use super::play::pending;
-use super::{Journey, Phase, Play, Transition};
+use super::{DirectedLoad, Phase, Play, Transition};
 use crate::Bevy;
 
 /// What Pulse knows of one saved state.
@@ -55,9 +55,9 @@ pub(crate) fn register<S: FreelyMutableState>(world: &mut World) {
 
 fn before_change<S: FreelyMutableState>(world: &mut World) {
     // The way into play leads through its first state, which builds the level.
-    let is_on_the_way = is_screen::<S>(world)
+    let is_on_the_way = is_play_state_type::<S>(world)
         && (world.resource::<Play>().phase != Phase::Playing
-            || world.resource::<Journey>().is_about_to_enter());
+            || world.resource::<DirectedLoad>().is_about_to_enter());
     let mut tracked = world.resource_mut::<Tracked<S>>();
     let is_entered_anew = std::mem::take(&mut tracked.is_entered_anew);
     let Some(wanted) = tracked.wanted.clone().filter(|_| !is_on_the_way) else { return };
@@ -96,11 +96,11 @@ impl<S: FreelyMutableState + SaveData> StaticAdapter for AsState<S> {
 
     fn load(data: S, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
         // What the level's `OnEnter` has asked for is the next step of the game.
-        if cx.world().resource::<Journey>().has_built_level() {
+        if cx.world().resource::<DirectedLoad>().has_built_level() {
             return Ok(());
         }
         let states = &cx.world().resource::<Play>().states;
-        let is_playable = !states.is_screen::<S>() || states.may_have(&data);
+        let is_playable = !states.is_play_state_type::<S>() || states.may_have(&data);
         go_to(Some(data).filter(|_| is_playable), cx.world_mut())
     }
 }
@@ -110,20 +110,20 @@ impl<S: FreelyMutableState + SaveData> ResettingAdapter for AsState<S> {
         let world = cx.world_mut();
         let first = S::default_if_any().or_else(|| world.resource::<Tracked<S>>().first.clone());
         // A sub-state begins with its default by itself, and a new game in the first state of play.
-        let is_reset = current::<S>(world).is_some() && !is_screen::<S>(world);
+        let is_reset = current::<S>(world).is_some() && !is_play_state_type::<S>(world);
         go_to(first.filter(|_| is_reset), world)
     }
 }
 
 fn go_to<S: FreelyMutableState>(state: Option<S>, world: &mut World) -> Result<(), ModelError> {
-    let reenters = world.resource::<Journey>().is_about_to_enter();
+    let reenters = world.resource::<DirectedLoad>().is_about_to_enter();
     let wanted = state.filter(|state| reenters || current(world) != Some(state));
     let next = world.get_resource_mut::<NextState<S>>();
     next.ok_or_else(not_initialized::<S>)?.reset();
     if wanted.is_some() {
-        world.resource_mut::<Journey>().note_change_of_state();
+        world.resource_mut::<DirectedLoad>().note_change_of_state();
     }
-    let is_entered_anew = reenters && !is_screen::<S>(world);
+    let is_entered_anew = reenters && !is_play_state_type::<S>(world);
     let mut tracked = world.resource_mut::<Tracked<S>>();
     tracked.wanted = wanted;
     tracked.is_entered_anew = is_entered_anew;
@@ -133,23 +133,24 @@ fn go_to<S: FreelyMutableState>(state: Option<S>, world: &mut World) -> Result<(
 /// The state that the player is to come back to.
 fn to_save<S: FreelyMutableState>(world: &World) -> Option<&S> {
     let tracked = world.resource::<Tracked<S>>();
-    let is_screen = is_screen::<S>(world);
+    let is_play_state_type = is_play_state_type::<S>(world);
     let played = match world.resource::<Transition>().captures_for() {
-        Some(Phase::Loading) if !is_screen => current(world).or(tracked.settled.as_ref()),
+        Some(Phase::Loading) if !is_play_state_type => current(world).or(tracked.settled.as_ref()),
         Some(_) => tracked.settled.as_ref(),
         // A checkpoint at a change of region is for the new one, but a quit is not for the menu.
         None => {
             let states = &world.resource::<Play>().states;
             let is_quitting = states.are_about_to_be_left(world);
-            let next = pending(world).filter(|it| !is_quitting && (!is_screen || states.has(*it)));
+            let next = pending(world)
+                .filter(|it| !is_quitting && (!is_play_state_type || states.has(*it)));
             next.or(current(world))
         }
     };
     tracked.wanted.as_ref().or(played)
 }
 
-fn is_screen<S: FreelyMutableState>(world: &World) -> bool {
-    world.resource::<Play>().states.is_screen::<S>()
+fn is_play_state_type<S: FreelyMutableState>(world: &World) -> bool {
+    world.resource::<Play>().states.is_play_state_type::<S>()
 }
 
 /// A sub-state has none while its source is elsewhere.

@@ -8,7 +8,7 @@ use bevy_ecs::{prelude::*, world::DeferredWorld};
 use bevy_state::state::{StateTransition, StateTransitionSystems};
 use pulse_core::{SaveManager, Scope, Status};
 
-use super::{EnteredBy, Journey, Phase, Play, saved};
+use super::{DirectedLoad, EnteredBy, Phase, Play, saved};
 use crate::{Saves, lifecycle::with_manager, plugin, requests};
 
 #[derive(Resource, Default)]
@@ -63,7 +63,7 @@ fn begin(world: &mut World) {
     for state in saved::all(world) {
         (state.before_change)(world);
     }
-    Journey::before_change(world);
+    DirectedLoad::before_change(world);
     world.resource_mut::<Transition>().captured_levels = Some(Vec::new());
 }
 

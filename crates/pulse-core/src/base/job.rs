@@ -34,7 +34,7 @@ pub(crate) async fn contain_async<T>(
 
 /// Who runs a job, and how.
 #[derive(Clone, Copy)]
-pub(crate) struct Terms<'a> {
+pub(crate) struct JobOptions<'a> {
     /// With none, the work is done when its result is asked for.
     pub(crate) worker: Option<&'a dyn Worker>,
     /// Whether a thread may wait for the job's storage.
@@ -115,16 +115,19 @@ impl<T: Send + 'static> Runnable for Shared<T> {
 pub(crate) struct Job<T>(Arc<Shared<T>>);
 
 impl<T: Send + 'static> Job<T> {
-    pub(crate) fn start(terms: Terms<'_>, work: impl Future<Output = T> + Send + 'static) -> Self {
+    pub(crate) fn start(
+        options: JobOptions<'_>,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> Self {
         let shared = Arc::new(Shared {
             work: Mutex::new(Some(Box::pin(contain_async(async { Ok(work.await) })))),
             signal: Arc::default(),
             result: Mutex::new(None),
             done: Condvar::new(),
-            can_block: terms.can_block,
-            frame_budget: terms.frame_budget,
+            can_block: options.can_block,
+            frame_budget: options.frame_budget,
         });
-        if let Some(worker) = terms.worker {
+        if let Some(worker) = options.worker {
             worker.start(Task(shared.clone()));
         }
         Self(shared)

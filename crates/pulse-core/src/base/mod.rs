@@ -24,7 +24,7 @@ pub use error::{SaveError, SaveErrorKind};
 pub(crate) use hook::guard;
 pub use hook::{Hook, ModelError, ModelResult, Step, Timeout};
 pub use host::{Access, AccessMut, BuiltInFactory, Host, VisitHandles};
-pub(crate) use job::{Job, Terms, contain_async, pause};
+pub(crate) use job::{Job, JobOptions, contain_async, pause};
 pub(crate) use journal::Cursor;
 pub use journal::Journal;
 pub(crate) use label::Label;

@@ -1,4 +1,4 @@
-//! Bringing the records up to date, so that a rewind can tell which objects differ from its goal.
+//! Bringing the records up to date, so that a rewind can tell which objects differ from its target.
 
 use std::sync::Arc;
 

@@ -37,7 +37,7 @@ pub(super) enum Owner<H: Host> {
 
 /// An object whose class needs no model of its own, and holds for all objects that are like it.
 #[derive(Clone, Copy)]
-struct Usual {
+struct Template {
     key: Key,
     archetype: Option<u32>,
     class: ClassId,
@@ -210,13 +210,13 @@ impl<H: Host> Sheet<H> {
         if matches!(self.failures, Failures::Fatal) {
             self.records.reserve(selection.objects.len());
         }
-        let mut usual: Option<Usual> = None;
+        let mut template: Option<Template> = None;
         for &(key, archetype) in &selection.objects {
             let row = self.add_row(env, key);
             rows.push(row);
             let objects = &mut env.live.objects;
-            if let Some(Usual { key: like, class, stamp, .. }) =
-                usual.filter(|it| it.archetype == archetype)
+            if let Some(Template { key: like, class, stamp, .. }) =
+                template.filter(|it| it.archetype == archetype)
                 && objects[key].is_like(&objects[like])
                 && env.cache.of(key).is_none()
             {
@@ -247,9 +247,9 @@ impl<H: Host> Sheet<H> {
             }
             env.live.objects.stamps_mut().set(row.object, stamp);
             let placement = env.live.objects[key].saveable().placement();
-            let is_usual = registry[class].is_built_in()
+            let is_template = registry[class].is_built_in()
                 && last.for_placement(placement).is_some_and(|choice| choice.class == class);
-            usual = is_usual.then_some(Usual { key, archetype, class, stamp });
+            template = is_template.then_some(Template { key, archetype, class, stamp });
         }
         Ok((Rows::new(rows, env.live.objects.len()), by_class))
     }

@@ -10,13 +10,13 @@ use crate::rules::Pass;
 
 /// The checkpoint that a rewind is to go to, once the requests before it have ended.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Aim {
+pub(super) enum CheckpointRef {
     At(Checkpoint),
     Back(usize),
     Forward(usize),
 }
 
-impl Aim {
+impl CheckpointRef {
     /// Its place in the ring.
     pub(super) fn find(self, ring: &Checkpoints) -> Result<usize, SaveError> {
         let too_far = |steps: usize, direction: &str, most: usize| {

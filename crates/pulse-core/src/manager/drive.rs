@@ -13,7 +13,7 @@ use super::loading::Loading;
 use super::reporting::conclude;
 use super::saving::Saving;
 use super::{Finished, Request, SaveManager, Ticket};
-use crate::base::{Budget, Host, Job, SaveError, SaveErrorKind, Terms};
+use crate::base::{Budget, Host, Job, JobOptions, SaveError, SaveErrorKind};
 use crate::pipeline::Notices;
 
 /// What is going on.
@@ -25,7 +25,7 @@ pub(super) enum Activity<H: Host> {
 }
 
 /// A request that has begun.
-pub(super) struct Errand {
+pub(super) struct ActiveRequest {
     pub(super) ticket: Ticket,
     pub(super) operation: Operation,
     pub(super) report: ReportBuilder,
@@ -161,7 +161,7 @@ impl<H: Host> SaveManager<H> {
         self.reporter.poll(&mut budget);
         if let Some(garbage) = self.tables.records.take_garbage().filter(|_| pace == Pace::Tick) {
             // To give that much memory back would take a good part of a frame.
-            Job::start(self.terms(pace, false), async move { drop(garbage) });
+            Job::start(self.job_options(pace, false), async move { drop(garbage) });
         }
     }
 
@@ -170,9 +170,9 @@ impl<H: Host> SaveManager<H> {
     }
 
     /// How a job is run that is started now.
-    pub(super) fn terms(&self, pace: Pace, uses_slots: bool) -> Terms<'_> {
+    pub(super) fn job_options(&self, pace: Pace, uses_slots: bool) -> JobOptions<'_> {
         let can_block = !uses_slots || self.can_block();
-        Terms {
+        JobOptions {
             // A blocking call does the work itself, if it can see that to its end.
             worker: Some(&*self.worker).filter(|_| pace == Pace::Tick || !can_block),
             can_block,
@@ -204,8 +204,8 @@ impl<H: Host> SaveManager<H> {
         if let Some(at) = self.queue.iter().position(|(queued, _)| *queued == ticket)
             && let Some((_, request)) = self.queue.remove(at)
         {
-            let (errand, _) = self.take_errand(ticket, &request);
-            self.end(errand, Err(error), pace);
+            let (active, _) = self.take_active(ticket, &request);
+            self.end(active, Err(error), pace);
             return true;
         }
         match &self.activity {
@@ -224,7 +224,7 @@ impl<H: Host> SaveManager<H> {
         }
     }
 
-    pub(super) fn errand(&self, ticket: Ticket, request: &Request) -> Errand {
+    pub(super) fn activate(&self, ticket: Ticket, request: &Request) -> ActiveRequest {
         let operation = request.operation();
         let mut report = self.report(operation);
         if let Some(slot) = request.slot() {
@@ -232,7 +232,7 @@ impl<H: Host> SaveManager<H> {
         }
         let span = tracing::info_span!("pulse", %operation, slot = request.slot());
         let is_quiet = matches!(request, Request::Save(save) if save.is_quiet);
-        Errand { ticket, operation, report, span, notices: Notices::default(), is_quiet }
+        ActiveRequest { ticket, operation, report, span, notices: Notices::default(), is_quiet }
     }
 
     pub(super) fn check_request(&self, request: &Request) -> Result<(), SaveError> {
@@ -247,20 +247,20 @@ impl<H: Host> SaveManager<H> {
 
     pub(super) fn end(
         &mut self,
-        errand: Errand,
+        active: ActiveRequest,
         result: Result<Option<SaveGame>, SaveError>,
         pace: Pace,
     ) {
-        let _span = errand.span.clone().entered();
+        let _span = active.span.clone().entered();
         let error = result.as_ref().err();
-        let report = match errand.is_quiet {
-            true => conclude(errand.report, error),
-            false => self.close(errand.report, error, pace == Pace::Blocking),
+        let report = match active.is_quiet {
+            true => conclude(active.report, error),
+            false => self.close(active.report, error, pace == Pace::Blocking),
         };
-        let is_of_ring = matches!(errand.operation, Operation::Checkpoint | Operation::Rewind);
+        let is_of_ring = matches!(active.operation, Operation::Checkpoint | Operation::Rewind);
         let checkpoint = self.checkpoints().current().filter(|_| is_of_ring && result.is_ok());
         let result = result.map_err(|error| error.with_report(report.clone()));
-        let Errand { ticket, notices, .. } = errand;
+        let ActiveRequest { ticket, notices, .. } = active;
         self.finished.push(Finished { ticket: Some(ticket), report, result, notices, checkpoint });
     }
 }

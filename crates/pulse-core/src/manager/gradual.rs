@@ -2,20 +2,20 @@
 
 use pulse_report::Phase;
 
-use super::drive::{Activity, Errand, Pace};
+use super::drive::{ActiveRequest, Activity, Pace};
 use super::{Progress, Request, SaveManager, Ticket};
 use crate::base::{Budget, Host};
 use crate::capture::Ahead;
 
 pub(super) struct Gradual {
-    errand: Errand,
+    active: ActiveRequest,
     ahead: Ahead,
     is_done: bool,
 }
 
 impl Gradual {
     pub(super) fn progress(&self) -> Progress {
-        let Errand { ticket, operation, .. } = self.errand;
+        let ActiveRequest { ticket, operation, .. } = self.active;
         Progress { ticket, operation, phase: Phase::Collect, fraction: 0.1 }
     }
 }
@@ -38,13 +38,13 @@ impl<H: Host> SaveManager<H> {
     pub(super) fn capture_ahead(&mut self, world: &mut H::World, budget: &mut Budget) -> bool {
         let Some((ticket, request)) = self.queue.front() else { return false };
         let mut gradual = self.gradual.take().unwrap_or_else(|| Gradual {
-            errand: self.errand(*ticket, request),
+            active: self.activate(*ticket, request),
             ahead: Ahead::default(),
             is_done: false,
         });
         let busy = self.busy_models();
-        let _span = gradual.errand.span.clone().entered();
-        let env = &mut self.tables.lend(&mut gradual.errand.report);
+        let _span = gradual.active.span.clone().entered();
+        let env = &mut self.tables.lend(&mut gradual.active.report);
         gradual.is_done = gradual.ahead.step(env, world, &busy, budget);
         // A world that was done in little time, or that has nothing to gain, need not wait a frame.
         let has_time = gradual.ahead.captured() == 0 || !budget.is_too_short_for_a_long_step();
@@ -53,11 +53,16 @@ impl<H: Host> SaveManager<H> {
         is_due
     }
 
-    /// The errand of a request that has just left the queue, and how many objects it has captured.
-    pub(super) fn take_errand(&mut self, ticket: Ticket, request: &Request) -> (Errand, u64) {
-        match self.gradual.take_if(|gradual| gradual.errand.ticket == ticket) {
-            Some(Gradual { errand, ahead, .. }) => (errand, ahead.captured()),
-            None => (self.errand(ticket, request), 0),
+    /// Activates a request that has just left the queue, unless a gradual save has done so. Also
+    /// gives how many objects it has captured ahead.
+    pub(super) fn take_active(
+        &mut self,
+        ticket: Ticket,
+        request: &Request,
+    ) -> (ActiveRequest, u64) {
+        match self.gradual.take_if(|gradual| gradual.active.ticket == ticket) {
+            Some(Gradual { active, ahead, .. }) => (active, ahead.captured()),
+            None => (self.activate(ticket, request), 0),
         }
     }
 }

@@ -5,7 +5,7 @@ use pulse_report::{Operation, Phase, Problem};
 use pulse_store::Playthrough;
 use tracing::Instrument;
 
-use super::drive::{Activity, Errand, NO_FRAMES, Pace, would_block};
+use super::drive::{ActiveRequest, Activity, NO_FRAMES, Pace, would_block};
 use super::request::Origin;
 use super::{Load, Progress, Request, SaveManager, Tables, Ticket};
 use crate::base::{Budget, Host, Job, SaveError, contain};
@@ -18,7 +18,7 @@ use crate::restore::{Preflight, Reconciler, Rewind};
 use crate::rules::Pass;
 
 pub(super) struct Loading<H: Host> {
-    errand: Errand,
+    active: ActiveRequest,
     pass: Pass,
     /// Whether it goes past the collectors.
     takes_everything: bool,
@@ -47,13 +47,13 @@ impl<H: Host> Loading<H> {
     }
 
     pub(super) fn progress(&self) -> Progress {
-        let operation = self.errand.operation;
+        let operation = self.active.operation;
         let phase = match &self.stage {
             Stage::Reading(_) | Stage::Copying(..) => Phase::Read,
             Stage::Checking(_) => Phase::Decode,
             Stage::Applying(reconciler) => reconciler.phase(),
         };
-        Progress { ticket: self.errand.ticket, operation, phase, fraction: self.fraction }
+        Progress { ticket: self.active.ticket, operation, phase, fraction: self.fraction }
     }
 
     pub(super) fn would_wait(&mut self, tables: &mut Tables<H>) -> Option<(Ticket, SaveError)> {
@@ -61,11 +61,11 @@ impl<H: Host> Loading<H> {
             Stage::Reading(job) if !job.can_block() => would_block(),
             Stage::Copying(job, _) if !job.can_block() => would_block(),
             Stage::Applying(reconciler) => {
-                reconciler.would_wait(&tables.lend(&mut self.errand.report), NO_FRAMES)?
+                reconciler.would_wait(&tables.lend(&mut self.active.report), NO_FRAMES)?
             }
             _ => return None,
         };
-        Some((self.errand.ticket, error))
+        Some((self.active.ticket, error))
     }
 
     pub(super) fn wait_for_copy(&self) {
@@ -99,8 +99,8 @@ impl<H: Host> SaveManager<H> {
         let Some(mut load) = self.take_load().or_else(|| self.begin_load(world, pace)) else {
             return;
         };
-        let _span = load.errand.span.clone().entered();
-        self.lookout.compare_families(&mut self.tables.lend(&mut load.errand.report), world);
+        let _span = load.active.span.clone().entered();
+        self.lookout.compare_families(&mut self.tables.lend(&mut load.active.report), world);
         budget.charge_overhead();
         H::set_restoring(world, true);
         let is_done = contain(|| self.step_load(&mut load, world, pace, budget));
@@ -108,7 +108,7 @@ impl<H: Host> SaveManager<H> {
         match is_done {
             Ok(true) => self.complete_load(*load, world, pace),
             Ok(false) => {
-                self.lookout.remember_families(&self.tables.lend(&mut load.errand.report), world);
+                self.lookout.remember_families(&self.tables.lend(&mut load.active.report), world);
                 self.await_copy(load, pace, budget);
             }
             Err(error) => self.fail_load(load, error, pace, budget),
@@ -118,9 +118,9 @@ impl<H: Host> SaveManager<H> {
     fn begin_load(&mut self, world: &mut H::World, pace: Pace) -> Option<Box<Loading<H>>> {
         let (ticket, request) =
             self.queue.pop_front_if(|(_, it)| matches!(it, Request::Load(_)))?;
-        let mut errand = self.errand(ticket, &request);
+        let mut active = self.activate(ticket, &request);
         if let Err(error) = self.check_request(&request) {
-            self.end(errand, Err(error), pace);
+            self.end(active, Err(error), pace);
             return None;
         }
         let uses_slots = request.needs_slots();
@@ -129,12 +129,12 @@ impl<H: Host> SaveManager<H> {
         };
         // With no journal, this tick has looked at every object already.
         if only.is_none() && H::journal(world).is_some() {
-            self.lookout.look_closely(&mut self.tables.lend(&mut errand.report), world);
+            self.lookout.look_closely(&mut self.tables.lend(&mut active.report), world);
         }
-        let (source, rewind) = match self.find_source(origin, world, &mut errand) {
+        let (source, rewind) = match self.find_source(origin, world, &mut active) {
             Ok(found) => found,
             Err(error) => {
-                self.end(errand, Err(error), pace);
+                self.end(active, Err(error), pace);
                 return None;
             }
         };
@@ -156,12 +156,13 @@ impl<H: Host> SaveManager<H> {
             keeps_order: setup.keeps_order,
         };
         let watch = self.tables.time.stopwatch();
-        let reading = Reading::new(order, watch, errand.report.clone());
-        let terms = self.terms(if rewind.is_some() { Pace::Blocking } else { pace }, uses_slots);
-        let job = Job::start(terms, reading.run().instrument(errand.span.clone()));
+        let reading = Reading::new(order, watch, active.report.clone());
+        let options =
+            self.job_options(if rewind.is_some() { Pace::Blocking } else { pace }, uses_slots);
+        let job = Job::start(options, reading.run().instrument(active.span.clone()));
         self.lookout.begin_load();
         Some(Box::new(Loading {
-            errand,
+            active,
             pass,
             takes_everything: only.is_some(),
             asked_at: self.tables.live.objects.next_look(),
@@ -177,19 +178,19 @@ impl<H: Host> SaveManager<H> {
         &mut self,
         origin: Origin,
         world: &mut H::World,
-        errand: &mut Errand,
+        active: &mut ActiveRequest,
     ) -> Result<(Source, Option<Rewind>), SaveError> {
         Ok(match origin {
             Origin::Game(game) => (Source::Game(game), None),
             Origin::Slot(name) => (Source::Slot(name), None),
             Origin::Latest => (Source::Latest, None),
-            Origin::Checkpoint(aim) => {
+            Origin::Checkpoint(checkpoint) => {
                 let mut watch = self.tables.time.stopwatch();
-                let place = aim.find(self.checkpoints())?;
-                let env = &mut self.tables.lend(&mut errand.report);
+                let place = checkpoint.find(self.checkpoints())?;
+                let env = &mut self.tables.lend(&mut active.report);
                 self.lookout.flush(env);
                 let (rewind, extras) = Rewind::to(env, world, place)?;
-                errand.report.add_time(Phase::Capture, watch.lap());
+                active.report.add_time(Phase::Capture, watch.lap());
                 (Source::Checkpoint(Box::new(extras)), Some(rewind))
             }
         })
@@ -204,28 +205,28 @@ impl<H: Host> SaveManager<H> {
         budget: &mut Budget,
     ) -> Result<bool, SaveError> {
         // A rewind knows what differs only until the game runs again, so it is committed in its first tick.
-        let is_rewind = load.errand.operation == Operation::Rewind;
+        let is_rewind = load.active.operation == Operation::Rewind;
         let unlimited = &mut Budget::unlimited(&self.tables.time);
         if let Stage::Reading(job) = &load.stage {
             let budget = if is_rewind { &mut *unlimited } else { &mut *budget };
             let Some(read) = result_of(job, pace, budget).transpose()? else { return Ok(false) };
             load.file_name = read.file_name;
-            load.errand.notices = read.notices;
-            load.errand.report = read.report;
+            load.active.notices = read.notices;
+            load.active.report = read.report;
             let mut loaded = read.result?;
             if let Some((deliver, value)) = self.deliver.zip(loaded.value.take()) {
                 let mut watch = self.tables.time.stopwatch();
                 let decoding = Decoding {
                     migrator: &self.migrator(),
                     limits: &self.tables.setup.limits,
-                    report: &mut load.errand.report,
+                    report: &mut load.active.report,
                     has_migrated: &mut loaded.has_migrated,
                 };
-                deliver(world, load.errand.ticket, value, decoding)?;
-                load.errand.report.add_time(Phase::Decode, watch.lap());
+                deliver(world, load.active.ticket, value, decoding)?;
+                load.active.report.add_time(Phase::Decode, watch.lap());
             }
             load.game = loaded.game.clone();
-            let env = &self.tables.lend(&mut load.errand.report);
+            let env = &self.tables.lend(&mut load.active.report);
             let preflight = Preflight::new(
                 env,
                 loaded,
@@ -238,8 +239,8 @@ impl<H: Host> SaveManager<H> {
             load.fraction = 0.2;
         }
 
-        let cue = Cue { operation: load.errand.operation, can_wait: pace == Pace::Tick };
-        let env = &mut self.tables.lend(&mut load.errand.report);
+        let cue = Cue { operation: load.active.operation, can_wait: pace == Pace::Tick };
+        let env = &mut self.tables.lend(&mut load.active.report);
         if let Stage::Checking(preflight) = &mut load.stage {
             let mut watch = env.time.stopwatch();
             let for_checks = if is_rewind { unlimited } else { &mut *budget };
@@ -289,12 +290,12 @@ impl<H: Host> SaveManager<H> {
         self.lookout.end_load(load.pass.replaces_game());
         // Those that still wait for a hook have had their turn in this tick.
         let waiting = std::mem::take(&mut self.arrivals);
-        if let Err(error) = self.settle(world, &mut load.errand.report) {
-            load.errand.report.add_problem(error.to_problem());
+        if let Err(error) = self.settle(world, &mut load.active.report) {
+            load.active.report.add_problem(error.to_problem());
         }
         self.arrivals.splice(..0, waiting);
-        let game = (load.errand.operation != Operation::Rewind).then_some(load.game);
-        self.end(load.errand, Ok(game), pace);
+        let game = (load.active.operation != Operation::Rewind).then_some(load.game);
+        self.end(load.active, Ok(game), pace);
     }
 
     fn fail_load(
@@ -306,7 +307,7 @@ impl<H: Host> SaveManager<H> {
     ) {
         self.lookout.end_load(false);
         if let Stage::Applying(reconciler) = &load.stage {
-            reconciler.report_stop(&mut load.errand.report);
+            reconciler.report_stop(&mut load.active.report);
             self.tables.records.freeze(Frozen::All);
             self.is_half_loaded = true;
         }
@@ -315,7 +316,7 @@ impl<H: Host> SaveManager<H> {
             return self.end_failed_load(*load, error, pace);
         };
         let copy = async move { keep_refused(&slots, &file_name, reason).await };
-        let job = Job::start(self.terms(pace, true), copy);
+        let job = Job::start(self.job_options(pace, true), copy);
         load.stage = Stage::Copying(job, error);
         self.await_copy(load, pace, budget);
     }
@@ -331,7 +332,7 @@ impl<H: Host> SaveManager<H> {
             return;
         };
         if let Ok(Some(problem)) = copied {
-            load.errand.report.add_problem(problem);
+            load.active.report.add_problem(problem);
         }
         if let Stage::Copying(_, error) = std::mem::replace(&mut load.stage, Stage::Checking(None))
         {
@@ -340,7 +341,7 @@ impl<H: Host> SaveManager<H> {
     }
 
     fn end_failed_load(&mut self, load: Loading<H>, error: SaveError, pace: Pace) {
-        self.end(load.errand, Err(error), pace);
+        self.end(load.active, Err(error), pace);
         if !self.is_half_loaded {
             return;
         }
@@ -355,7 +356,7 @@ impl<H: Host> SaveManager<H> {
     /// Returns `false` if the load has failed already.
     pub(super) fn stop_load(&mut self, ticket: Ticket, error: SaveError, pace: Pace) -> bool {
         let Some(load) = self.take_load() else { return false };
-        if load.errand.ticket != ticket || matches!(load.stage, Stage::Copying(..)) {
+        if load.active.ticket != ticket || matches!(load.stage, Stage::Copying(..)) {
             self.activity = Activity::Loading(load);
             return false;
         }

@@ -118,7 +118,7 @@ impl<H: Host> SaveManager<H> {
             }
         };
         let pace = if blocking { Pace::Blocking } else { Pace::Tick };
-        self.reporter.writing = Some(Job::start(self.terms(pace, false), write));
+        self.reporter.writing = Some(Job::start(self.job_options(pace, false), write));
         if blocking {
             self.reporter.wait();
         }

@@ -6,7 +6,7 @@ use pulse_format::{Metadata, SaveGame, SaveId};
 use pulse_report::{Operation, Phase, Report};
 use pulse_store::{Conflict, Deletions, StoreError};
 
-use super::checkpoints::Aim;
+use super::checkpoints::CheckpointRef;
 use super::moment::Moment;
 use crate::base::{SaveError, SaveErrorKind};
 use crate::pipeline::{Destination, Notices, OutgoingValue, WantedValue};
@@ -143,7 +143,7 @@ pub(super) enum Origin {
     Game(Box<SaveGame>),
     Slot(String),
     Latest,
-    Checkpoint(Aim),
+    Checkpoint(CheckpointRef),
 }
 
 impl Load {
@@ -170,18 +170,18 @@ impl Load {
     /// A rewind to one of the manager's [checkpoints](crate::SaveManager::checkpoints). It gives what a
     /// load of that would, but touches only the objects that differ from it, and the static models.
     pub fn checkpoint(checkpoint: Checkpoint) -> Self {
-        Self::of(Origin::Checkpoint(Aim::At(checkpoint)))
+        Self::of(Origin::Checkpoint(CheckpointRef::At(checkpoint)))
     }
 
     /// A rewind to the checkpoint that is this many before the current one. With 0 it is "retry from
     /// here". If there is no such checkpoint, the error's kind is [`NoSave`](SaveErrorKind::NoSave).
     pub fn back(steps: usize) -> Self {
-        Self::of(Origin::Checkpoint(Aim::Back(steps)))
+        Self::of(Origin::Checkpoint(CheckpointRef::Back(steps)))
     }
 
     /// The same for the checkpoints after the current one, which a rewind has left ahead.
     pub fn forward(steps: usize) -> Self {
-        Self::of(Origin::Checkpoint(Aim::Forward(steps)))
+        Self::of(Origin::Checkpoint(CheckpointRef::Forward(steps)))
     }
 
     /// A load of nothing. It forgets every model and record, resets the static models, despawns

@@ -8,7 +8,7 @@ use pulse_store::{Deletions, Playthrough};
 use tracing::Instrument;
 
 use super::checkpoints::dropped;
-use super::drive::{Activity, Errand, NO_FRAMES, Pace, would_block};
+use super::drive::{ActiveRequest, Activity, NO_FRAMES, Pace, would_block};
 use super::{Progress, Request, Save, SaveManager, Tables, Ticket};
 use crate::base::{Budget, Host, Job, SaveError, contain};
 use crate::capture::{Busy, Capture, check_subsystems, report_stalled_teardowns, report_unplaced};
@@ -18,7 +18,7 @@ use crate::pipeline::{
 };
 
 pub(super) struct Saving<H: Host> {
-    errand: Errand,
+    active: ActiveRequest,
     stage: Stage<H>,
 }
 
@@ -45,18 +45,18 @@ impl<H: Host> Saving<H> {
             Stage::Writing(_, gate) if gate.is_passed() => (Phase::Write, 0.7),
             Stage::Writing(..) => (Phase::Compress, 0.4),
         };
-        Progress { ticket: self.errand.ticket, operation: self.errand.operation, phase, fraction }
+        Progress { ticket: self.active.ticket, operation: self.active.operation, phase, fraction }
     }
 
     pub(super) fn would_wait(&mut self, tables: &mut Tables<H>) -> Option<(Ticket, SaveError)> {
         let error = match &self.stage {
             Stage::Captured(captured) => {
-                captured.capture.would_wait(&tables.lend(&mut self.errand.report), NO_FRAMES)?
+                captured.capture.would_wait(&tables.lend(&mut self.active.report), NO_FRAMES)?
             }
             Stage::Writing(job, _) if !job.can_block() => would_block(),
             _ => return None,
         };
-        Some((self.errand.ticket, error))
+        Some((self.active.ticket, error))
     }
 
     /// Calls its pending hooks again, and adds those that stay so to `busy`.
@@ -65,8 +65,8 @@ impl<H: Host> Saving<H> {
         if captured.capture.is_complete() {
             return;
         }
-        let _span = self.errand.span.enter();
-        let env = &mut tables.lend(&mut self.errand.report);
+        let _span = self.active.span.enter();
+        let env = &mut tables.lend(&mut self.active.report);
         match contain(|| captured.capture.poll(env, world, busy)) {
             Ok(()) => busy.extend(captured.capture.awaited()),
             Err(error) => self.stage = Stage::Failed(error),
@@ -122,14 +122,14 @@ impl<H: Host> SaveManager<H> {
         while let Some((ticket, request)) =
             self.queue.pop_front_if(|(_, it)| are_due && matches!(it, Request::Save(_)))
         {
-            let (mut errand, captured_ahead) = self.take_errand(ticket, &request);
+            let (mut active, captured_ahead) = self.take_active(ticket, &request);
             let allowed = self.check_request(&request);
             let Request::Save(save) = request else { continue };
             let allowed = allowed
                 .and_then(|()| if save.reads_the_world() { self.can_save() } else { Ok(()) });
-            let span = errand.span.enter();
+            let span = active.span.enter();
             let captured = allowed.and_then(|()| {
-                let captured = contain(|| self.capture(world, save, &mut tick, &mut errand.report));
+                let captured = contain(|| self.capture(world, save, &mut tick, &mut active.report));
                 // What it has stamped as captured has not reached the records.
                 captured.inspect_err(|_| self.tables.live.objects.stamps_mut().mark_all_dirty())
             });
@@ -138,7 +138,7 @@ impl<H: Host> SaveManager<H> {
                 captured.capture.add_to_count(captured_ahead);
                 Stage::Captured(Box::new(captured))
             });
-            saves.push_back(Saving { errand, stage });
+            saves.push_back(Saving { active, stage });
         }
         self.put_saves(saves);
     }
@@ -233,10 +233,10 @@ impl<H: Host> SaveManager<H> {
     /// Takes the saves through their writes, as far as the first that has to wait.
     pub(super) fn write_saves(&mut self, pace: Pace, budget: &mut Budget) {
         let mut saves = self.take_saves();
-        while let Some(Saving { mut errand, stage }) = saves.pop_front() {
+        while let Some(Saving { mut active, stage }) = saves.pop_front() {
             let stage = match stage {
                 Stage::Captured(it) if it.capture.is_complete() => {
-                    self.begin_write(*it, &errand, pace)
+                    self.begin_write(*it, &active, pace)
                 }
                 other => other,
             };
@@ -247,12 +247,12 @@ impl<H: Host> SaveManager<H> {
             };
             match (written, stage) {
                 (Some(written), _) => {
-                    let result = written.and_then(|it| self.take_in(it, &mut errand));
-                    self.end(errand, result, pace);
+                    let result = written.and_then(|it| self.apply_written(it, &mut active));
+                    self.end(active, result, pace);
                 }
-                (None, Stage::Failed(error)) => self.end(errand, Err(error), pace),
+                (None, Stage::Failed(error)) => self.end(active, Err(error), pace),
                 (None, stage) => {
-                    saves.push_front(Saving { errand, stage });
+                    saves.push_front(Saving { active, stage });
                     break;
                 }
             }
@@ -271,29 +271,34 @@ impl<H: Host> SaveManager<H> {
         pace: Pace,
     ) -> VecDeque<Saving<H>> {
         let mut are_earlier_ones_begun = true;
-        let begin = |Saving { errand, stage }| {
+        let begin = |Saving { active, stage }| {
             let stage = match stage {
                 Stage::Captured(captured) if captured.destination.is_slot() => {
                     are_earlier_ones_begun &= captured.capture.is_complete();
                     if are_earlier_ones_begun {
-                        self.begin_write(*captured, &errand, pace)
+                        self.begin_write(*captured, &active, pace)
                     } else {
                         Stage::Captured(captured)
                     }
                 }
                 other => other,
             };
-            Saving { errand, stage }
+            Saving { active, stage }
         };
         saves.into_iter().map(begin).collect()
     }
 
-    fn begin_write(&mut self, captured: Captured<H>, errand: &Errand, pace: Pace) -> Stage<H> {
+    fn begin_write(
+        &mut self,
+        captured: Captured<H>,
+        active: &ActiveRequest,
+        pace: Pace,
+    ) -> Stage<H> {
         let uses_slots = captured.destination.is_slot();
         let turn = (uses_slots && !self.can_block()).then(|| self.write_line.join());
         let gate = Gate::default();
         let cores = self.cores(pace);
-        let is_checkpoint = errand.operation == Operation::Checkpoint;
+        let is_checkpoint = active.operation == Operation::Checkpoint;
         let order = WriteOrder {
             predecessor: is_checkpoint.then(|| self.checkpoints().predecessor()),
             destination: captured.destination,
@@ -308,15 +313,15 @@ impl<H: Host> SaveManager<H> {
         };
         let snapshot = captured.capture.into_snapshot();
         let writing =
-            Writing::new(snapshot, order, self.tables.time.stopwatch(), errand.report.clone());
+            Writing::new(snapshot, order, self.tables.time.stopwatch(), active.report.clone());
         let write = async move {
             if let Some(turn) = &turn {
                 turn.wait().await;
             }
             writing.run().await
         };
-        let terms = self.terms(pace, uses_slots);
-        Stage::Writing(Job::start(terms, write.instrument(errand.span.clone())), gate)
+        let options = self.job_options(pace, uses_slots);
+        Stage::Writing(Job::start(options, write.instrument(active.span.clone())), gate)
     }
 
     fn beginning(&self, value: Option<&OutgoingValue>) -> Beginning {
@@ -332,10 +337,10 @@ impl<H: Host> SaveManager<H> {
         }
     }
 
-    fn take_in(
+    fn apply_written(
         &mut self,
         written: Written,
-        errand: &mut Errand,
+        active: &mut ActiveRequest,
     ) -> Result<Option<SaveGame>, SaveError> {
         if let Some(merged) = written.merged {
             self.tables.records.collapse(merged);
@@ -343,8 +348,8 @@ impl<H: Host> SaveManager<H> {
         if written.has_rejected {
             self.tables.live.objects.stamps_mut().mark_all_dirty();
         }
-        errand.report = written.report;
-        errand.notices = written.notices;
+        active.report = written.report;
+        active.notices = written.notices;
         Ok(match written.result? {
             Product::Game(game) => Some(game),
             Product::Checkpoint(successor) => {
@@ -357,11 +362,11 @@ impl<H: Host> SaveManager<H> {
     /// Writes every captured save, with the last known state of the models that are still pending.
     pub(super) fn write_without_waiting(&mut self) {
         let mut saves = self.take_saves();
-        for Saving { errand, stage } in &mut saves {
+        for Saving { active, stage } in &mut saves {
             if let Stage::Captured(captured) = stage {
                 captured
                     .capture
-                    .give_up(&mut self.tables.lend(&mut errand.report), "the game closed");
+                    .give_up(&mut self.tables.lend(&mut active.report), "the game closed");
             }
         }
         self.put_saves(saves);
@@ -371,11 +376,11 @@ impl<H: Host> SaveManager<H> {
     /// Returns `false` if the worker is already putting the file in place.
     pub(super) fn stop_save(&mut self, ticket: Ticket, error: SaveError, pace: Pace) -> bool {
         let mut saves = self.take_saves();
-        let place = saves.iter().position(|save| save.errand.ticket == ticket);
+        let place = saves.iter().position(|save| save.active.ticket == ticket);
         let place = place
             .filter(|at| !matches!(&saves[*at].stage, Stage::Writing(_, gate) if !gate.pass()));
         if let Some(save) = place.and_then(|place| saves.remove(place)) {
-            self.end(save.errand, Err(error), pace);
+            self.end(save.active, Err(error), pace);
         }
         self.put_saves(saves);
         place.is_some()

@@ -139,7 +139,7 @@ impl Reading {
         let read = read.ok_or_else(|| no_save("there is no save to load"))?;
         match read.passed_over().first() {
             Some(error) if !self.order.recover => Err(error.clone().into()),
-            _ => Ok(self.take_in(read)),
+            _ => Ok(self.note_slot_read(read)),
         }
     }
 
@@ -168,13 +168,13 @@ impl Reading {
 
     async fn read_slot(&mut self, slots: &Slots, name: &str) -> Result<SaveGame, SaveError> {
         if let Some(read) = slots.nonblocking().read_slot(name, self.order.recover).await? {
-            return Ok(self.take_in(read));
+            return Ok(self.note_slot_read(read));
         }
         let place = slots.folder().map(|folder| format!(" in {}", folder.display()));
         Err(no_save(&format!("there is no slot called {name:?}{}", place.unwrap_or_default())))
     }
 
-    fn take_in(&mut self, read: SlotRead) -> SaveGame {
+    fn note_slot_read(&mut self, read: SlotRead) -> SaveGame {
         self.report.slot(read.slot().as_str());
         self.report.file_size(read.size());
         self.file_name = Some(read.file_name().to_owned());

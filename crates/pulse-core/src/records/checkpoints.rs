@@ -120,7 +120,7 @@ impl Checkpoints {
     }
 
     /// The places on the way from the current checkpoint to another, with that and without this.
-    pub(super) fn way_to(&self, place: usize) -> Vec<usize> {
+    pub(super) fn path_to(&self, place: usize) -> Vec<usize> {
         if place < self.current {
             (place..self.current).rev().collect()
         } else {
@@ -132,7 +132,7 @@ impl Checkpoints {
     pub(crate) fn snapshot(&self, checkpoint: Checkpoint) -> Option<Snapshot> {
         let place = self.place_of(checkpoint)?;
         let deltas =
-            self.way_to(place).into_iter().flat_map(|it| self.entries[it].delta.to_layers());
+            self.path_to(place).into_iter().flat_map(|it| self.entries[it].delta.to_layers());
         let layers: Vec<Layer> = self.records.layers.iter().cloned().chain(deltas).collect();
         Some(Snapshot::new(layers, Vec::new(), self.entries[place].extras.clone()))
     }

@@ -30,8 +30,8 @@ impl Comparison {
         let mut in_both = 0;
         for (number, layer) in layers.iter().enumerate() {
             let later = &layers[number + 1..];
-            for (id, known) in layer.words() {
-                if later.iter().all(|layer| layer.says(id).is_none()) {
+            for (id, known) in layer.entries() {
+                if later.iter().all(|layer| layer.entry(id).is_none()) {
                     let before = finder.get(id);
                     in_both += usize::from(before.is_some());
                     if !self.are_same(before, known) {
@@ -43,7 +43,7 @@ impl Comparison {
         if added.is_none() && in_both < older.iter().map(Layer::len).sum() {
             let is_gone =
                 |id: &SaveId| newest(newer, *id).is_none() && newest(older, *id).is_some();
-            ids.extend(older.iter().flat_map(Layer::words).map(|(id, _)| id).filter(is_gone));
+            ids.extend(older.iter().flat_map(Layer::entries).map(|(id, _)| id).filter(is_gone));
         }
         ids.sort_unstable();
         ids.dedup();
@@ -92,8 +92,8 @@ impl<'a> Finder<'a> {
         let Some((Layer::Table(bottom), above)) = self.layers.split_first() else {
             return newest(self.layers, id);
         };
-        if let Some(word) = above.iter().rev().find_map(|layer| layer.says(id)) {
-            return word;
+        if let Some(entry) = above.iter().rev().find_map(|layer| layer.entry(id)) {
+            return entry;
         }
         let guess = bottom.records().at(self.next_row).filter(|record| record.id() == id);
         let record = guess.or_else(|| bottom.records().get(id))?;

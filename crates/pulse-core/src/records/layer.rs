@@ -25,7 +25,7 @@ pub(super) enum Layer {
 }
 
 impl Layer {
-    /// The number of its words.
+    /// The number of its entries.
     pub(super) fn len(&self) -> usize {
         match self {
             Self::Table(table) => table.records().len(),
@@ -46,17 +46,17 @@ impl Layer {
         }
     }
 
-    /// Its word on an id, if it has one. The word `None` says that the id is forgotten.
+    /// Its entry for an id, if it has one. The entry `None` says that the id is forgotten.
     #[inline]
-    pub(super) fn says(&self, id: SaveId) -> Option<Option<Known<'_>>> {
+    pub(super) fn entry(&self, id: SaveId) -> Option<Option<Known<'_>>> {
         match self {
             Self::Table(table) => table.records().get(id).map(|record| Some(Known::of(record))),
             Self::Patch(patch) => patch.get(id).map(|change| change.known()),
         }
     }
 
-    /// All its words, in no order.
-    pub(super) fn words(&self) -> Box<dyn Iterator<Item = (SaveId, Option<Known<'_>>)> + '_> {
+    /// All its entries, in no order.
+    pub(super) fn entries(&self) -> Box<dyn Iterator<Item = (SaveId, Option<Known<'_>>)> + '_> {
         match self {
             Self::Table(table) => {
                 Box::new(in_row_order(table.records()).map(|it| (it.id(), Some(Known::of(it)))))
@@ -73,15 +73,15 @@ impl Layer {
     }
 }
 
-/// The newest word on an id among layers that are oldest first.
+/// The newest entry for an id among layers that are oldest first.
 #[inline]
 pub(super) fn newest(layers: &[Layer], id: SaveId) -> Option<Known<'_>> {
-    layers.iter().rev().find_map(|layer| layer.says(id))?
+    layers.iter().rev().find_map(|layer| layer.entry(id))?
 }
 
-/// Every id that some layers have a word on, each once and in order.
+/// Every id that some layers have an entry for, each once and in order.
 pub(super) fn ids_in(layers: &[Layer]) -> Vec<SaveId> {
-    let mut ids = Vec::from_iter(layers.iter().flat_map(Layer::words).map(|(id, _)| id));
+    let mut ids = Vec::from_iter(layers.iter().flat_map(Layer::entries).map(|(id, _)| id));
     ids.sort_unstable();
     ids.dedup();
     ids

@@ -9,7 +9,7 @@ use super::delta::Delta;
 use super::layer::{Layer, ids_in};
 use super::{Known, Table};
 
-/// The newest word on each id. The records in `rejected`, by layer and id, are passed over.
+/// The newest entry for each id. The records in `rejected`, by layer and id, are passed over.
 pub(super) fn merge(
     layers: &[Layer],
     rejected: &HashSet<(usize, SaveId)>,
@@ -17,23 +17,23 @@ pub(super) fn merge(
     if let Some(records) = sole_table(layers).filter(|_| rejected.is_empty()) {
         return Ok(records);
     }
-    let mut words = Vec::new();
+    let mut entries = Vec::new();
     for (number, layer) in layers.iter().enumerate() {
         let is_sound = |id: SaveId| rejected.is_empty() || !rejected.contains(&(number, id));
         match layer {
             // Taken in the order of their ids, the rows of a table need no more sorting.
             Layer::Table(table) => {
                 let records = table.records().iter().filter(|record| is_sound(record.id()));
-                words.extend(records.map(|record| (record.id(), Some(Known::of(record)))));
+                entries.extend(records.map(|record| (record.id(), Some(Known::of(record)))));
             }
-            Layer::Patch(_) => words.extend(layer.words()),
+            Layer::Patch(_) => entries.extend(layer.entries()),
         }
     }
-    // The sort is stable, so the words on one object stay in the order of their layers.
-    words.sort_by_key(|(id, _)| *id);
+    // The sort is stable, so the entries for one object stay in the order of their layers.
+    entries.sort_by_key(|(id, _)| *id);
 
     let mut table = RecordsBuilder::new();
-    for history in words.chunk_by(|a, b| a.0 == b.0) {
+    for history in entries.chunk_by(|a, b| a.0 == b.0) {
         if let Some(&(id, Some(newest))) = history.last() {
             copy_record(id, newest, &mut table);
         }
@@ -83,7 +83,7 @@ fn sole_table(layers: &[Layer]) -> Option<Arc<Records>> {
     let (Layer::Table(top), below) = layers.split_last()? else { return None };
     let top = top.records();
     let is_forgotten =
-        |id| matches!(below.iter().rev().find_map(|layer| layer.says(id)), Some(None));
+        |id| matches!(below.iter().rev().find_map(|layer| layer.entry(id)), Some(None));
     let is_covered = |layer: &Layer| match layer {
         Layer::Table(table) => {
             let mut newer = top.iter().map(|record| record.id()).peekable();
@@ -92,7 +92,7 @@ fn sole_table(layers: &[Layer]) -> Option<Arc<Records>> {
                 newer.peek() == Some(&old.id()) || is_forgotten(old.id())
             })
         }
-        Layer::Patch(_) => layer.words().all(|(id, _)| top.get(id).is_some() || is_forgotten(id)),
+        Layer::Patch(_) => layer.entries().all(|(id, _)| top.get(id).is_some() || is_forgotten(id)),
     };
     below.iter().all(is_covered).then(|| top.clone())
 }

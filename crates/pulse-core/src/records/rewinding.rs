@@ -9,14 +9,14 @@ use super::snapshot::Extras;
 use super::{Known, RecordStore};
 
 /// A checkpoint that the game may go to. Nothing has changed yet.
-pub(crate) struct Goal {
+pub(crate) struct RewindTarget {
     place: usize,
     layers: Vec<Layer>,
     extras: Extras,
 }
 
-impl Goal {
-    /// Every id that it has a word on.
+impl RewindTarget {
+    /// Every id that it has an entry for.
     pub(crate) fn ids(&self) -> Vec<SaveId> {
         let mut ids = ids_in(&self.layers);
         ids.extend(self.extras.absent.ids());
@@ -40,7 +40,7 @@ impl Goal {
 
 impl RecordStore {
     /// The checkpoint at a place in the ring, and the ids on which it differs from the store.
-    pub(crate) fn compare_with(&mut self, place: usize) -> (Goal, Vec<SaveId>) {
+    pub(crate) fn compare_with(&mut self, place: usize) -> (RewindTarget, Vec<SaveId>) {
         self.close_patch();
         let ring = &self.checkpoints;
         let current = &ring.records.layers;
@@ -50,7 +50,7 @@ impl RecordStore {
 
         // A patch of its own, since the one that may be on top is shared and can be large.
         let mut layers = [current.as_slice(), &[Layer::Patch(Default::default())]].concat();
-        for step in ring.way_to(place) {
+        for step in ring.path_to(place) {
             ring.entries[step].delta.lay_over(&mut layers);
             ids.extend(ring.entries[step].delta.ids());
         }
@@ -65,7 +65,7 @@ impl RecordStore {
 
         let extras = ring.entries[place].extras.clone();
         ids.extend(self.absent.differences(&extras.absent));
-        (Goal { place, layers, extras }, ids)
+        (RewindTarget { place, layers, extras }, ids)
     }
 
     /// Makes the checkpoint at a place the current one, and puts it in the place of all that is
@@ -74,7 +74,7 @@ impl RecordStore {
         // The store lets go of the top patch first, which would otherwise have to be copied.
         self.forget_records();
         let ring = &mut self.checkpoints;
-        for step in ring.way_to(place) {
+        for step in ring.path_to(place) {
             let layers = &mut ring.records.layers;
             let redo = Delta::to_state_of(layers, ring.entries[step].delta.ids())?;
             std::mem::take(&mut ring.entries[step].delta).lay_over(layers);

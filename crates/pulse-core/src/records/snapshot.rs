@@ -146,7 +146,7 @@ impl Snapshot {
             let Some(id) = records.at(row).map(|record| record.id()) else { continue };
             self.rejected.insert((layer, id));
             // It may be from an earlier save, and the game may have mended it since.
-            if self.layers[layer + 1..self.amended_from].iter().all(|it| it.says(id).is_none()) {
+            if self.layers[layer + 1..self.amended_from].iter().all(|it| it.entry(id).is_none()) {
                 self.rejected.extend((self.amended_from..self.layers.len()).map(|it| (it, id)));
                 errors.push(error.on(id));
             }

@@ -12,7 +12,7 @@ use super::snapshot::{Extras, Merged, Snapshot};
 use super::table::Group;
 use super::{Absent, AsPlaced, Checkpoints, Followed, Table, copy_record, in_row_order};
 
-/// The newest word on an object.
+/// The newest entry for an object.
 #[derive(Clone, Copy)]
 pub(crate) enum Known<'a> {
     Alive(Record<'a>),
@@ -131,7 +131,7 @@ impl RecordStore {
             .collect()
     }
 
-    /// Every id that it has a word on. This takes a pass over all records.
+    /// Every id that it has an entry for. This takes a pass over all records.
     pub(crate) fn all(&self) -> Vec<(SaveId, Known<'_>)> {
         let mut ids = ids_in(&self.layers);
         ids.extend(self.open.iter().map(|(id, _)| id));

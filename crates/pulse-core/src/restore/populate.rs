@@ -41,7 +41,7 @@ enum Step {
 type Next = ControlFlow<Step, Step>;
 
 /// What a reconciler lends for one step.
-pub(super) struct Means<'a, H: Host> {
+pub(super) struct StepContext<'a, H: Host> {
     pub(super) lookout: &'a mut Lookout<H>,
     pub(super) cases: &'a mut Cases<H>,
     /// The records of a merge, which deals with no other id.
@@ -142,19 +142,19 @@ impl<H: Host> Populate<H> {
         &mut self,
         env: &mut Env<H>,
         world: &mut H::World,
-        means: &mut Means<H>,
+        cx: &mut StepContext<H>,
     ) -> Result<bool, SaveError> {
         self.collected = None;
         loop {
             note_as_placed(env, world);
             let next = match self.step {
-                Step::Rows(row) => self.sweep_rows(env, world, means, row),
-                Step::Objects(index) => self.sweep_objects(env, world, means, index),
-                Step::Losses => Continue(self.list_losses(env, world, means)),
-                Step::Unsettled => self.go_through_unsettled(env, world, means),
-                Step::Rebuild => Continue(self.rebuild(env, world, means)?),
-                Step::Spawn => self.spawn(env, world, means)?,
-                Step::NextRound => match self.begin_round(env, world, means) {
+                Step::Rows(row) => self.sweep_rows(env, world, cx, row),
+                Step::Objects(index) => self.sweep_objects(env, world, cx, index),
+                Step::Losses => Continue(self.list_losses(env, world, cx)),
+                Step::Unsettled => self.go_through_unsettled(env, world, cx),
+                Step::Rebuild => Continue(self.rebuild(env, world, cx)?),
+                Step::Spawn => self.spawn(env, world, cx)?,
+                Step::NextRound => match self.begin_round(env, world, cx) {
                     true => Continue(Step::Unsettled),
                     false => return Ok(true),
                 },
@@ -171,7 +171,7 @@ impl<H: Host> Populate<H> {
         &mut self,
         env: &mut Env<H>,
         world: &mut H::World,
-        means: &mut Means<H>,
+        cx: &mut StepContext<H>,
         start: u32,
     ) -> Next {
         let records = self.targets.save().cloned().unwrap_or_default();
@@ -187,25 +187,25 @@ impl<H: Host> Populate<H> {
             let id = record.id();
             let placement = record.placement();
             if let Some(key) = env.live.objects.find(id) {
-                self.settle_object(env, world, means, key, Some(record));
+                self.settle_object(env, world, cx, key, Some(record));
             } else if spawned_as.is_some_and(|it| Arc::ptr_eq(it, placement))
                 && !record.is_destroyed()
             {
                 let wanted = Wanted { id, row: Some(row), has_record: true };
                 self.spawns.add(placement, wanted, env.live.objects.look());
             } else {
-                let action = self.settle_missing(env, world, means, id, Some(record));
+                let action = self.settle_missing(env, world, cx, id, Some(record));
                 if placement.scope.is_some() && is_unplaced(env, id) {
                     env.live.awaited.push(id);
                 }
                 spawned_as =
                     Some(placement).filter(|it| action == Action::Spawn && needs_spawner(it));
             }
-            if means.budget.step() {
+            if cx.budget.step() {
                 return Break(Step::Rows(number + 1));
             }
         }
-        Continue(match means.cases.pass.replaces_game() {
+        Continue(match cx.cases.pass.replaces_game() {
             true if self.is_limited => Step::Losses,
             true => Step::Objects(0),
             false => Step::Rebuild,
@@ -216,7 +216,7 @@ impl<H: Host> Populate<H> {
         &mut self,
         env: &mut Env<H>,
         world: &mut H::World,
-        means: &mut Means<H>,
+        cx: &mut StepContext<H>,
         mut index: usize,
     ) -> Next {
         loop {
@@ -224,19 +224,19 @@ impl<H: Host> Populate<H> {
                 return Continue(Step::Losses);
             };
             index = key.index() + 1;
-            if entry.generation() < means.cases.first_generation {
-                self.settle_object(env, world, means, key, None);
+            if entry.generation() < cx.cases.first_generation {
+                self.settle_object(env, world, cx, key, None);
             }
-            if means.budget.step() {
+            if cx.budget.step() {
                 return Break(Step::Objects(index));
             }
         }
     }
 
     /// Lists what the level has lost and the save has no word on, since a fresh level has that too.
-    fn list_losses(&mut self, env: &Env<H>, world: &H::World, means: &Means<H>) -> Step {
+    fn list_losses(&mut self, env: &Env<H>, world: &H::World, cx: &StepContext<H>) -> Step {
         self.rebuilds.extend(env.live.lost.unbuilt().iter().cloned());
-        if self.collected(env, world, means).has_all_objects() {
+        if self.collected(env, world, cx).has_all_objects() {
             self.ids = env.live.lost.ids();
             self.ids.retain(|id| env.records.get(*id).is_none());
         }
@@ -248,19 +248,19 @@ impl<H: Host> Populate<H> {
         &mut self,
         env: &mut Env<H>,
         world: &mut H::World,
-        means: &mut Means<H>,
+        cx: &mut StepContext<H>,
     ) -> bool {
-        if means.lookout.has_twins() {
-            means.lookout.resolve_twins(env, world);
+        if cx.lookout.has_twins() {
+            cx.lookout.resolve_twins(env, world);
         }
         if self.rounds == MOST_ROUNDS || env.live.unsettled.is_empty() {
             return false;
         }
         self.rounds += 1;
         self.collected = None;
-        let is_ours = |id| match means.cases.pass {
+        let is_ours = |id| match cx.cases.pass {
             Pass::Arrival => !env.records.is_frozen(id),
-            _ => means.merged.is_none_or(|records| records.get(id).is_some()),
+            _ => cx.merged.is_none_or(|records| records.get(id).is_some()),
         };
         let live = &mut *env.live;
         let (keys, ids) = live.unsettled.take();
@@ -281,7 +281,7 @@ impl<H: Host> Populate<H> {
         &mut self,
         env: &mut Env<H>,
         world: &mut H::World,
-        means: &mut Means<H>,
+        cx: &mut StepContext<H>,
     ) -> Next {
         // The last object, if it was a plain newcomer that was kept. So are all that are like it.
         let mut kept = None;
@@ -290,31 +290,31 @@ impl<H: Host> Populate<H> {
                 let waits = env.live.objects.get(key).is_some_and(|entry| {
                     matches!(entry.standing(), Standing::Fresh | Standing::Disturbed)
                 });
-                let is_plain = waits && is_plain_newcomer(env, means.cases.pass, key);
+                let is_plain = waits && is_plain_newcomer(env, cx.cases.pass, key);
                 let objects = &mut env.live.objects;
                 if is_plain && kept.is_some_and(|kept| objects[key].is_like(&objects[kept])) {
                     let generation = objects.generation();
                     objects[key].decide(Standing::InStep, generation);
                 } else if waits {
-                    let decision = self.settle_object(env, world, means, key, None);
+                    let decision = self.settle_object(env, world, cx, key, None);
                     kept = (is_plain && decision == Action::Keep.into()).then_some(key);
                 }
                 self.keys.pop();
             } else if let Some(id) = self.ids.pop() {
                 if env.live.objects.find(id).is_none() {
-                    self.settle_missing(env, world, means, id, None);
+                    self.settle_missing(env, world, cx, id, None);
                 }
             } else {
                 return Continue(Step::Rebuild);
             }
-            if means.budget.step() {
+            if cx.budget.step() {
                 return Break(Step::Unsettled);
             }
         }
     }
 
-    fn collected(&mut self, env: &Env<H>, world: &H::World, means: &Means<H>) -> &Collected<H> {
-        self.collected.get_or_insert_with(|| match means.takes_everything {
+    fn collected(&mut self, env: &Env<H>, world: &H::World, cx: &StepContext<H>) -> &Collected<H> {
+        self.collected.get_or_insert_with(|| match cx.takes_everything {
             true => Collected::everything(),
             false => Collected::for_loading(&env.setup.collectors, world),
         })
@@ -326,7 +326,7 @@ impl<H: Host> Populate<H> {
         &mut self,
         env: &mut Env<H>,
         world: &mut H::World,
-        means: &mut Means<H>,
+        cx: &mut StepContext<H>,
         key: Key,
         record: Option<Record<'_>>,
     ) -> Decision {
@@ -335,20 +335,20 @@ impl<H: Host> Populate<H> {
         let word = word_on(env, id, record);
         // Most newcomers have just been spawned in play, and need no collector to be asked.
         let is_plain =
-            word.is_silent() && means.cases.pass == Pass::Arrival && !entry.is(Mark::Remade);
-        let is_collected = is_plain || self.collected(env, world, means).has(entry.object());
-        let is_played = means.cases.age(entry) == Age::Played;
+            word.is_silent() && cx.cases.pass == Pass::Arrival && !entry.is(Mark::Remade);
+        let is_collected = is_plain || self.collected(env, world, cx).has(entry.object());
+        let is_played = cx.cases.age(entry) == Age::Played;
         let Decision { action, flaw } =
-            decide(means.cases.of_live(env, world, key, word, is_collected));
+            decide(cx.cases.of_live(env, world, key, word, is_collected));
         let saved_in = match action {
             Action::MoveAndApply => word.alive().and_then(|it| it.placement().scope.clone()),
             Action::MoveHome => entry.saveable().placement().home.clone(),
             _ => None,
         };
-        if action == Action::MoveAndApply && is_played && means.cases.pass == Pass::Load {
+        if action == Action::MoveAndApply && is_played && cx.cases.pass == Pass::Load {
             // Back in the scope of its record, it may yet turn out to have outgrown that.
             relocate(env, world, key, saved_in);
-            return self.settle_object(env, world, means, key, record);
+            return self.settle_object(env, world, cx, key, record);
         }
         if let Some(flaw) = flaw {
             let made = made_with(env, entry.saveable()).placement().clone();
@@ -359,7 +359,7 @@ impl<H: Host> Populate<H> {
         let entry = &mut env.live.objects[key];
         entry.set(Mark::Clashes, flaw == Some(Flaw::Clash));
         entry.set(Mark::WasPlayed, is_played);
-        entry.set(Mark::Leftover, is_played && means.cases.pass == Pass::NewGame);
+        entry.set(Mark::Leftover, is_played && cx.cases.pass == Pass::NewGame);
         if matches!(action, Action::MoveAndApply | Action::MoveHome) {
             relocate(env, world, key, saved_in);
         }
@@ -369,7 +369,7 @@ impl<H: Host> Populate<H> {
             }
             Action::Keep | Action::MoveHome | Action::Nothing => {
                 env.live.objects[key].decide(Standing::InStep, generation);
-                if means.cases.pass.replaces_game() {
+                if cx.cases.pass.replaces_game() {
                     env.live.objects[key].set(Mark::KeepsClass, false);
                     env.cache.set(key, None);
                 }
@@ -380,7 +380,7 @@ impl<H: Host> Populate<H> {
             }
             Action::Hold => env.live.objects[key].decide(Standing::Held, generation),
             Action::Despawn => despawn_all(env, world, env.live.objects.with_inner(&[key]), &[]),
-            Action::Spawn => remake(env, world, means, key),
+            Action::Spawn => remake(env, world, cx, key),
             Action::Rebuild => {
                 let made = made_with(env, env.live.objects[key].saveable());
                 self.rebuilds.insert(made.placement().home.clone());
@@ -396,12 +396,12 @@ impl<H: Host> Populate<H> {
         &mut self,
         env: &mut Env<H>,
         world: &mut H::World,
-        means: &mut Means<H>,
+        cx: &mut StepContext<H>,
         id: SaveId,
         record: Option<Record<'_>>,
     ) -> Action {
         let word = word_on(env, id, record);
-        let Some(case) = means.cases.of_missing(env, id, word) else { return Action::Nothing };
+        let Some(case) = cx.cases.of_missing(env, id, word) else { return Action::Nothing };
         let Decision { action, flaw } = decide(case);
         if action == Action::Nothing && flaw.is_none() {
             return action;
@@ -423,7 +423,7 @@ impl<H: Host> Populate<H> {
         }
         match (action, owner) {
             (Action::Rebuild, _) => _ = self.rebuilds.insert(placement.home.clone()),
-            (Action::Spawn, Some(owner)) => remake(env, world, means, owner),
+            (Action::Spawn, Some(owner)) => remake(env, world, cx, owner),
             (Action::Spawn, None) => self.spawns.add(&placement, wanted, env.live.objects.look()),
             _ => {}
         }
@@ -435,7 +435,7 @@ impl<H: Host> Populate<H> {
         &mut self,
         env: &mut Env<H>,
         world: &mut H::World,
-        means: &mut Means<H>,
+        cx: &mut StepContext<H>,
     ) -> Result<Step, SaveError> {
         let mut levels = std::mem::take(&mut self.rebuilds);
         // The game may have left one since the decision.
@@ -445,7 +445,7 @@ impl<H: Host> Populate<H> {
         if levels.is_empty() {
             return Ok(Step::Spawn);
         }
-        means.lookout.resolve_twins(env, world);
+        cx.lookout.resolve_twins(env, world);
         for level in &levels {
             let objects = &env.live.objects;
             let mut placed = match level {
@@ -462,7 +462,7 @@ impl<H: Host> Populate<H> {
             contain(|| env.setup.registry.rebuild(world, level.as_ref()))?;
             env.live.lost.set_unbuilt(level.as_ref(), false);
         }
-        means.lookout.look_as(env, world, By::Pulse, true);
+        cx.lookout.look_as(env, world, By::Pulse, true);
         Ok(Step::Spawn)
     }
 
@@ -470,14 +470,14 @@ impl<H: Host> Populate<H> {
         &mut self,
         env: &mut Env<H>,
         world: &mut H::World,
-        means: &mut Means<H>,
+        cx: &mut StepContext<H>,
     ) -> Result<Next, SaveError> {
         if self.spawns.is_empty() {
             return Ok(Continue(Step::NextRound));
         }
-        let is_lenient = means.cases.pass == Pass::Arrival;
-        let is_done = self.spawns.step(env, world, &mut self.targets, means.budget, is_lenient);
-        means.lookout.look_if_crowded(env, world, By::Pulse);
+        let is_lenient = cx.cases.pass == Pass::Arrival;
+        let is_done = self.spawns.step(env, world, &mut self.targets, cx.budget, is_lenient);
+        cx.lookout.look_if_crowded(env, world, By::Pulse);
         if !is_done? {
             return Ok(Break(Step::Spawn));
         }
@@ -519,16 +519,16 @@ fn relocate<H: Host>(env: &mut Env<H>, world: &mut H::World, key: Key, scope: Op
 }
 
 /// Despawns an object, or the owner of an inner one, so that the next round finds it missing.
-fn remake<H: Host>(env: &mut Env<H>, world: &mut H::World, means: &mut Means<H>, key: Key) {
+fn remake<H: Host>(env: &mut Env<H>, world: &mut H::World, cx: &mut StepContext<H>, key: Key) {
     let objects = &env.live.objects;
     let owner = objects[key].saveable().owner().and_then(|owner| objects.find(owner));
     let key = owner.unwrap_or(key);
     let id = objects[key].id();
     let family = objects.with_inner(&[key]);
     // What no load is at work on has to come back as it is now.
-    means.lookout.departing.add(env, world, family.clone());
-    means.lookout.departing.flush(env);
-    means.lookout.departing.clear();
+    cx.lookout.departing.add(env, world, family.clone());
+    cx.lookout.departing.flush(env);
+    cx.lookout.departing.clear();
     despawn_all(env, world, family, &[]);
     env.live.unsettled.add_id(id);
 }

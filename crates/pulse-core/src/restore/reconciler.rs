@@ -8,7 +8,7 @@ use pulse_report::{Phase, Problem, ProblemKind, ReportBuilder};
 use super::cases::Cases;
 use super::lookout::{By, Lookout};
 use super::opening::Opening;
-use super::populate::{Means, Populate};
+use super::populate::{Populate, StepContext};
 use super::teardown::list_riders_anew;
 use super::wave::{Incoming, Joining, Wave, relink};
 use crate::base::{Budget, Host, SaveError, contain};
@@ -152,14 +152,14 @@ impl<H: Host> Reconciler<H> {
             let phase = self.phase();
             let is_done = match &mut self.stage {
                 Stage::Populate(populate) => {
-                    let mut means = Means {
+                    let mut cx = StepContext {
                         lookout,
                         cases: &mut self.cases,
                         merged: self.merged.as_deref(),
                         takes_everything: self.takes_everything,
                         budget,
                     };
-                    let is_done = contain(|| populate.step(env, world, &mut means));
+                    let is_done = contain(|| populate.step(env, world, &mut cx));
                     is_done.inspect_err(|_| populate.give_back(env))
                 }
                 Stage::Apply(wave) => {

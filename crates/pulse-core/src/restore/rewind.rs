@@ -22,11 +22,11 @@ impl Rewind {
         place: usize,
     ) -> Result<(Self, Extras), SaveError> {
         let uncaptured = capture_before_rewind(env, world);
-        let (goal, mut ids) = env.records.compare_with(place);
+        let (target, mut ids) = env.records.compare_with(place);
         match uncaptured {
             Some(uncaptured) => ids.extend(uncaptured),
             None => {
-                ids.extend(goal.ids());
+                ids.extend(target.ids());
                 ids.extend(env.live.objects.iter().map(|(_, entry)| entry.id()));
             }
         }
@@ -37,13 +37,13 @@ impl Rewind {
         }
         // An object may be missing from the world although its record has not changed.
         ids.extend(env.live.unsettled.ids());
-        for id in env.live.lost.ids().into_iter().filter(|id| !goal.says_gone(*id)) {
+        for id in env.live.lost.ids().into_iter().filter(|id| !target.says_gone(*id)) {
             ids.push(id);
             ids.extend(env.live.lost.get(id).and_then(|loss| loss.saveable.owner()));
         }
         ids.sort_unstable();
         ids.dedup();
-        let (place, extras) = goal.narrow_to(&ids)?;
+        let (place, extras) = target.narrow_to(&ids)?;
         Ok((Self { place, ids }, extras))
     }
 }

@@ -21,7 +21,7 @@ use crate::rules::{Flaw, Pass};
 /// A column of built-in models that have all been read as one class, and need nothing reported. For
 /// an object that resolves to that class there is then nothing to find out.
 #[derive(Clone, Copy)]
-pub(super) struct Usual {
+pub(super) struct UniformColumn {
     column: usize,
     class: ClassId,
 }
@@ -124,12 +124,12 @@ impl<H: Host> Wave<H> {
         last: &mut LastChoice,
     ) -> Result<(), SaveError> {
         let column = self.incoming.decoded.model(row).map(|(column, _)| column);
-        if let Some(usual) = self.usual.filter(|usual| Some(usual.column) == column)
+        if let Some(uniform) = self.uniform.filter(|uniform| Some(uniform.column) == column)
             && env.cache.of(key).is_none()
-            && env.choose(world, key, last)?.class == usual.class
+            && env.choose(world, key, last)?.class == uniform.class
         {
             env.live.objects[key].set(Mark::KeepsClass, false);
-            self.hooks.add(usual.class, row);
+            self.hooks.add(uniform.class, row);
             return Ok(());
         }
         let decoded = (&mut self.incoming.decoded, &self.decoder);
@@ -148,7 +148,7 @@ impl<H: Host> Wave<H> {
         if let Some(column) = column {
             let is_plain = class != ClassId::STOCK && env.setup.registry[class].is_built_in();
             if is_plain && self.incoming.decoded.is_all_read_as(column, class) {
-                self.usual = Some(Usual { column, class });
+                self.uniform = Some(UniformColumn { column, class });
             }
             self.has_migrated |= self.incoming.decoded.report_model(column, class, env.report);
             if class != taken.now {

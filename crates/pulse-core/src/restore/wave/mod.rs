@@ -112,7 +112,7 @@ pub(super) struct Wave<H: Host> {
     unplaced: Vec<u32>,
     /// Whether a record was changed for the sake of its object.
     has_migrated: bool,
-    usual: Option<bind::Usual>,
+    uniform: Option<bind::UniformColumn>,
     hooks: HookPasses,
     parts: PartPass,
     notes: LoadNotes<H>,
@@ -142,7 +142,7 @@ impl<H: Host> Wave<H> {
             rows: None,
             unexpected: Vec::new(),
             unplaced: Vec::new(),
-            usual: None,
+            uniform: None,
             parts: PartPass::default(),
             notes: LoadNotes::new(pass.replaces_game()),
             stage: 0,
