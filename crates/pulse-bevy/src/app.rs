@@ -301,7 +301,8 @@ impl SaveAppExt for App {
         kind: impl Into<Kind>,
         bundle: impl IntoSystem<(), B, M>,
     ) -> &mut Self {
-        let (kind, system) = (kind.into(), IntoSystem::into_system(bundle));
+        let kind = kind.into();
+        let system = IntoSystem::into_system(bundle);
         let spawner = Spawner::register(self.world_mut(), kind.clone(), system);
         self.configure_saves(|builder| {
             builder.spawner(kind, move |world, saveable| {
@@ -321,7 +322,8 @@ impl SaveAppExt for App {
         kind: impl Into<Kind>,
         bundle: impl IntoSystem<(), B, M>,
     ) -> &mut Self {
-        let (kind, system) = (kind.into(), IntoSystem::into_system(bundle));
+        let kind = kind.into();
+        let system = IntoSystem::into_system(bundle);
         let spawner = Spawner::register(self.world_mut(), kind.clone(), system);
         self.configure_saves(|builder| {
             builder.batch_spawner(kind, move |world, batch| {

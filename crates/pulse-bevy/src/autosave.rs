@@ -136,10 +136,15 @@ pub(crate) fn count_down(
     mut standby: ResMut<Standby>,
     time: Option<Res<Time>>,
 ) {
-    let (Some(mut autosave), Some(mut saves), true) = (autosave, saves, has_a_game) else { return };
-    autosave.elapsed =
-        autosave.elapsed.saturating_add(time.map_or(Duration::ZERO, |it| it.delta()));
-    // A game that can turn time back is making a checkpoint nearly all the time.
+    if !has_a_game {
+        return;
+    }
+    let Some(mut autosave) = autosave else { return };
+    let Some(mut saves) = saves else { return };
+    let delta = time.map_or(Duration::ZERO, |time| time.delta());
+    autosave.elapsed = autosave.elapsed.saturating_add(delta);
+    // It does not wait for checkpoints. A game that can turn time back is making one nearly all the
+    // time, and would never be autosaved.
     if !matches!(saves.status(), Status::Idle | Status::Checkpointing) || saves.can_save().is_err()
     {
         return;

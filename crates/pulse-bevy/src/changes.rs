@@ -26,7 +26,8 @@ pub(crate) fn mark(world: &mut World) -> u64 {
 /// Tells whether a change may have been made after a mark.
 pub(crate) fn after(world: &World, mark: u64) -> impl Fn(Tick) -> bool + use<> {
     let same_era = world.get_resource::<Era>().is_some_and(|era| u64::from(era.0) == mark >> 32);
-    let (since, now) = (Tick::new(mark as u32), world.read_change_tick());
+    let since = Tick::new(mark as u32);
+    let now = world.read_change_tick();
     move |changed| !same_era | changed.is_newer_than(since, now)
 }
 
@@ -69,7 +70,8 @@ mod tests {
     #[test]
     fn a_mark_from_another_era_vouches_for_nothing() {
         let mut world = World::new();
-        let (old, mark) = (world.change_tick(), mark(&mut world));
+        let old = world.change_tick();
+        let mark = mark(&mut world);
         assert!(!after(&world, mark)(old));
         world.resource_mut::<Era>().0 ^= 1;
         assert!(after(&world, mark)(old));

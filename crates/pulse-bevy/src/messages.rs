@@ -151,7 +151,8 @@ pub(crate) fn register(app: &mut App) {
 }
 
 pub(crate) fn announce(world: &mut World, finished: Finished) {
-    let (operation, failed) = (finished.report().operation(), finished.error().is_some());
+    let operation = finished.report().operation();
+    let failed = finished.error().is_some();
     let finished = Arc::new(finished);
     match (operation, failed) {
         (Operation::Save, false) => send(world, Saved(finished)),

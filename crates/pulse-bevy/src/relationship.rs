@@ -75,7 +75,8 @@ fn wait_for_target<R: Relationship>(
     despawned: On<Despawn<R::RelationshipTarget>>,
     mut world: DeferredWorld,
 ) {
-    let (target, unloading) = (despawned.entity, is_unloading(&world));
+    let target = despawned.entity;
+    let unloading = is_unloading(&world);
     let may_return =
         world.get::<Saveable>(target).is_some_and(|it| !it.is_spawned() || it.scope().is_some());
     // In play, linked sources go with their target. A load must not take along what its save holds.
@@ -236,7 +237,8 @@ impl PartAdapter for OrderPart {
 
     fn load(&self, data: Option<Sources>, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
         let Some(Sources(all)) = data else { return Ok(()) };
-        let (target, world) = (cx.object(), cx.world_mut());
+        let target = cx.object();
+        let world = cx.world_mut();
         for (class, targets) in Vec::from_iter(Targets::all(world)) {
             let Some(ids) = all.get(class) else { continue };
             let places = BTreeMap::from_iter(ids.iter().zip(0..));

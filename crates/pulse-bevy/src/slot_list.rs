@@ -30,9 +30,16 @@ pub struct SlotList {
     /// It is `None` until the first list has come.
     listed: Option<Result<Listed, StoreError>>,
     reader: Option<Background<Listed>>,
-    /// When the last reader was started: the change count of the slots, how often the page had been
-    /// hidden, and whether it still was.
-    read_at: Option<(u64, u64, bool)>,
+    /// How things stood when the last reader was started.
+    read_at: Option<Generation>,
+}
+
+/// The list may be out of date when any of these has changed.
+#[derive(Debug, PartialEq)]
+struct Generation {
+    change_count: u64,
+    times_hidden: u64,
+    is_hidden: bool,
 }
 
 type Listed = (Vec<SlotInfo>, Vec<Conflict>);
@@ -75,7 +82,11 @@ impl SlotList {
         if listed.is_some() {
             self.reader = None;
         }
-        let now = Some((slots.change_count(), times_hidden(), page::is_hidden()));
+        let now = Some(Generation {
+            change_count: slots.change_count(),
+            times_hidden: times_hidden(),
+            is_hidden: page::is_hidden(),
+        });
         if self.reader.is_none() && self.read_at != now {
             self.read_at = now;
             let read =

@@ -16,11 +16,12 @@ use crate::{Autosave, Saves, autosave::Ring};
 
 #[derive(Resource)]
 pub(crate) struct Standby {
-    /// The save that is being made, and when the last one was begun.
+    /// The save that is being made.
     ticket: Option<Ticket>,
+    /// When the last one was begun.
     begun_at: Option<Instant>,
     asked_after: Option<Deletions>,
-    /// The page's listener shares it.
+    /// The last finished save. It is shared with the listener that writes it when the page is hidden.
     ready: Arc<Mutex<Option<Ready>>>,
 }
 
@@ -55,7 +56,7 @@ impl Standby {
         self.ticket.is_some() && self.ticket == ticket
     }
 
-    /// Drops what is ready, since something newer or another game has come.
+    /// Drops the save that is ready, so that it cannot be written over a newer save or after a load.
     pub(crate) fn discard(&mut self) {
         replace(&self.ready, None);
     }

@@ -28,7 +28,8 @@ impl Pose {
 
     /// This pose, taken as relative to `parent`, in the space that `parent` is in.
     fn under(self, parent: Self) -> Self {
-        let (rotation, scale) = (Quat::from_array(parent.rotation), Vec3::from(parent.scale));
+        let rotation = Quat::from_array(parent.rotation);
+        let scale = Vec3::from(parent.scale);
         let offset = rotation * (scale * Vec3::from(self.translation));
         Self {
             translation: (Vec3::from(parent.translation) + offset).into(),

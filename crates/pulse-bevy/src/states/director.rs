@@ -71,7 +71,7 @@ impl DirectedLoad {
         if must_enter {
             Play::enter(world);
         }
-        if let Some(mut saves) = world.get_resource_mut::<Saves>().filter(|_| follows_a_load) {
+        if follows_a_load && let Some(mut saves) = world.get_resource_mut::<Saves>() {
             saves.expect_rebuild();
         }
         if is_over && world.resource::<Play>().phase != Phase::Loading {
@@ -115,7 +115,8 @@ impl LoadDirector for Director {
 
     fn begin(&self, world: &mut World, cue: Cue) {
         resource::note_first_values(world);
-        // A blocking load is not announced, so this cannot be left to an observer of its end.
+        // Scenery may have a record in the save that is being loaded. The observer of `Loaded` checks
+        // that too, but a blocking load triggers no such event.
         entities::check_scenery_again(world);
         let must_enter = self.rebuilds_level(world, cue);
         let is_new_game = cue.operation == Operation::NewGame;

@@ -54,17 +54,22 @@ pub(crate) fn register<S: FreelyMutableState>(world: &mut World) {
 }
 
 fn before_change<S: FreelyMutableState>(world: &mut World) {
-    // The way into play leads through its first state, which builds the level.
+    // A load enters play by its first state, whose `OnEnter` builds the level. The saved value of
+    // that state type has to wait until the app is there.
     let is_on_the_way = is_play_state_type::<S>(world)
         && (world.resource::<Play>().phase != Phase::Playing
             || world.resource::<DirectedLoad>().is_about_to_enter());
     let mut tracked = world.resource_mut::<Tracked<S>>();
     let is_entered_anew = std::mem::take(&mut tracked.is_entered_anew);
-    let Some(wanted) = tracked.wanted.clone().filter(|_| !is_on_the_way) else { return };
+    if is_on_the_way {
+        return;
+    }
+    let Some(wanted) = tracked.wanted.clone() else { return };
     if let Some(mut next) = world.get_resource_mut::<NextState<S>>() {
-        *next = match is_entered_anew {
-            true => NextState::Pending(wanted),
-            false => NextState::PendingIfDifferent(wanted),
+        *next = if is_entered_anew {
+            NextState::Pending(wanted)
+        } else {
+            NextState::PendingIfDifferent(wanted)
         };
     }
 }
@@ -72,7 +77,9 @@ fn before_change<S: FreelyMutableState>(world: &mut World) {
 fn after_change<S: FreelyMutableState>(world: &mut World) {
     let now = current::<S>(world).cloned();
     let mut tracked = world.resource_mut::<Tracked<S>>();
-    tracked.wanted.take_if(|wanted| Some(&*wanted) == now.as_ref());
+    if tracked.wanted == now {
+        tracked.wanted = None;
+    }
     if tracked.first.is_none() {
         tracked.first.clone_from(&now);
     }
@@ -95,7 +102,8 @@ impl<S: FreelyMutableState + SaveData> StaticAdapter for AsState<S> {
     }
 
     fn load(data: S, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
-        // What the level's `OnEnter` has asked for is the next step of the game.
+        // Adapters are loaded again once the level is built. By then its `OnEnter` may have asked for
+        // another state, which must not be overwritten.
         if cx.world().resource::<DirectedLoad>().has_built_level() {
             return Ok(());
         }
@@ -118,8 +126,8 @@ impl<S: FreelyMutableState + SaveData> ResettingAdapter for AsState<S> {
 fn go_to<S: FreelyMutableState>(state: Option<S>, world: &mut World) -> Result<(), ModelError> {
     let reenters = world.resource::<DirectedLoad>().is_about_to_enter();
     let wanted = state.filter(|state| reenters || current(world) != Some(state));
-    let next = world.get_resource_mut::<NextState<S>>();
-    next.ok_or_else(not_initialized::<S>)?.reset();
+    let mut next = world.get_resource_mut::<NextState<S>>().ok_or_else(not_initialized::<S>)?;
+    next.reset();
     if wanted.is_some() {
         world.resource_mut::<DirectedLoad>().note_change_of_state();
     }
@@ -137,7 +145,8 @@ fn to_save<S: FreelyMutableState>(world: &World) -> Option<&S> {
     let played = match world.resource::<Transition>().captures_for() {
         Some(Phase::Loading) if !is_play_state_type => current(world).or(tracked.settled.as_ref()),
         Some(_) => tracked.settled.as_ref(),
-        // A checkpoint at a change of region is for the new one, but a quit is not for the menu.
+        // A save that is asked for together with a change of state holds the new state, such as the
+        // next region. If the change leaves play, as for the menu, it holds the present one.
         None => {
             let states = &world.resource::<Play>().states;
             let is_quitting = states.are_about_to_be_left(world);

@@ -96,8 +96,10 @@ fn start_afresh(world: &mut World) {
     if matches!(status, Some(Status::Saving | Status::Checkpointing)) {
         plugin::drive(world, SaveManager::finish, |_, _| Vec::new());
     }
-    // It is refused only during a load, which replaces the records anyway.
-    let _ = world.get_resource_mut::<Saves>().map(|mut saves| saves.reset_cached_models());
+    if let Some(mut saves) = world.get_resource_mut::<Saves>() {
+        // It is refused only during a load, which replaces the records anyway.
+        let _ = saves.reset_cached_models();
+    }
 }
 
 /// Runs when a saveable entity is about to be despawned, and is still whole.
@@ -144,7 +146,8 @@ fn hold_moment(world: &mut DeferredWorld, destination: Phase) {
     world.resource_mut::<Transition>().captures_for = None;
 }
 
-/// The saves that have been asked for by now still hold it.
+/// Lets saves read the world again. The pending requests are queued first, so that a save which was
+/// asked for while the game was being left still gets the held capture.
 fn release_moment(world: &mut World) {
     requests::take(world);
     world.resource_mut::<Play>().is_held = false;

@@ -9,11 +9,13 @@ use super::job::Halt;
 /// The task needs no ticks, so it also gets done in a hidden tab, and in a game that never ticks.
 pub(super) fn start(Task(job): Task) {
     spawn(async move {
-        // The frame that has started it has had work of its own.
+        // The frame that started the task has already spent time on the request, so the first step
+        // waits for the next turn.
         next_turn().await;
         loop {
             let begun_at = Instant::now();
             // A step cannot be cut short, so none is begun in the second half of the budget.
+            // A hidden page has no frames to keep smooth and may close at any moment, so it never pauses.
             let mut is_time_up = || {
                 job.frame_budget().is_some_and(|budget| begun_at.elapsed() >= budget / 2)
                     && !page::is_hidden()

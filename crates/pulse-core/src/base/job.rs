@@ -11,7 +11,8 @@ use super::signal::Signal;
 use super::{Budget, SaveError, Task, Worker, contain};
 
 thread_local! {
-    /// Tells a pause from a wait for the storage, which may also be over at once.
+    /// Set by [`pause`]. A pause and a wait for the storage both make a poll pending, and both may
+    /// wake the job at once, so the waker alone cannot tell them apart.
     static IS_PAUSING: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -44,7 +45,7 @@ pub(crate) struct JobOptions<'a> {
 
 /// Why a run of steps has ended.
 pub(super) enum Halt {
-    /// The work has ended, or another thread is at it.
+    /// The work has ended, or another thread is running it.
     Done,
     OutOfTime,
     /// It waits for a storage that cannot block, and raises its signal when that has answered.
@@ -60,7 +61,7 @@ pub(super) trait Runnable: Send + Sync {
 type Work<T> = Pin<Box<dyn Future<Output = Result<T, SaveError>> + Send>>;
 
 struct Shared<T> {
-    /// It is empty while somebody is at it, and when it is done.
+    /// Whoever polls the future takes it out, so this is empty meanwhile, and once it has ended.
     work: Mutex<Option<Work<T>>>,
     signal: Arc<Signal>,
     result: Mutex<Option<Result<T, SaveError>>>,
@@ -139,13 +140,14 @@ impl<T: Send + 'static> Job<T> {
 
     /// The result, if it is there. If no worker has the task, this works on it within the budget.
     pub(crate) fn poll(&self, budget: &mut Budget) -> Option<Result<T, SaveError>> {
+        // A worker's `Task` holds the only other reference.
         if Arc::strong_count(&self.0) == 1 {
             self.0.run_until(&mut || budget.is_spent());
         }
         lock(&self.0.result).take()
     }
 
-    /// The result, or `None` if that takes a storage which cannot block. If no worker is at the task,
+    /// The result, or `None` if that takes a storage which cannot block. If no worker has begun it,
     /// this does it.
     pub(crate) fn wait(&self) -> Option<Result<T, SaveError>> {
         self.0.run_until(&mut || false);

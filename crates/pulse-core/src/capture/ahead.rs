@@ -55,8 +55,12 @@ impl Ahead {
         let mut watch = env.time.stopwatch();
         let is_done = contain(|| self.capture_some(env, world, mark, busy, budget));
         env.report.add_time(Phase::Capture, watch.lap());
-        // The save meets the same error, unless the game has mended it by then.
-        is_done.inspect_err(|_| env.live.objects.stamps_mut().mark_all_dirty()).unwrap_or(true)
+        if is_done.is_err() {
+            // Objects have been stamped as captured, but their records were never stored.
+            env.live.objects.stamps_mut().mark_all_dirty();
+        }
+        // An error is left to the save itself, which meets it again unless the game has mended it.
+        is_done.unwrap_or(true)
     }
 
     fn capture_some<H: Host>(
@@ -76,8 +80,10 @@ impl Ahead {
         let mut sheet = Sheet::new(CaptureNotes::new(), Failures::Fatal);
         let mut left = dirty.as_slice();
         let mut length = 1;
-        while let Some(batch) = left.split_off(..length.min(left.len())).filter(|it| !it.is_empty())
-        {
+        // Batches start small and double, so that slow objects cannot overrun the budget by much.
+        while !left.is_empty() {
+            let (batch, rest) = left.split_at(length.min(left.len()));
+            left = rest;
             selection.objects.clear();
             selection.add_objects(
                 env,

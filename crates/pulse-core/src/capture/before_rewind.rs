@@ -20,9 +20,14 @@ pub(crate) fn capture_before_rewind<H: Host>(
     if env.records.is_any_frozen() {
         return None;
     }
-    // What is wrong with the game that is being left must not keep the player in it.
+    // A failed capture does not fail the rewind, since the player may be rewinding to get out of
+    // that very state. The rewind then loads every object.
     let unknown = env.unreported(|env| contain(|| capture(env, world)));
-    unknown.inspect_err(|_| env.live.objects.stamps_mut().mark_all_dirty()).ok()
+    if unknown.is_err() {
+        // Objects have been stamped as captured, but their records were never stored.
+        env.live.objects.stamps_mut().mark_all_dirty();
+    }
+    unknown.ok()
 }
 
 fn capture<H: Host>(env: &mut Env<H>, world: &mut H::World) -> Result<Vec<SaveId>, SaveError> {

@@ -256,7 +256,8 @@ impl Decoder {
             (None, Role::Model) => "it is no longer registered as a model",
             (None, _) => "it is no longer registered as a part",
         };
-        let (class, version) = (layout.class(), layout.version());
+        let class = layout.class();
+        let version = layout.version();
         SaveError::from(error)
             .prefixed(&format!("`KeepOldModel` needs `{class}` version {version}, but {why}"))
     }

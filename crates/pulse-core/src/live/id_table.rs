@@ -120,7 +120,8 @@ mod tests {
 
     #[test]
     fn it_finds_what_a_list_holds_as_ids_come_and_go() {
-        let (mut table, mut held) = (IdTable::default(), [false; 40]);
+        let mut table = IdTable::default();
+        let mut held = [false; 40];
         let id_at = |index: u32| SaveId::from_u128(index.into());
         assert_eq!(table.find(id_at(0), id_at), None);
         table.rebuild(held.len(), std::iter::empty());

@@ -201,7 +201,8 @@ impl<H: Host> ManagerBuilder<H> {
     /// Reads what was saved under the name `old` as `new`. Plain text is a class, and a
     /// [`SavedName`] can also be a kind, a scope, a tag, a key or an object.
     pub fn redirect(mut self, old: impl Into<SavedName>, new: impl Into<SavedName>) -> Self {
-        let (old, new) = (old.into(), new.into());
+        let old = old.into();
+        let new = new.into();
         if !old.is_class() {
             return Self { migrations: self.migrations.redirect(old, new), ..self };
         }

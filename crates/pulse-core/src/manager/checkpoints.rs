@@ -56,9 +56,12 @@ pub(super) fn check_use(request: &Request) -> Result<(), SaveError> {
         Request::Save(save) => save.checkpoint.is_none() || save.only.is_none(),
         Request::Load(load) => !load.is_rewind() || load.pass == Pass::Load,
     };
+    if is_sound {
+        return Ok(());
+    }
     let message = "a checkpoint is made from the whole world, and used as a whole; for a part of one, \
                    run `Save::memory().of_checkpoint(…)` and use that save";
-    is_sound.then_some(()).ok_or_else(|| SaveError::new(SaveErrorKind::Misuse, message))
+    Err(SaveError::new(SaveErrorKind::Misuse, message))
 }
 
 impl<H: Host> SaveManager<H> {

@@ -82,7 +82,7 @@ impl<H: Host> SaveManager<H> {
             self.advance(world, Pace::Blocking);
             match self.stuck() {
                 Some((first, error)) if first == ticket => {
-                    _ = self.stop(ticket, error, Pace::Blocking)
+                    self.stop(ticket, error, Pace::Blocking);
                 }
                 Some((_, error)) => {
                     let message = format!("an earlier request cannot end without frames: {error}");
@@ -159,8 +159,10 @@ impl<H: Host> SaveManager<H> {
             self.advance_load(world, pace, &mut budget);
         }
         self.reporter.poll(&mut budget);
-        if let Some(garbage) = self.tables.records.take_garbage().filter(|_| pace == Pace::Tick) {
-            // To give that much memory back would take a good part of a frame.
+        if let Some(garbage) = self.tables.records.take_garbage()
+            && pace == Pace::Tick
+        {
+            // The worker frees the old layers, since that would take a good part of a frame.
             Job::start(self.job_options(pace, false), async move { drop(garbage) });
         }
     }

@@ -57,7 +57,7 @@ impl<H: Host> SaveManager<H> {
         }
         let held = self.can_save().and_then(|()| contain(|| self.capture_moment(world)));
         let held = held.map_err(|error| {
-            // What it has stamped as captured has not reached the records.
+            // Objects have been stamped as captured, but their records were never stored.
             self.tables.live.objects.stamps_mut().mark_all_dirty();
             (error.kind(), error.to_string())
         });

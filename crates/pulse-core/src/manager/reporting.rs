@@ -138,7 +138,9 @@ pub(super) fn conclude(mut report: ReportBuilder, error: Option<&SaveError>) -> 
 }
 
 fn log(report: &Report) {
-    let (operation, slot, time) = (report.operation(), report.slot(), report.total_time());
+    let operation = report.operation();
+    let slot = report.slot();
+    let time = report.total_time();
     match report.outcome() {
         Outcome::Succeeded => tracing::info!(slot, ?time, "{operation} succeeded"),
         Outcome::Failed(error) => {

@@ -130,14 +130,20 @@ impl<H: Host> SaveManager<H> {
             let span = active.span.enter();
             let captured = allowed.and_then(|()| {
                 let captured = contain(|| self.capture(world, save, &mut tick, &mut active.report));
-                // What it has stamped as captured has not reached the records.
-                captured.inspect_err(|_| self.tables.live.objects.stamps_mut().mark_all_dirty())
+                if captured.is_err() {
+                    // Objects have been stamped as captured, but their records were never stored.
+                    self.tables.live.objects.stamps_mut().mark_all_dirty();
+                }
+                captured
             });
             drop(span);
-            let stage = captured.map_or_else(Stage::Failed, |mut captured| {
-                captured.capture.add_to_count(captured_ahead);
-                Stage::Captured(Box::new(captured))
-            });
+            let stage = match captured {
+                Ok(mut captured) => {
+                    captured.capture.add_to_count(captured_ahead);
+                    Stage::Captured(Box::new(captured))
+                }
+                Err(error) => Stage::Failed(error),
+            };
             saves.push_back(Saving { active, stage });
         }
         self.put_saves(saves);
@@ -150,7 +156,8 @@ impl<H: Host> SaveManager<H> {
         tick: &mut Tick,
         report: &mut ReportBuilder,
     ) -> Result<Captured<H>, SaveError> {
-        if save.reads_the_world() && !std::mem::replace(&mut tick.has_looked, true) {
+        if save.reads_the_world() && !tick.has_looked {
+            tick.has_looked = true;
             // What has just appeared gets its record first, so that the save holds it as it will be.
             let mut watch = self.tables.time.stopwatch();
             self.lookout.look_closely(&mut self.tables.lend(report), world);
@@ -178,8 +185,8 @@ impl<H: Host> SaveManager<H> {
                 Capture::of_snapshot(snapshot, 0, env.report)
             }
             (Some(moment), _) => {
-                let capture;
-                (capture, foreign_keys) = moment.share(env.report)?;
+                let (capture, keys) = moment.share(env.report)?;
+                foreign_keys = keys;
                 capture
             }
             (None, Some(id)) => {
@@ -377,8 +384,11 @@ impl<H: Host> SaveManager<H> {
     pub(super) fn stop_save(&mut self, ticket: Ticket, error: SaveError, pace: Pace) -> bool {
         let mut saves = self.take_saves();
         let place = saves.iter().position(|save| save.active.ticket == ticket);
-        let place = place
-            .filter(|at| !matches!(&saves[*at].stage, Stage::Writing(_, gate) if !gate.pass()));
+        let place = place.filter(|at| match &saves[*at].stage {
+            // Whoever passes the gate first wins, so the worker can no longer commit after this.
+            Stage::Writing(_, gate) => gate.pass(),
+            _ => true,
+        });
         if let Some(save) = place.and_then(|place| saves.remove(place)) {
             self.end(save.active, Err(error), pace);
         }

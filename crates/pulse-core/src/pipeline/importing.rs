@@ -12,12 +12,17 @@ use crate::base::{SaveError, SaveErrorKind, contain};
 pub(crate) fn import(importers: &[OldSaves], slots: &Slots) -> Vec<SaveError> {
     let mut errors = Vec::new();
     for old in importers {
-        match old.files() {
-            Ok(files) => errors.extend(files.iter().filter_map(|file| {
-                let imported = contain(|| import_file(old, file, slots));
-                imported.map_err(|error| about(file, error)).err()
-            })),
-            Err(error) => errors.push(about(old.folder(), unreadable(error))),
+        let files = match old.files() {
+            Ok(files) => files,
+            Err(error) => {
+                errors.push(about(old.folder(), unreadable(error)));
+                continue;
+            }
+        };
+        for file in &files {
+            if let Err(error) = contain(|| import_file(old, file, slots)) {
+                errors.push(about(file, error));
+            }
         }
     }
     errors

@@ -16,6 +16,8 @@ impl Notices {
             let message = format!("{:?} was loaded in its place: {error}", read.file_name());
             report.add_problem(Problem::new(ProblemKind::Recovered, message));
         }
+        // The error that led to the backup is among those passed over too. A `StoreError` cannot be
+        // compared, so it is known by its message.
         let is_reported = |error: &&StoreError| {
             read.recovered_from().is_some_and(|it| it.to_string() == error.to_string())
         };

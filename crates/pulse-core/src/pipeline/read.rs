@@ -157,8 +157,10 @@ impl Reading {
         if is_blank || has_world(game) || game.payload(PATCHES_KEY).is_some() {
             return false;
         }
+        // A patch may rename a key to one that this manager knows. Only a save with no objects and no
+        // list of patches gets this far, so it is rare that a save is patched here and again in `unpack`.
         let mut game = game.clone();
-        // A save that a patch refuses has something that the patch knows.
+        // A patch refuses only what it knows, so such a save is this game's, and its load is to fail.
         if self.order.decoder.migrator().patch(&mut game, &self.order.patch_target).is_err() {
             return false;
         }

@@ -175,8 +175,11 @@ impl Writing {
             Stage::Compress(game) => return self.compress(game).await,
             Stage::Commit(mut game, slots, prepared, revision) => {
                 if self.commit(&slots, *prepared, revision.as_ref()).await? {
-                    // To free it would cost the game thread a good part of a frame.
-                    self.order.value.as_ref().map(|value| game.remove(value.key));
+                    // The encoded value is freed here, since that would cost the game thread a good
+                    // part of a frame.
+                    if let Some(value) = &self.order.value {
+                        game.remove(value.key);
+                    }
                     return Ok(Some(Product::Game(game)));
                 }
                 Stage::Compress(game)

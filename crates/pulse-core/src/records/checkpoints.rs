@@ -119,7 +119,7 @@ impl Checkpoints {
         checkpoint
     }
 
-    /// The places on the way from the current checkpoint to another, with that and without this.
+    /// The places that a walk from the current checkpoint steps on, in order. The last is `place`.
     pub(super) fn path_to(&self, place: usize) -> Vec<usize> {
         if place < self.current {
             (place..self.current).rev().collect()

@@ -40,6 +40,8 @@ impl Comparison {
                 }
             }
         }
+        // The loop has seen only the ids of `newer`. If those do not account for all of `older`,
+        // some records may have been dropped.
         if added.is_none() && in_both < older.iter().map(Layer::len).sum() {
             let is_gone =
                 |id: &SaveId| newest(newer, *id).is_none() && newest(older, *id).is_some();
@@ -62,7 +64,8 @@ impl Comparison {
     }
 
     fn are_same_records(&mut self, one: Record<'_>, other: Record<'_>) -> bool {
-        let (parts, other_parts) = (one.known_parts(), other.known_parts());
+        let parts = one.known_parts();
+        let other_parts = other.known_parts();
         one.placement() == other.placement()
             && (Arc::ptr_eq(parts, other_parts) || parts == other_parts)
             && one.payloads().count() == other.payloads().count()
@@ -73,10 +76,11 @@ impl Comparison {
 
     fn are_same_payloads(&mut self, one: Payload<'_>, other: Payload<'_>) -> bool {
         let address = |layout: &Arc<Layout>| Arc::as_ptr(layout).addr();
-        one.bytes() == other.bytes()
-            && one.references() == other.references()
-            && *(self.agreements.entry((address(one.layout()), address(other.layout()))))
-                .or_insert_with(|| one.layout().agrees_with(other.layout()))
+        if one.bytes() != other.bytes() || one.references() != other.references() {
+            return false;
+        }
+        let pair = (address(one.layout()), address(other.layout()));
+        *self.agreements.entry(pair).or_insert_with(|| one.layout().agrees_with(other.layout()))
     }
 }
 

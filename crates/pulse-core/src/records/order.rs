@@ -46,7 +46,13 @@ impl Order {
         }
         let listed = self.ids().iter().filter_map(|id| Some(records.get(*id)?.row()));
         let mut is_taken = vec![false; records.len()];
-        let all = listed.chain(0..records.len() as u32);
-        Some(all.filter(|row| !std::mem::replace(&mut is_taken[*row as usize], true)).collect())
+        let mut rows = Vec::with_capacity(records.len());
+        for row in listed.chain(0..records.len() as u32) {
+            if !is_taken[row as usize] {
+                is_taken[row as usize] = true;
+                rows.push(row);
+            }
+        }
+        Some(rows)
     }
 }

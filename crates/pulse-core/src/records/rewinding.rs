@@ -48,14 +48,16 @@ impl RecordStore {
         let mut comparison = Comparison::default();
         let mut ids = comparison.differing(current, &self.layers, added);
 
-        // A patch of its own, since the one that may be on top is shared and can be large.
+        // The deltas go into a new patch. To write them into one that is on top already would copy
+        // it, since it is shared, and it can be large.
         let mut layers = [current.as_slice(), &[Layer::Patch(Default::default())]].concat();
         for step in ring.path_to(place) {
             ring.entries[step].delta.lay_over(&mut layers);
             ids.extend(ring.entries[step].delta.ids());
         }
         ids.sort_unstable();
-        // What has changed once differs. What has changed more often may be back where it was.
+        // An id that is listed once has changed once, so it differs. One that is listed more often
+        // may have changed back, so its records have to be compared.
         let mut differs = |changes: &[SaveId]| match changes {
             [id, _, ..] => !comparison.are_same(newest(&layers, *id), self.get(*id)),
             _ => true,

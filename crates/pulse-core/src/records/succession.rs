@@ -25,8 +25,8 @@ impl Successor {
         let mut undo = Delta::default();
         if let Some(earlier) = before.extras {
             let older = &before.records.layers;
-            undo =
-                Delta::to_state_of(older, Comparison::default().differing(older, &layers, added))?;
+            let changed = Comparison::default().differing(older, &layers, added);
+            undo = Delta::to_state_of(older, changed)?;
             share_values(earlier.game, &mut extras.game);
             if extras.order == earlier.order {
                 extras.order = earlier.order;
@@ -34,7 +34,7 @@ impl Successor {
         }
 
         let records = Merged { up_to: serials.last().copied(), layers: merge_top(layers)? };
-        // A rewind looks single records up on the game thread.
+        // A rewind looks records up on the game thread, which must not pay for building the indexes.
         for table in tables(&records.layers) {
             table.build_all_indexes();
         }
@@ -50,8 +50,8 @@ impl Successor {
 /// Has `game` hold no second copy of a value that has not changed.
 fn share_values(mut earlier: SaveGame, game: &mut SaveGame) {
     for key in Vec::from_iter(game.keys().map(str::to_owned)) {
-        if let Some(value) =
-            earlier.remove(&key).filter(|it| Some(it.payload()) == game.payload(&key))
+        if let Some(value) = earlier.remove(&key)
+            && Some(value.payload()) == game.payload(&key)
         {
             game.insert_encoded(&key, value);
         }

@@ -57,7 +57,10 @@ impl<H: Host> Opening<H> {
         if let Some(since) = waits_since {
             forget_former_level(env, since);
             self.references.clear();
-            self.saved.clone().into_iter().try_for_each(|it| self.apply_again(env, world, it))?;
+            // Building the level may have reset what the adapters loaded before it.
+            for index in self.saved.clone() {
+                self.apply_again(env, world, index)?;
+            }
             lookout.look_as(env, world, By::Hooks, true);
         }
         Ok(true)
@@ -96,7 +99,9 @@ impl<H: Host> Opening<H> {
                 && value.as_ref().is_none_or(|(purpose, _)| purpose.model() == Some(class))
         });
         for (index, value) in Vec::from_iter(adapters) {
-            self.saved.extend(value.is_some().then_some(index));
+            if value.is_some() {
+                self.saved.push(index);
+            }
             self.apply(env, world, index, value.map(|(_, values)| values))?;
         }
         Ok(())

@@ -48,12 +48,16 @@ impl Targets {
         let has_changed = !followed.is_empty()
             && (env.records.follow_level(id, followed) || self.postponed.contains(&id));
         match &mut self.by_row {
-            Some(_) if has_changed => _ = self.postponed.insert(id),
+            Some(_) if has_changed => {
+                self.postponed.insert(id);
+            }
             Some((records, keys)) => {
                 let row = row.or_else(|| Some(records.get(id)?.row()));
                 match row {
                     Some(row) => keys[row as usize] = Some(key),
-                    None => _ = self.postponed.insert(id),
+                    None => {
+                        self.postponed.insert(id);
+                    }
                 }
             }
             None => self.listed.push(key),

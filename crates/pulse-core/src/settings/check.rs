@@ -114,7 +114,8 @@ pub(super) fn class_name(class: &ClassName) -> Result<(), SettingsError> {
 }
 
 fn migration(rule: &MigrationRule) -> Result<(), SettingsError> {
-    let ((from, from_version), (to, to_version)) = (rule.source(), rule.target());
+    let (from, from_version) = rule.source();
+    let (to, to_version) = rule.target();
     class_name(from)?;
     let refuse = |reason: String| {
         let from = from.as_str();

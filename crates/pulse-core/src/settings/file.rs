@@ -245,7 +245,8 @@ fn condition<'a>(node: &Node<'a>) -> Result<&'a str> {
 }
 
 fn class_redirect(node: &Node) -> Result<ClassRedirect> {
-    let (old, new) = (ClassName::from(&*node.key), node.string()?.into());
+    let old = ClassName::from(&*node.key);
+    let new = node.string()?.into();
     Ok(ClassRedirect { old, new, origin: node.origin() })
 }
 

@@ -45,7 +45,8 @@ impl StartupSettings {
         old: impl Into<ClassName>,
         new: impl Into<ClassName>,
     ) -> Self {
-        let (old, new) = (old.into(), new.into());
+        let old = old.into();
+        let new = new.into();
         self.class_redirects.push(ClassRedirect { old, new, origin: Default::default() });
         self
     }

@@ -44,6 +44,7 @@ use crate::settings::Settings;
 /// Requests end in the order in which they were made. Dropping it waits for those that are left.
 pub struct Saver<T: SaveData> {
     manager: SaveManager<Whole<T>>,
+    /// A handle to the manager's own slots, which are optional there and never missing here.
     slots: Slots,
     importers: Vec<OldSaves>,
     import_errors: Vec<SaveError>,
@@ -202,7 +203,8 @@ impl<T: SaveData> Saver<T> {
     }
 
     fn with_value(&mut self, mut finished: Finished) -> Ended<T> {
-        // To hear that there is no save would have the game start a new one.
+        // A game that hears of no save starts a new one. If the player has an old file that could not
+        // be imported, it gets that error instead.
         if finished.error().is_some_and(|error| error.kind() == SaveErrorKind::NoSave)
             && finished.report().slot().is_none()
             && let Some(error) = self.import_errors.first()

@@ -34,7 +34,8 @@ impl<H: Host> Wave<H> {
     ) -> Result<(), SaveError> {
         for place in 0..self.incoming.statics.len() {
             let (index, value) = &mut self.incoming.statics[place];
-            let (index, value) = (*index, value.take());
+            let index = *index;
+            let value = value.take();
             let class = value.as_ref().and_then(|(purpose, _)| purpose.model());
             if let Some(class) = class.filter(|class| *class != env.statics[index].model().class())
             {

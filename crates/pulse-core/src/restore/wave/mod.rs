@@ -216,7 +216,8 @@ impl<H: Host> Wave<H> {
             let is_done = match stage {
                 Stage::Statics => {
                     relink(env, world);
-                    self.bind_statics(env, world).map(|()| true)?
+                    self.bind_statics(env, world)?;
+                    true
                 }
                 Stage::Relabel => self.relabel(env, world, budget),
                 Stage::Bind => self.bind_objects(env, world, budget)?,
