@@ -205,7 +205,9 @@ pub(crate) fn register_components(world: &mut World) {
 /// Visits every child of a parent whose `Children` have changed, since any may have another place.
 fn each_moved_child(world: &World, since: u64, visit: &mut dyn FnMut(Entity)) {
     <Bevy as Access<Children>>::each_changed(world, since, |parent| {
-        world.get::<Children>(parent).into_iter().flatten().for_each(|child| visit(*child));
+        for child in world.get::<Children>(parent).into_iter().flatten() {
+            visit(*child);
+        }
     });
 }
 

@@ -17,7 +17,9 @@ pub(crate) fn mark(world: &mut World) -> u64 {
         // A random start keeps a mark from meaning anything in another world.
         world.insert_resource(Era(SaveId::random().as_u128() as u32));
         world.add_observer(|_: On<CheckChangeTicks>, era: Option<ResMut<Era>>| {
-            era.into_iter().for_each(|mut era| era.0 = era.0.wrapping_add(1));
+            if let Some(mut era) = era {
+                era.0 = era.0.wrapping_add(1);
+            }
         });
     }
     u64::from(world.resource::<Era>().0) << 32 | u64::from(world.increment_change_tick().get())

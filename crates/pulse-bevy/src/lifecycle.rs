@@ -89,7 +89,9 @@ pub(crate) fn with_manager(
 fn each_manager(world: &mut DeferredWorld, mut call: impl FnMut(&mut SaveManager<Bevy>, &World)) {
     with_manager(world, &mut call);
     if let Some(mut pool) = world.get_resource_mut::<SavePool>().and_then(|mut it| it.0.take()) {
-        pool.iter_mut().for_each(|(_, manager)| call(manager, world));
+        for (_, manager) in pool.iter_mut() {
+            call(manager, world);
+        }
         world.resource_mut::<SavePool>().0 = Some(pool);
     }
 }

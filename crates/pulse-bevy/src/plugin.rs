@@ -149,7 +149,9 @@ impl Plugin for PulsePlugin {
             .add_systems(Last, finish.run_if(on_message::<AppExit>).in_set(SaveSystems::Finish))
             .add_observer(autosave::try_again)
             .add_observer(|_: On<Loaded>, autosave: Option<ResMut<crate::Autosave>>| {
-                autosave.into_iter().for_each(|mut autosave| autosave.restart());
+                if let Some(mut autosave) = autosave {
+                    autosave.restart();
+                }
             });
     }
 
@@ -217,6 +219,7 @@ pub(crate) fn drive(
     for finished in ended.into_iter().flatten() {
         handle_finished(world, finished);
     }
+    // The standby save must not be written over a newer save, nor once its game has been left.
     let running = world.resource::<SaveProgress>().running();
     if running.is_some_and(|it| it.operation != Operation::Checkpoint)
         || world.resource::<Play>().phase == Phase::Outside
@@ -225,7 +228,9 @@ pub(crate) fn drive(
     }
 
     let ended = world.try_resource_scope(|world, mut pool: Mut<SavePool>| pooled(&mut pool, world));
-    ended.into_iter().flatten().for_each(|it| messages::announce_from_pool(world, it));
+    for finished in ended.into_iter().flatten() {
+        messages::announce_from_pool(world, finished);
+    }
 }
 
 fn handle_finished(world: &mut World, finished: Finished) {

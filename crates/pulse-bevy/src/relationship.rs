@@ -217,7 +217,11 @@ impl PartAdapter for OrderPart {
 
     fn each_holder(&self, world: &World, visit: Visit) {
         let mut holders = EntityIndexSet::new();
-        Targets::all(world).for_each(|(_, it)| (it.each)(world, &mut |it| _ = holders.insert(it)));
+        for (_, targets) in Targets::all(world) {
+            (targets.each)(world, &mut |target| {
+                holders.insert(target);
+            });
+        }
         holders.into_iter().for_each(visit);
     }
 
@@ -256,7 +260,9 @@ impl PartAdapter for OrderPart {
 
     fn reads(&self) -> Option<Reads<Bevy>> {
         Some(Reads::nothing().watching(|world, since, visit| {
-            Targets::all(world).for_each(|(_, it)| (it.each_changed)(world, since, visit));
+            for (_, targets) in Targets::all(world) {
+                (targets.each_changed)(world, since, visit);
+            }
         }))
     }
 }

@@ -18,7 +18,11 @@ pub(crate) fn take(world: &mut World) -> bool {
     world.resource_mut::<Unread>().0 = unread;
     let any = !requests.is_empty();
     match world.get_resource_mut::<Saves>() {
-        Some(mut saves) => requests.into_iter().for_each(|request| _ = saves.start(request)),
+        Some(mut saves) => {
+            for request in requests {
+                saves.start(request);
+            }
+        }
         None if any => tracing::error!("cannot save or load: the save manager could not be built"),
         None => {}
     }

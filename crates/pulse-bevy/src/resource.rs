@@ -76,7 +76,9 @@ fn holder_of<R: Resource>(world: &World) -> Result<Entity, ModelError> {
 pub(crate) fn note_first_values(world: &mut World) {
     let mut saved = world.get_resource_or_init::<SavedResources>();
     if !std::mem::replace(&mut saved.has_first_values, true) {
-        saved.all.clone().iter().for_each(|resource| (resource.note_first_value)(world));
+        for resource in saved.all.clone() {
+            (resource.note_first_value)(world);
+        }
     }
 }
 

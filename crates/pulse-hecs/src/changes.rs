@@ -68,7 +68,9 @@ impl Changes {
                 for child in std::mem::replace(&mut family, children().collect()) {
                     self.note_if_alive(world, child);
                 }
-                children().for_each(|child| self.note(child));
+                for child in children() {
+                    self.note(child);
+                }
             }
             self.families.insert(parent, family);
         }
@@ -87,9 +89,10 @@ impl Changes {
 #[inline]
 pub(crate) fn note(world: &mut World, entity: Entity) {
     // A dead entity would take the place of the live one that has its id by now.
-    let is_alive = world.contains(entity);
-    if let Some(changes) = world.query_mut::<&mut Changes>().into_iter().next().filter(|_| is_alive)
-    {
+    if !world.contains(entity) {
+        return;
+    }
+    if let Some(changes) = world.query_mut::<&mut Changes>().into_iter().next() {
         changes.note(entity);
     }
 }

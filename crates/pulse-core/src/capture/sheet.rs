@@ -147,7 +147,9 @@ impl<H: Host> Sheet<H> {
         if selection.is_whole {
             env.live.objects.stamps_mut().referrers_mut().add(self.notes.take_referrals());
         }
-        selection.lent.iter().try_for_each(|id| self.add_lent(env, *id))?;
+        for id in &selection.lent {
+            self.add_lent(env, *id)?;
+        }
         Ok(waits)
     }
 

@@ -65,7 +65,9 @@ impl Explanation {
 
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.declined.iter().try_for_each(|chooser| writeln!(f, "{chooser} declined"))?;
+        for chooser in &self.declined {
+            writeln!(f, "{chooser} declined")?;
+        }
         write!(f, "{} chose {}", self.answered, self.class)
     }
 }

@@ -512,7 +512,9 @@ impl<H: Host> ManagerBuilder<H> {
         if self.linked {
             register_linked(&mut tables.setup.registry)?;
         }
-        self.steps.into_iter().try_for_each(|step| step(&mut tables, &self.handles))?;
+        for step in self.steps {
+            step(&mut tables, &self.handles)?;
+        }
 
         let registry = &mut tables.setup.registry;
         let from_settings = startup.save_model_factories().iter().cloned().map(Factory::Data);
@@ -524,7 +526,9 @@ impl<H: Host> ManagerBuilder<H> {
         }
         check_settings(registry, &tables.setup.settings, &startup)?;
         super::migration::install(registry, self.migrations, &startup)?;
-        self.followed.into_iter().try_for_each(|class| registry.follow_level(class))?;
+        for class in self.followed {
+            registry.follow_level(class)?;
+        }
         if self.linked {
             registry.watch_for_unregistered(&self.unsaved);
         }

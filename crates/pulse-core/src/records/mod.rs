@@ -1,6 +1,6 @@
 //! The last known record of every object, in the world or not, and the values of static models.
 //!
-//! The records are a stack of immutable layers, in which the newest word on an id wins. So a save
+//! The records are a stack of immutable layers, in which the newest entry for an id wins. So a save
 //! takes its snapshot by copying a few pointers, and its worker merges the layers into one.
 
 mod absent;

@@ -16,14 +16,14 @@ use crate::rules::{Age, Case, Fit, Flaw, Level, LiveObject, Pass, Role, Saved, S
 
 /// What the records say of an id.
 #[derive(Clone, Copy)]
-pub(super) struct Word<'a> {
+pub(super) struct Lookup<'a> {
     pub(super) known: Option<Known<'a>>,
     pub(super) is_absent: bool,
 }
 
-impl<'a> Word<'a> {
+impl<'a> Lookup<'a> {
     #[inline]
-    pub(super) fn on<H: Host>(env: &'a Env<H>, id: SaveId) -> Self {
+    pub(super) fn of<H: Host>(env: &'a Env<H>, id: SaveId) -> Self {
         Self { known: env.records.get(id), is_absent: env.records.is_absent(id) }
     }
 
@@ -33,7 +33,7 @@ impl<'a> Word<'a> {
     }
 
     #[inline]
-    pub(super) fn is_silent(self) -> bool {
+    pub(super) fn is_empty(self) -> bool {
         self.known.is_none() && !self.is_absent
     }
 }
@@ -84,40 +84,40 @@ impl<H: Host> Cases<H> {
         env: &Env<H>,
         world: &H::World,
         key: Key,
-        word: Word<'_>,
+        lookup: Lookup<'_>,
         is_collected: bool,
     ) -> Case {
         let entry = &env.live.objects[key];
         let made = made_with(env, entry.saveable());
         let age = self.age(entry);
-        let fit = self.fit(env, world, entry, word, age);
-        let role = self.role(env, entry, word);
+        let fit = self.fit(env, world, entry, lookup, age);
+        let role = self.role(env, entry, lookup);
         let saved_as =
-            word.alive().filter(|_| role != Role::Inner).map(|record| record.placement());
+            lookup.alive().filter(|_| role != Role::Inner).map(|record| record.placement());
         let seen = Seen::Live(LiveObject { role, age, fit, is_collected });
-        self.case(env, word, seen, made.placement(), saved_as.unwrap_or(made.placement()))
+        self.case(env, lookup, seen, made.placement(), saved_as.unwrap_or(made.placement()))
     }
 
     /// It is `None` if there is neither a record nor a loss.
-    pub(super) fn of_missing(&self, env: &Env<H>, id: SaveId, word: Word<'_>) -> Option<Case> {
+    pub(super) fn of_missing(&self, env: &Env<H>, id: SaveId, lookup: Lookup<'_>) -> Option<Case> {
         let loss = env.live.lost.get(id);
         let seen = loss.map_or(Seen::Nothing, |loss| Seen::Lost {
             is_certain: loss.is_certain,
             was_before: loss.at < self.asked_at,
         });
         let lost_as = loss.map(|loss| loss.saveable.placement());
-        let placement = word.known.map(Known::placement).or(lost_as)?;
+        let placement = lookup.known.map(Known::placement).or(lost_as)?;
         let Some(owner) = owner_of(placement) else {
             let saved_as = in_todays_level(placement, lost_as);
-            let mut case = self.case(env, word, seen, lost_as.unwrap_or(placement), &saved_as);
-            if word.is_silent() {
+            let mut case = self.case(env, lookup, seen, lost_as.unwrap_or(placement), &saved_as);
+            if lookup.is_empty() {
                 // With no record it belongs at home, wherever it was when it was lost.
                 case.can_rebuild = env.setup.registry.can_rebuild(placement.home.as_ref());
             }
             return Some(case);
         };
         let owner = env.live.objects[env.live.objects.find(owner)?].saveable().placement();
-        let mut case = self.case(env, word, seen, owner, owner);
+        let mut case = self.case(env, lookup, seen, owner, owner);
         if let Saved::Alive { needs_spawner, .. } = &mut case.saved {
             *needs_spawner = false;
         }
@@ -132,18 +132,18 @@ impl<H: Host> Cases<H> {
     fn case(
         &self,
         env: &Env<H>,
-        word: Word<'_>,
+        lookup: Lookup<'_>,
         seen: Seen,
         placed_as: &Placement,
         saved_as: &Placement,
     ) -> Case {
         let registry = &env.setup.registry;
-        let saved = match word.alive() {
+        let saved = match lookup.alive() {
             Some(_) => Saved::Alive {
                 needs_spawner: needs_spawner(saved_as),
                 scope_is_present: env.live.scopes.is_present(saved_as.scope.as_ref()),
             },
-            None if word.is_silent() => Saved::Nothing,
+            None if lookup.is_empty() => Saved::Nothing,
             None => Saved::Gone,
         };
         let is_placed = placed_as.origin == Origin::Placed;
@@ -160,13 +160,13 @@ impl<H: Host> Cases<H> {
     }
 
     #[inline]
-    fn role(&self, env: &Env<H>, entry: &Entry<H>, word: Word<'_>) -> Role {
+    fn role(&self, env: &Env<H>, entry: &Entry<H>, lookup: Lookup<'_>) -> Role {
         match entry.saveable() {
             it if it.owner().is_some() => Role::Inner,
             it if it.is_scope_root() => Role::Root,
             it if it.is_at_home() => Role::Placed,
             it if !it.is_spawned() => Role::Abroad,
-            _ if word.is_silent() => self.role_of_unrecorded(env, entry),
+            _ if lookup.is_empty() => self.role_of_unrecorded(env, entry),
             _ => Role::Spawned,
         }
     }
@@ -195,19 +195,19 @@ impl<H: Host> Cases<H> {
         env: &Env<H>,
         world: &H::World,
         entry: &Entry<H>,
-        word: Word<'_>,
+        lookup: Lookup<'_>,
         age: Age,
     ) -> Fit {
         let live = entry.saveable().placement();
         if entry.is(Mark::Ownerless) {
             return Fit::Ownerless;
         }
-        let Some(known) = word.known else { return Fit::Fits };
+        let Some(known) = lookup.known else { return Fit::Fits };
         let saved = known.placement();
         if self.pass == Pass::Arrival && is_another_object(env, entry, saved) {
             return Fit::Clashes;
         }
-        let Some(record) = word.alive() else { return Fit::Fits };
+        let Some(record) = lookup.alive() else { return Fit::Fits };
         // If both are at home, a patch has given it another.
         let are_both_at_home = entry.saveable().is_at_home() && !needs_spawner(saved);
         if saved.scope != live.scope && owner_of(live).is_none() && !are_both_at_home {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use pulse_format::{Placement, Record, Records, SaveId, Scope};
 
-use super::cases::{Cases, Word, in_todays_level, made_with, problem};
+use super::cases::{Cases, Lookup, in_todays_level, made_with, problem};
 use super::despawn::despawn_all;
 use super::lookout::{By, Lookout};
 use super::spawn::{Spawns, Wanted};
@@ -233,7 +233,7 @@ impl<H: Host> Populate<H> {
         }
     }
 
-    /// Lists what the level has lost and the save has no word on, since a fresh level has that too.
+    /// Lists what the level has lost and the save says nothing of, since a fresh level has that too.
     fn list_losses(&mut self, env: &Env<H>, world: &H::World, cx: &StepContext<H>) -> Step {
         self.rebuilds.extend(env.live.lost.unbuilt().iter().cloned());
         if self.collected(env, world, cx).has_all_objects() {
@@ -332,16 +332,16 @@ impl<H: Host> Populate<H> {
     ) -> Decision {
         let entry = &env.live.objects[key];
         let id = entry.id();
-        let word = word_on(env, id, record);
+        let lookup = look_up(env, id, record);
         // Most newcomers have just been spawned in play, and need no collector to be asked.
         let is_plain =
-            word.is_silent() && cx.cases.pass == Pass::Arrival && !entry.is(Mark::Remade);
+            lookup.is_empty() && cx.cases.pass == Pass::Arrival && !entry.is(Mark::Remade);
         let is_collected = is_plain || self.collected(env, world, cx).has(entry.object());
         let is_played = cx.cases.age(entry) == Age::Played;
         let Decision { action, flaw } =
-            decide(cx.cases.of_live(env, world, key, word, is_collected));
+            decide(cx.cases.of_live(env, world, key, lookup, is_collected));
         let saved_in = match action {
-            Action::MoveAndApply => word.alive().and_then(|it| it.placement().scope.clone()),
+            Action::MoveAndApply => lookup.alive().and_then(|it| it.placement().scope.clone()),
             Action::MoveHome => entry.saveable().placement().home.clone(),
             _ => None,
         };
@@ -400,15 +400,15 @@ impl<H: Host> Populate<H> {
         id: SaveId,
         record: Option<Record<'_>>,
     ) -> Action {
-        let word = word_on(env, id, record);
-        let Some(case) = cx.cases.of_missing(env, id, word) else { return Action::Nothing };
+        let lookup = look_up(env, id, record);
+        let Some(case) = cx.cases.of_missing(env, id, lookup) else { return Action::Nothing };
         let Decision { action, flaw } = decide(case);
         if action == Action::Nothing && flaw.is_none() {
             return action;
         }
         let lost = env.live.lost.get(id).map(|loss| &loss.saveable);
         let owner = lost.and_then(|lost| env.live.objects.find(lost.owner()?));
-        let placement = match (owner, word.known, lost) {
+        let placement = match (owner, lookup.known, lost) {
             (Some(owner), ..) => env.live.objects[owner].saveable().placement().clone(),
             (_, Some(known), _) => {
                 in_todays_level(known.placement(), lost.map(|it| it.placement()))
@@ -417,7 +417,7 @@ impl<H: Host> Populate<H> {
             _ => return Action::Nothing,
         };
         let wanted =
-            Wanted { id, row: record.map(|it| it.row()), has_record: word.known.is_some() };
+            Wanted { id, row: record.map(|it| it.row()), has_record: lookup.known.is_some() };
         if let Some(flaw) = flaw.filter(|flaw| owner.is_none() || *flaw != Flaw::AsSpawned) {
             env.report.add_problem(problem(flaw, id, &placement));
         }
@@ -493,16 +493,16 @@ fn is_plain_newcomer<H: Host>(env: &Env<H>, pass: Pass, key: Key) -> bool {
     pass == Pass::Arrival
         && entry.standing() == Standing::Fresh
         && !entry.is(Mark::Remade)
-        && Word::on(env, entry.id()).is_silent()
+        && Lookup::of(env, entry.id()).is_empty()
 }
 
 #[inline]
-fn word_on<'a, H: Host>(env: &'a Env<H>, id: SaveId, record: Option<Record<'a>>) -> Word<'a> {
+fn look_up<'a, H: Host>(env: &'a Env<H>, id: SaveId, record: Option<Record<'a>>) -> Lookup<'a> {
     match record {
         Some(record) => {
-            Word { known: Some(Known::of(record)), is_absent: env.records.is_absent(id) }
+            Lookup { known: Some(Known::of(record)), is_absent: env.records.is_absent(id) }
         }
-        None => Word::on(env, id),
+        None => Lookup::of(env, id),
     }
 }
 

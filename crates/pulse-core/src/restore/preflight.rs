@@ -4,7 +4,7 @@
 use pulse_format::{Records, SaveId};
 
 use super::absences::Absences;
-use super::cases::{Cases, Word, cannot_restore, made_with};
+use super::cases::{Cases, Lookup, cannot_restore, made_with};
 use super::lookout::Lookout;
 use super::populate::Populate;
 use super::reconciler::Reconciler;
@@ -105,11 +105,11 @@ impl<H: Host> Preflight<H> {
                     }
                     Ok(_) => {}
                     Err(error) => {
-                        let word = Word {
+                        let lookup = Lookup {
                             known: Some(Known::of(record)),
                             is_absent: self.loaded.absent.contains(id),
                         };
-                        let case = self.cases.of_live(env, world, key, word, true);
+                        let case = self.cases.of_live(env, world, key, lookup, true);
                         let is_other_kind =
                             record.placement().kind != objects[key].saveable().placement().kind;
                         let goes = matches!(decide(case).action, Action::Despawn | Action::Spawn);
@@ -152,23 +152,23 @@ impl<H: Host> Preflight<H> {
         id: SaveId,
         collected: &Collected<H>,
     ) -> Result<(), SaveError> {
-        let word_on = |id| Word {
+        let look_up = |id| Lookup {
             known: self.loaded.table.records().get(id).map(Known::of),
             is_absent: self.loaded.absent.contains(id),
         };
-        let word = word_on(id);
+        let lookup = look_up(id);
         let Some(lost) = env.live.lost.get(id).map(|loss| &loss.saveable) else { return Ok(()) };
         let made = made_with(env, lost);
-        let of_owner = word_on(made.id());
+        let of_owner = look_up(made.id());
         let owner_goes = made.id() != id
             && of_owner
                 .alive()
                 .is_none_or(|it| !env.live.scopes.is_present(it.placement().scope.as_ref()))
-            && (made.is_spawned() || !of_owner.is_silent());
-        if owner_goes || word.is_silent() && !collected.has_all_objects() {
+            && (made.is_spawned() || !of_owner.is_empty());
+        if owner_goes || lookup.is_empty() && !collected.has_all_objects() {
             return Ok(());
         }
-        match self.cases.of_missing(env, id, word).and_then(|case| decide(case).flaw) {
+        match self.cases.of_missing(env, id, lookup).and_then(|case| decide(case).flaw) {
             Some(Flaw::CannotRestore) => Err(cannot_restore(lost, made)),
             _ => Ok(()),
         }

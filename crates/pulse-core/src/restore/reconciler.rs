@@ -160,7 +160,10 @@ impl<H: Host> Reconciler<H> {
                         budget,
                     };
                     let is_done = contain(|| populate.step(env, world, &mut cx));
-                    is_done.inspect_err(|_| populate.give_back(env))
+                    if is_done.is_err() {
+                        populate.give_back(env);
+                    }
+                    is_done
                 }
                 Stage::Apply(wave) => {
                     let is_done = wave.step(env, world, &mut self.joining, budget);

@@ -186,7 +186,9 @@ impl<H: Host> Batch<'_, H> {
         }
         let asked = if is_stale { &still_missing } else { &self.wanted[..count] };
         if H::journal(world).is_some() {
-            made.iter().for_each(|object| H::note(world, *object));
+            for object in &made {
+                H::note(world, *object);
+            }
         }
         let mut saveables = Vec::new();
         for (asked, made) in asked.chunks(4 * BATCH).zip(made.chunks(4 * BATCH)) {

@@ -37,7 +37,9 @@ pub fn check_classes(
     }
     for factory in startup.factories() {
         let user = format!("the data factory {:?}", factory.name);
-        factory.rules.iter().try_for_each(|rule| exists(&rule.model, &rule.origin, &user))?;
+        for rule in &factory.rules {
+            exists(&rule.model, &rule.origin, &user)?;
+        }
     }
     Ok(())
 }

@@ -72,11 +72,16 @@ impl<H: Host> Wave<H> {
         budget: &mut Budget,
     ) -> Result<bool, SaveError> {
         let class = class_name(env, purpose);
+        // This resets the stride, so that a column of slow parts does not begin with a long run.
         budget.is_spent();
         let mut run = Run::new();
         while self.parts.position < column.rows().len() {
-            // An adapter's hook is the game's code, and the first that fails may end the load.
-            let is_adapter = matches!(purpose, Purpose::Part(part) if !env.setup.registry.parts()[part].is_component());
+            // An adapter gets one object at a time. Its hook is the game's code, and no more of that
+            // may run after a failure that ends the load.
+            let is_adapter = match purpose {
+                Purpose::Part(part) => !env.setup.registry.parts()[part].is_component(),
+                Purpose::BesideModel(_) | Purpose::Model(_) => false,
+            };
             let length = if is_adapter { 1 } else { budget.run_length() };
             let positions =
                 self.parts.position..column.rows().len().min(self.parts.position + length);
@@ -135,8 +140,9 @@ impl<H: Host> Wave<H> {
                     let Some(key) = self.loading(env, row) else { continue };
                     let subject = subject_of(env, key, part.class().name());
                     let (mut cx, _) = env.for_loading(world, subject, &mut self.notes);
-                    let result = part.take(&mut cx);
-                    result.or_else(|error| self.fail(env, world, Owner::Object(key), error))?;
+                    if let Err(error) = part.take(&mut cx) {
+                        self.fail(env, world, Owner::Object(key), error)?;
+                    }
                     if budget.step() {
                         self.parts.losers = Some(losers);
                         return Ok(false);
