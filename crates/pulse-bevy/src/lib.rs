@@ -100,6 +100,10 @@ pub mod prelude {
 }
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/bevy.md")]
 struct Manual;
 

@@ -52,10 +52,6 @@ pub mod prelude {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct Readme;
-
-#[cfg(doctest)]
 #[doc = include_str!("../../../docs/models.md")]
 struct ModelsManual;
 
