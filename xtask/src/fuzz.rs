@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::{Result, cargo};
 
-const TARGETS: &[&str] = &["file", "decoder", "settings", "ron", "lock", "report", "dump"];
+const TARGETS: &[&str] = &["file", "store", "decoder", "settings", "ron", "lock", "report", "dump"];
 const DEFAULT_SECONDS: u32 = 600;
 
 /// What makes code report its edges and comparisons to libFuzzer.
@@ -19,7 +19,8 @@ const INSTRUMENT: &str = "-Cpasses=sancov-module \
 const BOUNDS: [&str; 3] = ["-rss_limit_mb=512", "-timeout=60", "-max_len=4096"];
 
 pub(crate) fn run(arguments: &[String]) -> Result {
-    let (mut seconds, mut targets) = (DEFAULT_SECONDS, Vec::new());
+    let mut seconds = DEFAULT_SECONDS;
+    let mut targets = Vec::new();
     for argument in arguments {
         match argument.parse() {
             Ok(number @ 1..) => seconds = number,
@@ -32,7 +33,8 @@ pub(crate) fn run(arguments: &[String]) -> Result {
             }
         }
     }
-    let (package, out) = (cargo::root().join("xtask/fuzz"), cargo::root().join("target/fuzz"));
+    let package = cargo::root().join("xtask/fuzz");
+    let out = cargo::root().join("target/fuzz");
     fs::copy(cargo::root().join("Cargo.lock"), package.join("Cargo.lock"))?;
     let host = Command::new("rustc").args(["--print", "host-tuple"]).output()?.stdout;
     let host = str::from_utf8(&host)?.trim();
@@ -42,8 +44,10 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     cargo::run(build.args(["--bins", "--target", host, "--target-dir"]).arg(&out))?;
 
     for target in if targets.is_empty() { TARGETS } else { &targets } {
-        let (corpus, findings) = (out.join("corpus").join(target), out.join("findings"));
-        [&corpus, &findings].into_iter().try_for_each(fs::create_dir_all)?;
+        let corpus = out.join("corpus").join(target);
+        let findings = out.join("findings");
+        fs::create_dir_all(&corpus)?;
+        fs::create_dir_all(&findings)?;
         let mut fuzz = Command::new(out.join(host).join("debug").join(target));
         fuzz.env("PULSE_FUZZ_CORPUS", &corpus).arg(&corpus).args(BOUNDS);
         fuzz.arg("-print_final_stats=1").arg(format!("-max_total_time={seconds}"));

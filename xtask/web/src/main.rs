@@ -2,6 +2,7 @@
 
 mod browser;
 mod game;
+mod golden;
 mod probe;
 mod server;
 mod tab;

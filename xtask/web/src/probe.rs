@@ -11,6 +11,7 @@ use crate::{Check, Result, Setting, require};
 
 pub(crate) const CHECKS: &[Check] = &[
     ("libraries", libraries),
+    ("golden", crate::golden::check),
     ("persistence", persistence),
     ("refusal", refusal),
     ("turns", turns),
@@ -19,7 +20,7 @@ pub(crate) const CHECKS: &[Check] = &[
     ("frames", frames),
 ];
 
-fn open(setting: &Setting, browser: &mut Browser) -> Result<Tab> {
+pub(crate) fn open(setting: &Setting, browser: &mut Browser) -> Result<Tab> {
     let tab = Tab::new(browser)?;
     tab.go_to(browser, &format!("{}/probe/", setting.origin))?;
     tab.hear(browser, "The probe is ready")?;

@@ -1,4 +1,4 @@
-//! The folder of slots in `tests/golden`.
+//! The slots that lie directly in `tests/golden`. Its subfolders are read by `golden_folders.rs`.
 
 use std::fs;
 
@@ -30,7 +30,9 @@ fn copy() -> (TempDir, Slots) {
     let folder = tempfile::tempdir().unwrap();
     for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden")).unwrap() {
         let entry = entry.unwrap();
-        fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
+        if entry.path().is_file() {
+            fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
+        }
     }
     let slots = Slots::open(&folder).unwrap();
     (folder, slots)

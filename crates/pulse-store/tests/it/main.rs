@@ -14,6 +14,7 @@ mod folder_lock;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod forge;
 mod golden;
+mod golden_folders;
 #[cfg(target_os = "linux")]
 mod hostile;
 mod last_backup;

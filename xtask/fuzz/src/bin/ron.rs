@@ -25,9 +25,17 @@ const EVERYTHING: &str = r#"(
     autoplay: ["Spin"],
 )"#;
 
+/// It has timers, obstacles, platforms, rules for presses and links.
+const BEHAVIOUR: &str =
+    include_str!("../../../../crates/mova-hecs/tests/golden/behaviour.mova.ron");
+
 fn seeds() -> Vec<String> {
-    Definition::from_ron(EVERYTHING).expect("a first input must pass every check");
-    [vec![EVERYTHING.to_owned()], examples("ron")].concat()
+    let mut seeds = examples("ron");
+    for text in [EVERYTHING, BEHAVIOUR] {
+        Definition::from_ron(text).expect("a first input must pass every check");
+        seeds.push(text.to_owned());
+    }
+    seeds
 }
 
 libfuzzer_sys::fuzz_target!(init: seed(seeds()), |bytes: &[u8]| {
