@@ -136,7 +136,9 @@ pub trait Storage: Send + Sync + Sized + 'static {
     /// Whether the program may be ended at any moment with no warning, as a hidden page may be.
     ///
     /// A save then begins with one [`write`](Self::write) that has no condition and no backup, and
-    /// that no other call precedes. The next run finishes the save from that file.
+    /// that no other call precedes. The next run finishes the save from that file. This needs an earlier
+    /// load or save in the same run, which tells where the new save stands among the others, and does
+    /// not apply to a conditional write.
     fn may_be_cut_off(&self) -> bool {
         false
     }

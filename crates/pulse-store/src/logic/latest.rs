@@ -47,8 +47,7 @@ impl AsyncSlots {
         &self,
         is_of_use: impl Fn(&SaveGame) -> bool,
     ) -> Result<Option<SlotRead>, StoreError> {
-        self.finish_parting_saves().await;
-        let mut survey = on_all(FIND, self.survey()).await?;
+        let mut survey = on_all(FIND, self.survey_for_load()).await?;
         let mut useless = HashSet::new();
         loop {
             let problems = problems(&survey);

@@ -62,8 +62,7 @@ enum RingPlace<Age> {
 impl AsyncSlots {
     /// See [`Slots::list`](crate::Slots::list).
     pub async fn list(&self) -> Result<Vec<SlotInfo>, StoreError> {
-        self.finish_parting_saves().await;
-        let survey = self.survey_where(|_, role| *role == Role::Slot);
+        let survey = self.survey_for_menu(|_, role| *role == Role::Slot);
         let survey = on_all("list the slots", survey).await?;
         self.note_unopened_slots(&survey);
         let places = survey.layout.slots().into_iter();
@@ -75,8 +74,7 @@ impl AsyncSlots {
     /// See [`Slots::info`](crate::Slots::info).
     pub async fn info(&self, name: &str) -> Result<Option<SlotInfo>, StoreError> {
         let name = &SlotName::new(name)?;
-        self.finish_parting_saves().await;
-        let survey = self.survey_where(|place, role| *role == Role::Slot && place.name == *name);
+        let survey = self.survey_for_menu(|place, role| *role == Role::Slot && place.name == *name);
         let survey = on_slot("look at", name, survey).await?;
         self.note_unopened_slots(&survey);
         Ok(describe(&survey, survey.layout.place(name)))

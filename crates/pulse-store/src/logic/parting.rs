@@ -15,17 +15,16 @@ use pulse_text::Escaped;
 use super::write::Put;
 use super::{AsyncSlots, PreparedSave};
 use crate::error::Cause;
-use crate::layout::is_parting_copy;
+use crate::layout::{Layout, Place, Role, is_parting_copy};
 use crate::lock;
 use crate::storage::{Condition, WriteOptions};
 use crate::survey::{Entry, Survey};
 
 impl AsyncSlots {
-    /// Only a storage that cannot block is ever cut off, so no other pays for this with memory.
+    /// Keeps a survey for [`survey_in_haste`](Self::survey_in_haste). Every storage needs one kept, since
+    /// nothing tells beforehand whether it will later say that it may be cut off.
     pub(super) fn remember(&self, survey: &Survey) {
-        if !self.storage().can_block() {
-            *lock(&self.shared.last_survey) = Some(survey.clone());
-        }
+        *lock(&self.shared.last_survey) = Some(survey.clone());
     }
 
     /// The last survey, if there may be no time to take another.
@@ -49,24 +48,44 @@ impl AsyncSlots {
         let _ = leave.await;
     }
 
-    /// Puts the parting copies of earlier runs into their slots, so that a menu shows them. It is tried
-    /// once. A copy that stays, as for lack of room, is still loaded.
-    pub(super) async fn finish_parting_saves(&self) {
-        if self.storage().can_block()
-            || self.shared.has_finished_parting.swap(true, Ordering::AcqRel)
-        {
-            return;
+    /// A full survey, with the parting copies of earlier runs in their slots.
+    pub(super) async fn survey_for_load(&self) -> Result<Survey, Cause> {
+        let survey = self.survey().await?;
+        if self.finish_parting_saves(&survey.layout).await {
+            return self.survey().await;
+        }
+        Ok(survey)
+    }
+
+    /// The same for a survey of only some files.
+    pub(super) async fn survey_for_menu(
+        &self,
+        is_wanted: impl Fn(&Place, &Role) -> bool + Sync,
+    ) -> Result<Survey, Cause> {
+        let survey = self.survey_where(&is_wanted).await?;
+        if self.finish_parting_saves(&survey.layout).await {
+            return self.survey_where(&is_wanted).await;
+        }
+        Ok(survey)
+    }
+
+    /// Puts the parting copies of earlier runs into their slots, and returns whether files may have changed.
+    /// It goes by the caller's listing, so that a storage with no such copy gets no further request.
+    ///
+    /// Only the first call does anything, because a later one could meet the copy of a save that this run
+    /// is still writing. A copy that stays, as for lack of room, is still loaded.
+    pub(super) async fn finish_parting_saves(&self, layout: &Layout) -> bool {
+        let has_been_tried = self.shared.has_finished_parting.swap(true, Ordering::AcqRel);
+        if has_been_tried || !layout.keys().any(is_parting_copy) {
+            return false;
         }
         if let Err(error) = self.put_parting_copies().await {
             tracing::warn!(error = %Escaped(error), "a save from the last visit could not be put into its slot");
         }
+        true
     }
 
     async fn put_parting_copies(&self) -> Result<(), Cause> {
-        // Whoever has called goes on to list the storage, and reports if that cannot be done.
-        if !self.layout().await.is_ok_and(|layout| layout.keys().any(is_parting_copy)) {
-            return Ok(());
-        }
         let _turn = self.turn().await?;
         let survey = self.survey().await?;
         let age = |entry: &Entry| entry.usable().map(|file| file.stamp.age());

@@ -91,14 +91,22 @@ impl AsyncSlots {
     ) -> Result<Option<(SaveGame, Revision)>, StoreError> {
         let name = &SlotName::new(name)?;
         self.on_load(name, async {
-            // A game has to have seen what other servers have saved, or its own saves are refused.
-            let layout = match self.storage().is_remote() {
-                true => self.survey().await?.layout,
-                false => self.layout().await?,
-            };
+            let layout = self.layout_for_load().await?;
             self.read_file(&layout, &layout.place(name).key).await
         })
         .await
+    }
+
+    async fn layout_for_load(&self) -> Result<Layout, Cause> {
+        // A game has to have seen what other servers have saved, or its own saves are refused.
+        if self.storage().is_remote() {
+            return Ok(self.survey_for_load().await?.layout);
+        }
+        let layout = self.layout().await?;
+        if self.finish_parting_saves(&layout).await {
+            return self.layout().await;
+        }
+        Ok(layout)
     }
 
     /// See [`Slots::read_backup`](crate::Slots::read_backup).
@@ -125,7 +133,7 @@ impl AsyncSlots {
     ) -> Result<Option<SlotRead>, StoreError> {
         let name = &SlotName::new(name)?;
         self.on_load(name, async {
-            let mut survey = self.survey().await?;
+            let mut survey = self.survey_for_load().await?;
             let place = survey.layout.place(name);
             while let Some(key) = self.choose_in(&survey, &place, may_recover)? {
                 if let Some(file) = self.try_to_load(&mut survey, &key).await? {
@@ -262,7 +270,6 @@ impl AsyncSlots {
         name: &SlotName,
         load: impl Future<Output = Result<T, Cause>>,
     ) -> Result<T, StoreError> {
-        self.finish_parting_saves().await;
         let result = on_slot("read", name, load).await;
         self.note_load();
         if result.is_err() {

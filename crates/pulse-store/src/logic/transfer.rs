@@ -49,7 +49,7 @@ impl AsyncSlots {
     pub async fn export_file(&self, name: &str) -> Result<ExportedFile, StoreError> {
         let name = &SlotName::new(name)?;
         on_slot("export", name, async {
-            let survey = self.survey().await?;
+            let survey = self.survey_for_load().await?;
             let key = survey.layout.place(name).key;
             // A file of a deleted playthrough has no entry.
             let entry = survey.get(&key).ok_or(Cause::Missing("such slot"))?;

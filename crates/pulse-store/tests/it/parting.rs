@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_lite::future::block_on;
-use pulse_store::{AsyncSlots, KeepReason, Slots, Storage};
+use pulse_store::{AsyncSlots, KeepReason, SaveGame, Slots, Storage};
 
 use crate::bucket::{Bucket, Request};
 use crate::fixture::{game, kept, latest, listed, number, read, save};
@@ -103,4 +103,32 @@ fn a_save_whose_slot_has_been_deleted_leaves_no_copy() {
     page.hide();
     block_on(slots.commit(prepared)).unwrap_err();
     assert_eq!(visit(&files).2, None);
+}
+
+#[test]
+fn a_storage_that_can_block_gets_parting_copies_too() {
+    let files = Bucket::default();
+    let slots = Slots::new(files.clone());
+    save(&slots, "Auto1", [1]);
+    assert!(!close(&files, slots.nonblocking(), 1, 2));
+
+    files.mend();
+    let next_run = Slots::new(files);
+    assert_eq!(listed(&next_run), ["Auto2", "Auto1"]);
+    assert_eq!(read(&next_run, "Auto2"), Some(2));
+}
+
+#[test]
+fn an_export_at_the_start_of_a_visit_has_the_parting_save_of_the_last() {
+    let files = Bucket::default();
+    let slots = Slots::new(files.clone());
+    for (name, progress) in [("Auto1", 1), ("Auto2", 2), ("Auto3", 3)] {
+        save(&slots, name, [progress]);
+    }
+    let (page, slots, _) = visit(&files);
+    close(&page, &slots, 1, 4);
+
+    let next_visit = Slots::new(files.in_a_page());
+    let file = block_on(next_visit.nonblocking().export_file("Auto1")).unwrap();
+    assert_eq!(number(&SaveGame::from_bytes(file.bytes()).unwrap()), 4);
 }
