@@ -39,6 +39,10 @@ impl BucketStorage {
     /// credentials among those, the client asks the machine's metadata service for its role.
     ///
     /// This call makes no request.
+    ///
+    /// # Errors
+    ///
+    /// If the URL is malformed or holds credentials, its feature is off, or the variables set up no client.
     pub fn from_env(url: &str) -> io::Result<Self> {
         let (store, prefix) = address::connect(url)?;
         Self::new(store, prefix)

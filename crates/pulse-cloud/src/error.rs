@@ -9,7 +9,7 @@ use pulse_store::StoreError;
 
 /// A request that has failed, after all its retries. It never says anything about a save, so it is always
 /// [temporary](StoreError::is_temporary).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BucketError {
     kind: BucketErrorKind,
     status: Option<u16>,

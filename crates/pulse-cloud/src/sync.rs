@@ -21,6 +21,7 @@ const FIRST_PAUSE: Duration = Duration::from_secs(2);
 /// and every two minutes. The game goes on saving to its disk, and never waits for the network.
 ///
 /// Dropping it stops the thread once that has ended its present sync, and does not wait for that.
+#[must_use = "syncing stops when this is dropped"]
 pub struct CloudSync(Arc<Shared>);
 
 /// How far the bucket is behind the device.
@@ -54,6 +55,10 @@ struct State {
 
 impl CloudSync {
     /// Starts the thread. Give it the slots that the game saves to, or a clone, with all their settings.
+    ///
+    /// # Errors
+    ///
+    /// Only if the thread cannot be started. A sync that fails shows in [`status`](Self::status).
     pub fn start(slots: Slots, bucket: impl Storage) -> io::Result<Self> {
         let shared =
             Arc::new(Shared { slots, state: Mutex::default(), has_changed: Condvar::new() });

@@ -8,7 +8,7 @@ use pulse_format::SaveGame;
 use crate::{Condition, Revision, Slots, Storage, StoreError, WriteOptions};
 
 /// How a storage has failed [`check_storage`]. The message names the rule that it broke.
-#[derive(thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[error("{0}")]
 pub struct StorageFault(String);
 
@@ -36,6 +36,12 @@ type Checked = Result<(), StorageFault>;
 /// Empty subfolders may stay, so give each run a new folder or prefix.
 ///
 /// It cannot check what is left after a crash or a power cut.
+///
+/// # Errors
+///
+/// At the first rule that is broken. The storage may then have keys left in it.
+///
+/// # Examples
 ///
 /// ```
 /// use pulse_store::{MemoryStorage, check_storage};

@@ -1,4 +1,4 @@
-//! [`AsyncSlots`], which holds all the logic of slots. [`Slots`](crate::Slots) only waits for it.
+//! [`AsyncSlots`], which holds all the logic of slots. [`Slots`] only waits for it.
 //!
 //! | File | Holds |
 //! | --- | --- |
@@ -58,11 +58,12 @@ use crate::error::{Cause, StoreError};
 use crate::name::SlotName;
 use crate::recent::Recent;
 use crate::sealing::Sealing;
+use crate::slots::Slots;
 use crate::storage::{AnyStorage, StorageLock};
 use crate::survey::Survey;
 
-/// The calls of [`Slots`](crate::Slots) as futures, for a storage that cannot block. It comes from
-/// [`Slots::nonblocking`](crate::Slots::nonblocking) and [`Slots::in_background`](crate::Slots::in_background).
+/// The calls of [`Slots`] as futures, for a storage that cannot block. It comes from
+/// [`Slots::nonblocking`] and [`Slots::in_background`].
 ///
 /// The futures are `Send` and need no particular runtime. They wait only where the storage does, so
 /// on a folder they block as the plain calls do. To drop one half way is as safe as a crash.
@@ -212,11 +213,7 @@ impl AsyncSlots {
 
 impl fmt::Debug for AsyncSlots {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Slots")
-            .field("folder", &self.storage().folder())
-            .field("limits", &self.settings.limits)
-            .field("compression", &self.settings.compression)
-            .finish_non_exhaustive()
+        f.debug_tuple("AsyncSlots").field(&Slots::from(self.clone())).finish()
     }
 }
 

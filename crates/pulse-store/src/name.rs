@@ -36,6 +36,10 @@ pub struct SlotName {
 
 impl SlotName {
     /// Checks `text`, which can come straight from the player.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidName`](crate::StoreErrorKind::InvalidName) if it is blank or too long.
     pub fn new(text: &str) -> Result<Self, StoreError> {
         let refuse = |cause| Err(StoreError::new("name", Some(text), cause));
         if text.trim().is_empty() {

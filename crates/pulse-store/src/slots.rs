@@ -27,6 +27,18 @@ use crate::storage::{FolderStorage, MemoryStorage, Persistence, Storage};
 /// any thread. A browser cannot block, so there they go through [`in_background`](Self::in_background).
 /// A name is any text: see [`SlotName`].
 ///
+/// # Errors
+///
+/// These [kinds](crate::StoreErrorKind) are common to the calls, and each call names only its others.
+///
+/// | A call that | Can fail as |
+/// | --- | --- |
+/// | takes a name | `InvalidName` |
+/// | touches the storage | `Io`, or `WouldBlock` if the storage [cannot block](Self::can_block) |
+/// | reads a whole save | `Damaged`, `Foreign`, `TooNew`, `OverLimit`, `WrongKey` or `NotEncrypted` |
+///
+/// # Examples
+///
 /// ```
 /// use pulse_store::{SaveGame, Slots};
 ///
@@ -41,6 +53,10 @@ pub struct Slots(AsyncSlots);
 
 impl Slots {
     /// The slots in a folder, which is made if it is missing.
+    ///
+    /// # Errors
+    ///
+    /// If the folder cannot be made, and always in a browser.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self, StoreError> {
         let storage = FolderStorage::open(folder);
         storage.map(Self::new).map_err(|error| StoreError::new("open the saves", None, error))
@@ -56,6 +72,10 @@ impl Slots {
     /// | A browser | the site's IndexedDB database `pulse/My Studio/My Game` |
     ///
     /// What a file name cannot hold, such as the colon in a title, is escaped as in a slot's name.
+    ///
+    /// # Errors
+    ///
+    /// If a name is blank or too long, the user has no home folder, or the folder cannot be made.
     pub fn for_game(studio: &str, title: &str) -> Result<Self, StoreError> {
         let fail = |error| StoreError::new("open the saves", None, error);
         let stem = |text: &str| {
@@ -205,6 +225,10 @@ impl From<AsyncSlots> for Slots {
 
 impl fmt::Debug for Slots {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        f.debug_struct("Slots")
+            .field("folder", &self.folder())
+            .field("limits", self.limits())
+            .field("compression", &self.0.settings.compression)
+            .finish_non_exhaustive()
     }
 }

@@ -17,7 +17,7 @@ use crate::survey::Survey;
 ///
 /// Only the header and the length of the file were checked. Damage further in shows when the slot
 /// is read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SlotInfo {
     name: SlotName,
     stamp: Result<Arc<Stamp>, StoreError>,

@@ -11,6 +11,7 @@ use crate::name::SlotName;
 use crate::playthrough::{Origin, Playthrough};
 
 /// A save that is encoded and compressed, but not yet written. Dropping it changes nothing.
+#[must_use = "nothing is saved until this is committed"]
 pub struct PreparedSave {
     pub(super) name: SlotName,
     pub(super) plain: Vec<u8>,

@@ -17,7 +17,7 @@ pub(super) const ONLY_A_BACKUP: Cause = Cause::Missing("file for it, only a back
 
 /// A save from [`read_latest`](crate::Slots::read_latest) or
 /// [`read_or_recover`](crate::Slots::read_or_recover), and what the player should be told of it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SlotRead {
     game: SaveGame,
     slot: SlotName,
@@ -125,6 +125,7 @@ impl AsyncSlots {
         self.read_slot(name, true).await
     }
 
+    /// [`read_or_recover`](Self::read_or_recover), for a caller that may forbid taking the backup.
     #[doc(hidden)]
     pub async fn read_slot(
         &self,

@@ -13,6 +13,7 @@ use crate::platform::ChosenFile;
 use crate::stamp::Stamp;
 
 /// The result of [`Slots::export_file`](crate::Slots::export_file).
+#[derive(Clone)]
 pub struct ExportedFile {
     file_name: String,
     bytes: Vec<u8>,

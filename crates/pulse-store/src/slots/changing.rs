@@ -14,6 +14,10 @@ impl Slots {
     /// [kept](Self::kept): a file that cannot be read, or the last copy of progress that the new
     /// save does not carry on.
     ///
+    /// # Errors
+    ///
+    /// Those of [`prepare`](Self::prepare) and [`commit`](Self::commit).
+    ///
     /// After an error the slot is as it was, unless only the final sync of the folder failed: then
     /// it holds the new save, which a power cut could still take back.
     pub fn write(&self, name: impl AsRef<str>, game: &SaveGame) -> Result<SlotWritten, StoreError> {
@@ -32,6 +36,11 @@ impl Slots {
     }
 
     /// The first half of [`write`](Self::write): encoding and compressing, with no access to storage.
+    ///
+    /// # Errors
+    ///
+    /// [`OverLimit`](crate::StoreErrorKind::OverLimit) if the save could not be read back under the limits, and
+    /// [`InvalidSave`](crate::StoreErrorKind::InvalidSave) if it contradicts itself.
     pub fn prepare(
         &self,
         name: impl AsRef<str>,
@@ -40,8 +49,15 @@ impl Slots {
         self.0.prepare(name.as_ref(), game)
     }
 
-    /// The second half of [`write`](Self::write). It fails with
-    /// [`Deleted`](crate::StoreErrorKind::Deleted) if the slot has been deleted since the first.
+    /// The second half of [`write`](Self::write).
+    ///
+    /// # Errors
+    ///
+    /// - [`Deleted`](crate::StoreErrorKind::Deleted) if the slot has been deleted since the first half, or the
+    ///   playthrough has been.
+    /// - [`WrongKey`](crate::StoreErrorKind::WrongKey) if the slot holds a file under another key.
+    /// - [`Changed`](crate::StoreErrorKind::Changed) if another server has saved this game to the same bucket
+    ///   since it was loaded.
     pub fn commit(&self, save: PreparedSave) -> Result<SlotWritten, StoreError> {
         self.wait("commit", self.0.commit(save))
     }
@@ -63,7 +79,9 @@ impl Slots {
 
     /// Settles a conflict: this side becomes the latest save, and the others are kept.
     ///
-    /// It fails with [`Changed`](crate::StoreErrorKind::Changed) if the side's file has changed
+    /// # Errors
+    ///
+    /// [`Changed`](crate::StoreErrorKind::Changed) if the side's file has changed
     /// since [`conflicts`](Self::conflicts) gave it.
     pub fn resolve(&self, side: &Side) -> Result<SlotWritten, StoreError> {
         self.wait("resolve", self.0.resolve(side))
@@ -72,6 +90,11 @@ impl Slots {
     /// Copies a sound slot, so that the copy shows the same time and metadata.
     ///
     /// What `to` held is backed up or kept, as by [`write`](Self::write).
+    ///
+    /// # Errors
+    ///
+    /// [`Missing`](crate::StoreErrorKind::Missing) if `from` has no file, and
+    /// [`AlreadyExists`](crate::StoreErrorKind::AlreadyExists) if both names are one slot.
     pub fn copy(
         &self,
         from: impl AsRef<str>,
@@ -84,6 +107,11 @@ impl Slots {
     /// of which only the backup is left.
     ///
     /// This is also the way to change the letter case that a slot is listed with.
+    ///
+    /// # Errors
+    ///
+    /// [`Missing`](crate::StoreErrorKind::Missing) if there is no slot `from`, and
+    /// [`AlreadyExists`](crate::StoreErrorKind::AlreadyExists) if `to` is taken.
     pub fn rename(&self, from: impl AsRef<str>, to: impl AsRef<str>) -> Result<(), StoreError> {
         self.wait("rename", self.0.rename(from.as_ref(), to.as_ref()))
     }
@@ -132,11 +160,19 @@ impl Slots {
 
     /// Puts a kept file back into its slot as the latest save, if this build can read it. What the
     /// slot holds is kept.
+    ///
+    /// # Errors
+    ///
+    /// [`Missing`](crate::StoreErrorKind::Missing) if the file has gone.
     pub fn restore_kept(&self, file: &KeptFile) -> Result<SlotWritten, StoreError> {
         self.wait("restore_kept", self.0.restore_kept(file))
     }
 
     /// Puts the backup into its slot as the latest save, if it is sound. What the slot holds is kept.
+    ///
+    /// # Errors
+    ///
+    /// [`Missing`](crate::StoreErrorKind::Missing) if the slot has no backup.
     pub fn restore_backup(&self, name: impl AsRef<str>) -> Result<SlotWritten, StoreError> {
         self.wait("restore_backup", self.0.restore_backup(name.as_ref()))
     }
@@ -146,6 +182,10 @@ impl Slots {
     /// It returns what is wrong with each file that it had to leave. Once there is none, older keys
     /// are no longer needed here. It can be stopped at any point and called again.
     #[cfg(feature = "encryption")]
+    ///
+    /// # Errors
+    ///
+    /// [`Missing`](crate::StoreErrorKind::Missing) if these slots have no key.
     pub fn reencrypt(&self) -> Result<Vec<StoreError>, StoreError> {
         self.wait("reencrypt", self.0.reencrypt())
     }

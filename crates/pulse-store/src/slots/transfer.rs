@@ -12,12 +12,22 @@ impl Slots {
     ///
     /// The game can save meanwhile. After an error or a crash nothing is lost, and the next call does
     /// the rest.
+    ///
+    /// # Errors
+    ///
+    /// If either storage fails [for the moment](StoreError::is_temporary), or as
+    /// [`Changed`](crate::StoreErrorKind::Changed) if the files keep changing. A lasting fault in one file
+    /// is no error: see [`Synced::skipped`].
     pub fn sync_with(&self, remote: &impl Storage) -> Result<Synced, StoreError> {
         self.wait("sync_with", self.0.sync_with(remote))
     }
 
     /// A slot's file, once it has passed every check. It is the same on every platform, and is
     /// encrypted if the slot is.
+    ///
+    /// # Errors
+    ///
+    /// [`Missing`](crate::StoreErrorKind::Missing) if the slot has no file.
     pub fn export_file(&self, name: impl AsRef<str>) -> Result<ExportedFile, StoreError> {
         self.wait("export_file", self.0.export_file(name.as_ref()))
     }

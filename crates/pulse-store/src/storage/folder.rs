@@ -32,6 +32,10 @@ impl FolderStorage {
     /// Uses the folder at `path`, and makes it if it is missing.
     ///
     /// A relative path is resolved now, so a later change of working directory does not move it.
+    ///
+    /// # Errors
+    ///
+    /// If the folder cannot be made, and always in a browser.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         if crate::page::IS_BROWSER {
             let reason = "a browser has no folders; use `Slots::for_game`";
