@@ -6,11 +6,34 @@ use std::{env, io};
 use object_store::ObjectStore;
 use url::Url;
 
-/// The scheme, the feature that it needs, whether this build has that, and how its variables start.
-const STORES: [(&str, &str, bool, &str); 3] = [
-    ("s3", "s3", cfg!(feature = "s3"), "AWS_"),
-    ("gs", "gcs", cfg!(feature = "gcs"), "GOOGLE_"),
-    ("az", "azure", cfg!(feature = "azure"), "AZURE_"),
+struct Provider {
+    scheme: &'static str,
+    /// The feature of this crate that it needs, and whether this build has that.
+    feature: &'static str,
+    is_built: bool,
+    /// How the names of its environment variables start.
+    variable_prefix: &'static str,
+}
+
+const PROVIDERS: [Provider; 3] = [
+    Provider {
+        scheme: "s3",
+        feature: "s3",
+        is_built: cfg!(feature = "s3"),
+        variable_prefix: "AWS_",
+    },
+    Provider {
+        scheme: "gs",
+        feature: "gcs",
+        is_built: cfg!(feature = "gcs"),
+        variable_prefix: "GOOGLE_",
+    },
+    Provider {
+        scheme: "az",
+        feature: "azure",
+        is_built: cfg!(feature = "azure"),
+        variable_prefix: "AZURE_",
+    },
 ];
 
 /// By default a whole request may take 30 seconds, in which a large save never gets up a slow line.
@@ -29,16 +52,18 @@ pub(crate) fn connect(url: &str) -> io::Result<(Arc<dyn ObjectStore>, &str)> {
             "a bucket's URL takes no credentials or port; give those in the environment".into(),
         ));
     }
-    let store = STORES.into_iter().find(|(known, ..)| scheme.eq_ignore_ascii_case(known));
-    let (scheme, feature, is_built, start) =
-        store.filter(|_| !bucket.is_empty()).ok_or_else(malformed)?;
+    if bucket.is_empty() {
+        return Err(malformed());
+    }
+    let provider = PROVIDERS.into_iter().find(|known| scheme.eq_ignore_ascii_case(known.scheme));
+    let Provider { scheme, feature, is_built, variable_prefix } = provider.ok_or_else(malformed)?;
     if !is_built {
         return Err(refuse(format!("{scheme}:// needs the feature `{feature}` of `pulse-cloud`")));
     }
 
     let variables = env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let variables = Vec::from_iter(variables.filter(|(name, _)| name.starts_with(start)));
+    let variables = Vec::from_iter(variables.filter(|(name, _)| name.starts_with(variable_prefix)));
     let given = variables.iter().map(|(name, value)| (name.as_str(), value.as_str()));
     let root = Url::parse(&format!("{scheme}://{bucket}")).map_err(|_| malformed())?;
     match object_store::parse_url_opts(&root, [TIMEOUT].into_iter().chain(given)) {
@@ -46,7 +71,7 @@ pub(crate) fn connect(url: &str) -> io::Result<(Arc<dyn ObjectStore>, &str)> {
         Err(error) => {
             let reason = without_values(error.to_string(), &variables);
             Err(refuse(format!(
-                "the variables that start with {start} do not set up a client: {reason}"
+                "the variables that start with {variable_prefix} do not set up a client: {reason}"
             )))
         }
     }

@@ -78,10 +78,12 @@ impl Storage for BucketStorage {
             let mut listed = Vec::from_iter(subfolders.map(Listed::new));
             for object in &found.objects {
                 // A console makes a folder as an empty object with the folder's own name.
-                if let Some(name) = object.location.filename().filter(|_| object.location != prefix)
-                {
-                    listed
-                        .push(Listed::new(name).with_revision(revision_of(object.e_tag.as_ref())?));
+                if object.location == prefix {
+                    continue;
+                }
+                if let Some(name) = object.location.filename() {
+                    let revision = revision_of(object.e_tag.as_ref())?;
+                    listed.push(Listed::new(name).with_revision(revision));
                 }
             }
             Ok(listed)

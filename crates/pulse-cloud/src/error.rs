@@ -35,7 +35,7 @@ pub enum BucketErrorKind {
     Other,
 }
 
-/// The first that a message has decides. They are the codes of S3, GCS and Azure, and the words of
+/// Words to search a message for. The first row with a match gives the kind. They are the codes of S3, GCS and Azure, and the words of
 /// `object_store` and its HTTP client, in lower case.
 const SIGNS: &[(BucketErrorKind, &[&str])] = &[
     (

@@ -33,7 +33,7 @@ pub use error::{BucketError, BucketErrorKind};
 pub use sync::{CloudSync, SyncStatus};
 pub use {object_store, pulse_store};
 
-/// A panic elsewhere leaves these values whole.
+/// It ignores poisoning, since a panic under one of these locks leaves its value whole.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

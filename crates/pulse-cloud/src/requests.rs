@@ -12,7 +12,7 @@ use pulse_store::Revision;
 use crate::{BucketError, BucketErrorKind};
 
 /// How often a write with no condition starts over, so that it backs up the very content that it replaces.
-const MOST_ATTEMPTS: usize = 16;
+const MAX_ATTEMPTS: usize = 16;
 
 #[derive(Clone)]
 pub(crate) struct Object {
@@ -92,13 +92,14 @@ impl Object {
             (Expected::Anything, None) => return self.put(&bytes, PutMode::Overwrite).await,
             _ => {}
         }
-        for _ in 0..MOST_ATTEMPTS {
+        for _ in 0..MAX_ATTEMPTS {
             // GCS takes a condition on the generation, which only this look tells.
             let look = GetOptions::new().with_head(backup.is_none());
             let present = self.get(look).await.map_err(fault)?;
             let revision =
                 present.as_ref().map(|it| revision_of(it.meta.e_tag.as_ref())).transpose()?;
-            if matches!(&expected, Expected::Revision(expected) if Some(expected) != revision.as_ref())
+            if let Expected::Revision(expected) = &expected
+                && Some(expected) != revision.as_ref()
             {
                 return Ok(None);
             }
@@ -106,14 +107,15 @@ impl Object {
                 let meta = present.meta.clone();
                 PutMode::Update(UpdateVersion { e_tag: meta.e_tag, version: meta.version })
             });
-            let replaced = match present.filter(|_| backup.is_some()) {
-                Some(present) => Some(bytes_of(present).await?),
-                None => None,
+            let replaced = match present {
+                Some(present) if backup.is_some() => Some(bytes_of(present).await?),
+                _ => None,
             };
             let Some(revision) = self.put(&bytes, mode).await? else { continue };
-            // A copy within the store would have to come before the write, which may then be refused.
+            // The backup is uploaded afterwards. A copy within the store would have to come first, and
+            // would have replaced the older backup even if the write were then refused.
             if let Some((backup, replaced)) = backup.zip(replaced) {
-                // The save has succeeded, and the older backup stays.
+                // The save has succeeded, so a failure here only means that the older backup stays.
                 let _ = backup.store.put(&backup.path, replaced.into()).await;
             }
             return Ok(Some(revision));
@@ -160,7 +162,7 @@ impl Object {
     }
 }
 
-/// A body that the network has cut short must not pass for a file that is.
+/// A body that the network has cut short is an error, or it would pass for a truncated file.
 async fn bytes_of(found: GetResult) -> io::Result<Vec<u8>> {
     use futures_lite::StreamExt;
     let len = usize::try_from(found.range.end - found.range.start).unwrap_or(usize::MAX);

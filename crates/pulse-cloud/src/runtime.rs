@@ -10,10 +10,10 @@ use tracing::subscriber::NoSubscriber;
 /// It is Pulse's own even in a tokio program. A blocking call on the program's runtime would otherwise
 /// hold up the very thread that has to carry its request out.
 static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
-    // They only wait for the network, and encrypt.
-    const MOST_THREADS: usize = 4;
+    // A few are enough, since they only wait for the network and do its encryption.
+    const MAX_THREADS: usize = 4;
     let threads =
-        std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
+        std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
     Builder::new_multi_thread()
         .worker_threads(threads)
         .thread_name("pulse-cloud")

@@ -42,8 +42,14 @@ struct Shared {
     has_changed: Condvar,
 }
 
-/// What a sync has to have covered: how many were asked for, and how often the slots have changed.
-type Due = (u64, u64);
+/// The counts that make a sync due when they rise.
+#[derive(Clone, Copy, PartialEq)]
+struct Due {
+    /// How often the game has asked for a sync.
+    requests: u64,
+    /// How often the slots have changed.
+    changes: u64,
+}
 
 #[derive(Default)]
 struct State {
@@ -93,12 +99,12 @@ impl CloudSync {
 
 impl Shared {
     fn due(&self, state: &State) -> Due {
-        (state.requests, self.slots.change_count_of_all())
+        Due { requests: state.requests, changes: self.slots.change_count_of_all() }
     }
 
     fn status(&self, state: &State) -> SyncStatus {
         match &state.last {
-            Some(((requests, _), Err(error))) if *requests == state.requests => {
+            Some((covered, Err(error))) if covered.requests == state.requests => {
                 SyncStatus::Failed(error.clone())
             }
             Some((covered, Ok(()))) if *covered == self.due(state) => SyncStatus::UpToDate,
@@ -110,12 +116,14 @@ impl Shared {
         let mut pause = FIRST_PAUSE;
         loop {
             let due = self.due(&lock(&self.state));
-            let synced = self.slots.sync_with(bucket);
-            let result = synced.and_then(|it| it.skipped().first().cloned().map_or(Ok(()), Err));
-            let retry_after = result.is_err().then_some(pause);
-            pause = retry_after.map_or(FIRST_PAUSE, |pause| INTERVAL.min(pause * 2));
+            let result = self.sync_once(bucket);
+            let mut retry_after = None;
             if let Err(error) = &result {
                 tracing::warn!("{error}");
+                retry_after = Some(pause);
+                pause = INTERVAL.min(pause * 2);
+            } else {
+                pause = FIRST_PAUSE;
             }
             lock(&self.state).last = Some((due, result));
             self.has_changed.notify_all();
@@ -125,13 +133,22 @@ impl Shared {
         }
     }
 
+    /// A file that was skipped counts as a failure, since the bucket is then not up to date.
+    fn sync_once(&self, bucket: &impl Storage) -> Result<(), StoreError> {
+        let synced = self.slots.sync_with(bucket)?;
+        match synced.skipped().first() {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
+    }
+
     /// Returns `false` if it is to stop. After a failure, a save is no reason to try sooner.
     fn wait_until_due(&self, covered: Due, retry_after: Option<Duration>) -> bool {
         let deadline = Instant::now() + retry_after.unwrap_or(INTERVAL);
         let mut state = lock(&self.state);
         while !state.is_stopped {
             let is_due = match retry_after {
-                Some(_) => state.requests != covered.0,
+                Some(_) => state.requests != covered.requests,
                 None => self.due(&state) != covered,
             };
             if is_due || Instant::now() >= deadline {

@@ -19,26 +19,26 @@ use crate::{lock, platform};
 #[must_use = "a failure goes unseen unless the result is taken"]
 pub struct Background<T, E = StoreError> {
     /// It is `None` once the result has been taken.
-    taker: Option<Taker<Result<T, E>>>,
+    receiver: Option<Receiver<Result<T, E>>>,
 }
 
 impl<T: Send + 'static, E: From<StoreError> + Send + 'static> Background<T, E> {
     /// The work, which has yet to be run, and its result.
     pub(crate) fn of(work: impl Future<Output = Result<T, E>> + Send + 'static) -> (Work, Self) {
-        let (giver, taker) = handover();
+        let (sender, receiver) = oneshot();
         let work = async move {
             // After a panic in a storage of the game's own, the calls behind this one still have to run.
             if let Ok(result) = AssertUnwindSafe(work).catch_unwind().await {
-                giver.give(result);
+                sender.send(result);
             }
         };
-        (Box::pin(work), Self { taker: Some(taker) })
+        (Box::pin(work), Self { receiver: Some(receiver) })
     }
 
     /// The result, in the first call after the work has ended, and otherwise `None`. It never waits.
     pub fn take(&mut self) -> Option<Result<T, E>> {
-        let result = self.taker.as_ref()?.0.try_lock()?.take();
-        self.taker = None;
+        let result = self.receiver.as_ref()?.0.try_lock()?.take();
+        self.receiver = None;
         Some(result.unwrap_or_else(no_result))
     }
 }
@@ -54,8 +54,8 @@ impl<T: Send + 'static, E: From<StoreError> + Send + 'static> IntoFuture for Bac
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(async move {
-            let Some(taker) = self.taker else { return no_result() };
-            taker.take().await.unwrap_or_else(no_result)
+            let Some(receiver) = self.receiver else { return no_result() };
+            receiver.receive().await.unwrap_or_else(no_result)
         })
     }
 }
@@ -79,7 +79,8 @@ impl Queue {
     pub(crate) fn push(&self, work: Work) {
         let mut waiting = lock(&self.waiting);
         if let Some(waiting) = &mut *waiting {
-            return waiting.push_back(work);
+            waiting.push_back(work);
+            return;
         }
         *waiting = Some(VecDeque::from([work]));
         drop(waiting);
@@ -105,26 +106,27 @@ impl Queue {
     }
 }
 
-/// A way to pass one value to another task. The giver holds the lock until it gives or is dropped.
-pub(crate) fn handover<T>() -> (Giver<T>, Taker<T>) {
+/// A channel for one value. The sender holds the lock until it sends or is dropped, so the receiver
+/// waits by taking the lock.
+pub(crate) fn oneshot<T>() -> (Sender<T>, Receiver<T>) {
     let place = Arc::new(async_lock::Mutex::new(None));
     let guard = place.try_lock_arc().expect("nobody else has this lock yet");
-    (Giver(guard), Taker(place))
+    (Sender(guard), Receiver(place))
 }
 
-pub(crate) struct Giver<T>(MutexGuardArc<Option<T>>);
+pub(crate) struct Sender<T>(MutexGuardArc<Option<T>>);
 
-impl<T> Giver<T> {
-    pub(crate) fn give(mut self, value: T) {
+impl<T> Sender<T> {
+    pub(crate) fn send(mut self, value: T) {
         *self.0 = Some(value);
     }
 }
 
-pub(crate) struct Taker<T>(Arc<async_lock::Mutex<Option<T>>>);
+pub(crate) struct Receiver<T>(Arc<async_lock::Mutex<Option<T>>>);
 
-impl<T> Taker<T> {
-    /// Gives `None` if the giver has been dropped.
-    pub(crate) async fn take(self) -> Option<T> {
+impl<T> Receiver<T> {
+    /// Gives `None` if the sender has been dropped.
+    pub(crate) async fn receive(self) -> Option<T> {
         self.0.lock().await.take()
     }
 }

@@ -8,9 +8,10 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::platform::{IS_BROWSER, device_name, machine_id};
 
-const SHARED_HOME: RandomId = RandomId(0);
+/// The [`file_id`](Device::file_id) of devices that share one set of files: a browser's tabs, or servers.
+const SHARED_FILE_ID: RandomId = RandomId(0);
 
-/// Every save holds the name, and a menu holds every header.
+/// Every header has the name, and a menu holds all headers in memory, so it has a bound.
 const MAX_NAME_LETTERS: usize = 100;
 
 /// On a machine that has no id, each process counts as a device. That costs nothing but room, since
@@ -21,8 +22,9 @@ static MACHINE: LazyLock<String> =
 #[derive(Clone, Debug)]
 pub(crate) struct Device {
     pub(crate) id: RandomId,
-    /// What the files that it keeps for itself are named after. It outlasts an id that is random.
-    pub(crate) home: RandomId,
+    /// What its ledger and its list of deleted playthroughs are named after. It is `id`, unless that is
+    /// new in each run, which would leave a file behind each time.
+    pub(crate) file_id: RandomId,
     pub(crate) name: Arc<str>,
 }
 
@@ -34,19 +36,19 @@ impl Device {
         let folder = folder.display();
         let id = id_from(&format!("{} {folder}", *MACHINE));
         // All the tabs of a browser share their files, and take turns at them.
-        let home = if IS_BROWSER { SHARED_HOME } else { id };
-        Self { id, home, name: device_name().into() }
+        let file_id = if IS_BROWSER { SHARED_FILE_ID } else { id };
+        Self { id, file_id, name: device_name().into() }
     }
 
     /// Several processes of one machine can use a remote storage, and each has to be told from the others.
     pub(crate) fn new_random() -> Self {
-        Self { id: RandomId::new_random(), home: SHARED_HOME, name: device_name().into() }
+        Self { id: RandomId::new_random(), file_id: SHARED_FILE_ID, name: device_name().into() }
     }
 
     pub(crate) fn set_id(&mut self, text: &str) {
         self.id = id_from(text);
-        if self.home != SHARED_HOME {
-            self.home = self.id;
+        if self.file_id != SHARED_FILE_ID {
+            self.file_id = self.id;
         }
     }
 

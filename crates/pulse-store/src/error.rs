@@ -73,7 +73,7 @@ pub(crate) enum Cause {
     #[error("another server has saved to slot {0:?} since this game was loaded; load it again")]
     Overtaken(String),
     #[error("the files keep changing while they are synced; try again")]
-    Restless,
+    KeepsChanging,
     #[error("two devices have both played on; choose a side of `conflicts` with `resolve`")]
     Conflict,
     #[error("it was deleted after this save was asked for")]
@@ -148,7 +148,7 @@ impl Cause {
             Self::BlankName | Self::LongName { .. } => StoreErrorKind::InvalidName,
             Self::Missing(_) => StoreErrorKind::Missing,
             Self::Taken(_) => StoreErrorKind::AlreadyExists,
-            Self::Changed | Self::Overtaken(_) | Self::Restless => StoreErrorKind::Changed,
+            Self::Changed | Self::Overtaken(_) | Self::KeepsChanging => StoreErrorKind::Changed,
             Self::Conflict => StoreErrorKind::Conflict,
             Self::SlotDeleted | Self::PlaythroughDeleted => StoreErrorKind::Deleted,
             Self::File(FileError::NoKey | FileError::WrongKey) => StoreErrorKind::WrongKey,

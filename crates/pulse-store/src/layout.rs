@@ -10,7 +10,7 @@ use crate::storage::{Listed, Revision};
 
 const EXTENSION: &str = ".pulse";
 const BACKUP: &str = ".bak";
-/// Ends the name of a save that was written in haste, as the program was about to be ended.
+/// Ends the name of a parting copy: a save that was written as the program was about to be ended.
 const PARTING: &str = ".parting";
 /// Ends the name of a profile's subfolder.
 pub(crate) const PROFILE: &str = ".profile";

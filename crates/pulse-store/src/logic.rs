@@ -2,7 +2,7 @@
 //!
 //! | File | Holds |
 //! | --- | --- |
-//! | `files` | reading one file, and surveying all |
+//! | `files`, `cache` | reading one file, and surveying all; what need not be read again |
 //! | `read`, `latest`, `list` | a slot and its recovery; Continue; a menu and the ring |
 //! | `prepare`, `write` | the two halves of a save |
 //! | `protect` | the rule for what a write may destroy |
@@ -12,6 +12,7 @@
 //! | `transfer`, `parting` | a save as the player's file; a save as a page is closed |
 //! | `profiles`, `reencrypt`, `import` | slots within slots; a change of key; saves from before Pulse |
 
+mod cache;
 mod delete;
 mod files;
 mod import;
@@ -38,14 +39,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::SystemTime;
 
+use cache::FileCache;
 use delete::DeletionLog;
 pub use delete::Deletions;
-use files::Checked;
 pub use import::ImportId;
 pub use kept::KeptInfo;
 pub use list::SlotInfo;
 pub use prepare::{Preparation, PreparedSave};
-use pulse_format::{Compression, Limits, Seen};
+use pulse_format::{Compression, FileOptions, Limits, Seen};
 pub use read::SlotRead;
 pub use sync::Synced;
 pub use transfer::ExportedFile;
@@ -85,8 +86,8 @@ use crate::survey::Survey;
 pub struct AsyncSlots {
     pub(crate) shared: Arc<Shared>,
     pub(crate) settings: Settings,
-    /// It holds only for the limits and the key in `settings`.
-    checked: Arc<Mutex<Checked>>,
+    /// It is not in `shared`, because it holds only for the limits and the key in `settings`.
+    cache: Arc<Mutex<FileCache>>,
 }
 
 #[derive(Clone)]
@@ -100,9 +101,16 @@ pub(crate) struct Settings {
     pub(crate) has_backups: bool,
     pub(crate) kept_limit: usize,
     pub(crate) cores: pulse_format::Cores,
-    /// These two are here so that profiles and options share them.
+    /// It is among the settings so that profiles and options, which inherit those, share one queue.
     pub(crate) background: Queue,
+    /// Counts the changes of these slots, their profiles and their options together.
     pub(crate) all_changes: Arc<AtomicU64>,
+}
+
+impl Settings {
+    fn file_options(&self) -> FileOptions {
+        FileOptions::default().with_limits(self.limits).with_compression(self.compression)
+    }
 }
 
 /// What all clones have in common, whatever their settings.
@@ -111,28 +119,30 @@ pub(crate) struct Shared {
     /// That of its subfolder, for a profile or the options.
     pub(crate) name: Option<String>,
     /// Held for the whole of a change, so that clones take turns on storage that has no lock.
-    turn: async_lock::Mutex<()>,
+    write_lock: async_lock::Mutex<()>,
     pub(crate) changes: AtomicU64,
     deletions: Mutex<DeletionLog>,
     pub(crate) recent: Mutex<Recent>,
-    /// What the last survey found. A strict read goes by it, so that reading each slot in turn takes
-    /// one survey and not one each.
+    /// The saves that the last survey found. A strict read goes by it, so that reading each slot in
+    /// turn takes one survey and not one each.
     last_seen: Mutex<Option<Seen>>,
-    /// The whole of that survey, for a save that has no time to take one.
+    /// For a save that has no time to take a survey. Unlike `last_seen`, it also has what a write has
+    /// changed since it was taken.
     last_survey: Mutex<Option<Survey>>,
     has_finished_parting: AtomicBool,
-    /// What was there at the last load, even one that found nothing.
+    /// On a remote storage, the saves that were there at the last load, even one that found nothing.
     seen_at_last_load: Mutex<Option<Seen>>,
-    last_opening: Mutex<Opening>,
+    last_cache: Mutex<SubfolderCache>,
     subfolders: Mutex<HashMap<String, Arc<Shared>>>,
 }
 
-/// What is known of a subfolder's files. It holds only for the settings of the slots that opened it.
+/// A subfolder's cache, which is used again when slots with the same settings next open it.
 #[derive(Default)]
-struct Opening {
-    /// Slots get a new one of these whenever their settings change.
-    by: Weak<Mutex<Checked>>,
-    checked: Arc<Mutex<Checked>>,
+struct SubfolderCache {
+    /// The cache of the slots that opened it. That stands for their settings, since slots get a new
+    /// cache whenever their settings change.
+    parent: Weak<Mutex<FileCache>>,
+    cache: Arc<Mutex<FileCache>>,
 }
 
 impl Shared {
@@ -140,7 +150,7 @@ impl Shared {
         Arc::new(Self {
             storage,
             name: name.map(str::to_owned),
-            turn: async_lock::Mutex::new(()),
+            write_lock: async_lock::Mutex::new(()),
             changes: AtomicU64::new(0),
             deletions: Mutex::default(),
             recent: Mutex::default(),
@@ -148,20 +158,20 @@ impl Shared {
             last_survey: Mutex::default(),
             has_finished_parting: AtomicBool::new(false),
             seen_at_last_load: Mutex::default(),
-            last_opening: Mutex::default(),
+            last_cache: Mutex::default(),
             subfolders: Mutex::default(),
         })
     }
 }
 
 /// While this lives, no other writer changes the storage.
-struct Turn<'a> {
+struct WriteLock<'a> {
     slots: &'a AsyncSlots,
     _among_processes: StorageLock,
     _among_clones: async_lock::MutexGuard<'a, ()>,
 }
 
-impl Drop for Turn<'_> {
+impl Drop for WriteLock<'_> {
     fn drop(&mut self) {
         // Also after a change that has failed, since it may have been made in part.
         self.slots.shared.changes.fetch_add(1, Ordering::Release);
@@ -172,38 +182,37 @@ impl Drop for Turn<'_> {
 impl AsyncSlots {
     pub(crate) fn new(storage: Box<dyn AnyStorage>) -> Self {
         const DEFAULT_KEPT_LIMIT: usize = 4;
+        let device =
+            if storage.is_remote() { Device::new_random() } else { Device::of(storage.folder()) };
         let settings = Settings {
             clock: Arc::new(crate::platform::date),
             limits: Limits::default(),
             cores: pulse_format::Cores::ONE,
             compression: Compression::default(),
             sealing: Sealing::default(),
-            device: match storage.is_remote() {
-                true => Device::new_random(),
-                false => Device::of(storage.folder()),
-            },
+            device,
             policy: ConflictPolicy::default(),
             has_backups: true,
             kept_limit: DEFAULT_KEPT_LIMIT,
             background: Queue::default(),
             all_changes: Arc::default(),
         };
-        Self { shared: Shared::new(storage, None), settings, checked: Arc::default() }
+        Self { shared: Shared::new(storage, None), settings, cache: Arc::default() }
     }
 
     pub(crate) fn configured(mut self, change: impl FnOnce(&mut Settings)) -> Self {
         change(&mut self.settings);
-        Self { checked: Arc::default(), ..self }
+        Self { cache: Arc::default(), ..self }
     }
 
     fn storage(&self) -> &dyn AnyStorage {
         &*self.shared.storage
     }
 
-    async fn turn(&self) -> Result<Turn<'_>, Cause> {
-        let _among_clones = self.shared.turn.lock().await;
+    async fn lock_for_writing(&self) -> Result<WriteLock<'_>, Cause> {
+        let _among_clones = self.shared.write_lock.lock().await;
         let _among_processes = self.storage().lock().await?;
-        Ok(Turn { slots: self, _among_processes, _among_clones })
+        Ok(WriteLock { slots: self, _among_processes, _among_clones })
     }
 
     fn conflicts_in(&self, survey: &Survey) -> Vec<Conflict> {

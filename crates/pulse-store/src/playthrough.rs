@@ -12,8 +12,8 @@ use crate::lock;
 use crate::name::SlotName;
 use crate::stamp::{Stamp, add_lineage, passes_through};
 
-/// It keeps a header small. A save from more loads ago than this is kept when it is replaced.
-const MOST_BRANCHES: usize = 32;
+/// A bound on the branches in a lineage, which keeps a header small. A save from more loads ago than this is kept when it is replaced.
+const MAX_BRANCHES: usize = 32;
 
 /// The branches of a process are numbered from a random start, so that it can tell its own.
 static FIRST_BRANCH: LazyLock<u64> = LazyLock::new(|| RandomId::new_random().0);
@@ -261,7 +261,7 @@ pub(crate) fn extended(mut branches: Vec<Branch>, branch: RandomId) -> Vec<Branc
         Some(last) if last.id == branch => last.saves += 1,
         _ => branches.push(Branch { id: branch, saves: 1 }),
     }
-    branches.drain(..branches.len().saturating_sub(MOST_BRANCHES));
+    branches.drain(..branches.len().saturating_sub(MAX_BRANCHES));
     branches
 }
 

@@ -12,7 +12,7 @@ use crate::name::SlotName;
 use crate::playthrough::Playthrough;
 
 /// A game may write a few kinds of file in turn, such as its progress and its statistics.
-const MOST: usize = 8;
+const MAX_RUNS: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Recent {
@@ -38,7 +38,7 @@ impl Run {
 
 impl Recent {
     pub(crate) fn note(&mut self, playthrough: Playthrough, game: &SaveGame) {
-        self.runs.truncate(MOST - 1);
+        self.runs.truncate(MAX_RUNS - 1);
         self.runs.push_front(Run {
             playthrough,
             start: named_save(game),

@@ -5,8 +5,9 @@ use std::time::SystemTime;
 
 use pulse_format::{Branch, Content, Header, Lineage, Metadata, PlaythroughId, RandomId, Seen};
 
-/// It keeps a header small. A conflict can only be missed with a device that has long been idle.
-const MOST_DEVICES: usize = 32;
+/// A bound on the devices in a lineage, which keeps a header small. Past it, a conflict can be missed,
+/// but only with the device that has been idle longest.
+const MAX_DEVICES: usize = 32;
 
 /// All that is known of a save without reading its body.
 #[derive(Debug)]
@@ -31,7 +32,7 @@ impl Stamp {
         self.header.fingerprint()
     }
 
-    /// The first release wrote none, and neither does a game that makes its own files.
+    /// Saves of release 0.1 have none, nor do imported ones, nor files that a game writes by itself.
     pub(crate) fn has_lineage(&self) -> bool {
         self.metadata().lineage.is_some()
     }
@@ -111,7 +112,7 @@ pub(crate) fn add_lineage(seen: &mut Seen, lineage: &Lineage, sequence: u64) {
 pub(crate) fn note_save(seen: &mut Seen, device: RandomId, sequence: u64) {
     let last = seen.devices.entry(device).or_default();
     *last = sequence.max(*last);
-    if seen.devices.len() > MOST_DEVICES
+    if seen.devices.len() > MAX_DEVICES
         && let Some((&idlest, &last)) = seen.devices.iter().min_by_key(|(_, last)| **last)
     {
         seen.devices.remove(&idlest);

@@ -31,8 +31,9 @@ pub(crate) struct Survey {
     pub(crate) layout: Layout,
     entries: BTreeMap<String, Entry>,
     pub(crate) deleted_playthroughs: BTreeSet<PlaythroughId>,
-    /// The keys of files that belong to those. They have no entry.
-    pub(crate) revenants: Vec<String>,
+    /// The keys of files that belong to those, as a crash leaves them or a sync brings them back. They
+    /// have no entry.
+    pub(crate) deleted_keys: Vec<String>,
 }
 
 impl Entry {
@@ -62,7 +63,7 @@ impl Entry {
 
 impl Survey {
     pub(crate) fn new(layout: Layout, deleted_playthroughs: BTreeSet<PlaythroughId>) -> Self {
-        Self { layout, entries: BTreeMap::new(), deleted_playthroughs, revenants: Vec::new() }
+        Self { layout, entries: BTreeMap::new(), deleted_playthroughs, deleted_keys: Vec::new() }
     }
 
     /// Notes what a key holds now.
@@ -71,7 +72,7 @@ impl Survey {
         let playthrough = stamp.as_ref().ok().map(|stamp| stamp.lineage.playthrough);
         if playthrough.is_some_and(|id| self.deleted_playthroughs.contains(&id)) {
             self.entries.remove(key);
-            self.revenants.push(key.to_owned());
+            self.deleted_keys.push(key.to_owned());
             return;
         }
         if !self.layout.has(key) {

@@ -18,7 +18,7 @@ use crate::survey::{Entry, Survey};
 /// never has two versions of one list.
 const LIST_START: &str = "deleted-";
 const LIST_END: &str = ".pulse.list";
-const MOST_LISTED: usize = 1024;
+const MAX_LISTED: usize = 1024;
 /// An id in hexadecimal digits, and a line end that an editor may have made two bytes.
 const LONGEST_LINE: usize = 18;
 
@@ -38,8 +38,13 @@ impl DeletionLog {
     fn note(&mut self, slot: Option<&SlotName>) {
         self.count.0 += 1;
         match slot {
-            Some(slot) => _ = self.slots.insert(slot.clone(), self.count),
-            None => *self = Self { count: self.count, slots: HashMap::new(), all: self.count },
+            Some(slot) => {
+                self.slots.insert(slot.clone(), self.count);
+            }
+            None => {
+                self.slots.clear();
+                self.all = self.count;
+            }
         }
     }
 }
@@ -69,16 +74,17 @@ impl AsyncSlots {
     /// See [`Slots::delete`](crate::Slots::delete).
     pub async fn delete(&self, name: &str) -> Result<bool, StoreError> {
         let name = &SlotName::new(name)?;
-        // Before the wait for the turn, so that a save that waits for it too is cancelled.
+        // Before the wait for the lock, so that a save that waits for it too is cancelled.
         lock(&self.shared.deletions).note(Some(name));
         on_slot("delete", name, async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             let mut survey = self.survey().await?;
             let place = survey.layout.place(name);
             let existed = survey.layout.has_slot(&place);
             let backups = survey.layout.backups(&place);
 
-            // Continue would take a conflicted copy, and the player may never have seen it.
+            // A conflicted copy has to go too, or Continue would take it. The player may never have
+            // seen it, so it becomes a kept file.
             let is_copy = |entry: &&Entry| {
                 entry.role == Role::RenamedSlot
                     && entry.place.name == *name
@@ -104,7 +110,7 @@ impl AsyncSlots {
     pub async fn delete_playthrough(&self, id: PlaythroughId) -> Result<(), StoreError> {
         lock(&self.shared.recent).forget(id);
         on_all("delete the playthrough", async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             // Once it is listed its files count as gone, whatever a crash leaves of them.
             let listed = self.list_as_deleted(id).await;
             let mut survey = self.survey_where(|_, _| true).await?;
@@ -115,42 +121,46 @@ impl AsyncSlots {
                     survey.set(&entry.key, entry.stamp);
                 }
             }
-            self.delete_remains(&mut survey).await?;
+            self.remove_deleted_files(&mut survey).await?;
             self.list_as_deleted(id).await
         })
         .await
     }
 
     /// Deletes the files of deleted playthroughs, and what would then stand in for them.
-    async fn delete_remains(&self, survey: &mut Survey) -> Result<(), Cause> {
-        let revenants = std::mem::take(&mut survey.revenants);
-        let slots = revenants.iter().filter_map(|key| Role::of(key));
-        let slots = HashSet::<SlotName>::from_iter(slots.map(|(place, _)| place.name));
+    async fn remove_deleted_files(&self, survey: &mut Survey) -> Result<(), Cause> {
+        let deleted_keys = std::mem::take(&mut survey.deleted_keys);
+        let mut slots = HashSet::new();
+        for (place, _) in deleted_keys.iter().filter_map(|key| Role::of(key)) {
+            slots.insert(place.name);
+        }
         let neighbours = survey.entries().filter(|entry| slots.contains(&entry.place.name));
         let neighbours = Vec::from_iter(neighbours.cloned());
 
         let mut kept = Vec::new();
         let mut protection = Protection::new(self, survey, None, &mut kept);
         for entry in neighbours {
-            // No header tells whose it is, but it has shared a slot with that playthrough.
+            // A damaged file has no header to name its playthrough. It has shared a slot with the
+            // deleted one, and so is taken to belong to it.
             let is_damaged =
                 entry.stamp.as_ref().is_err_and(|it| it.kind() == StoreErrorKind::Damaged);
             if is_damaged {
                 protection.delete(&entry.key).await?;
-            } else if entry.role == Role::Backup && revenants.contains(&entry.place.key) {
+            } else if entry.role == Role::Backup && deleted_keys.contains(&entry.place.key) {
                 protection.protect(&entry.key).await?;
                 protection.delete(&entry.key).await?;
             }
         }
-        for key in revenants.iter().rev() {
+        // A backup sorts after its slot, and has to go before it.
+        for key in deleted_keys.iter().rev() {
             protection.delete(key).await?;
         }
         Ok(())
     }
 
     /// Deletes what a crash has left of deleted playthroughs, or a sync has brought back.
-    pub(super) async fn delete_revenants(&self, survey: &mut Survey) {
-        if let Err(error) = self.delete_remains(survey).await {
+    pub(super) async fn sweep_deleted_files(&self, survey: &mut Survey) {
+        if let Err(error) = self.remove_deleted_files(survey).await {
             tracing::warn!(error = %Escaped(error), "a file of a deleted playthrough could not be removed");
         }
     }
@@ -161,10 +171,10 @@ impl AsyncSlots {
         lock(&self.shared.recent).clear();
         on_all("delete all slots", async {
             if self.layout().await?.keys().next().is_none() {
-                // To take the turn would make the folder.
+                // There is nothing to delete, and taking the lock would create the folder.
                 return Ok(());
             }
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             let layout = self.layout().await?;
             let keys = Vec::from_iter(layout.keys().filter(|key| Role::of(key).is_some()));
             // A backup sorts after its slot, and has to go before it.
@@ -182,10 +192,10 @@ impl AsyncSlots {
     ) -> Result<BTreeSet<PlaythroughId>, Cause> {
         let mut ids = BTreeSet::new();
         for key in lists_in(layout) {
-            match self.read_listed(layout, &key).await {
+            match self.read_list_cached(layout, &key).await {
                 Ok(listed) => ids.extend(listed),
                 Err(cause) if cause.is_temporary() => return Err(cause),
-                // It must not keep the player from all their saves for good.
+                // To fail here would keep the player from all their saves for good.
                 Err(error) => {
                     tracing::warn!(error = %Escaped(error), "a list of deleted playthroughs is unreadable")
                 }
@@ -195,20 +205,23 @@ impl AsyncSlots {
     }
 
     /// Reads each revision of a list only once.
-    async fn read_listed(&self, layout: &Layout, key: &str) -> Result<Vec<PlaythroughId>, Cause> {
-        let known = lock(&self.checked).lists.get(key).cloned();
-        if let Some((_, ids)) = known.filter(|(known, _)| Some(known) == layout.revision(key)) {
+    async fn read_list_cached(
+        &self,
+        layout: &Layout,
+        key: &str,
+    ) -> Result<Vec<PlaythroughId>, Cause> {
+        let Some(revision) = layout.revision(key) else { return self.read_list(key).await };
+        let cached = lock(&self.cache).deleted_lists.get(key, revision);
+        if let Some(ids) = cached {
             return Ok(ids);
         }
         let ids = self.read_list(key).await?;
-        if let Some(revision) = layout.revision(key) {
-            lock(&self.checked).lists.insert(key.to_owned(), (revision.clone(), ids.clone()));
-        }
+        lock(&self.cache).deleted_lists.insert(key, revision.clone(), ids.clone());
         Ok(ids)
     }
 
     async fn read_list(&self, key: &str) -> Result<Vec<PlaythroughId>, Cause> {
-        let start = self.storage().peek(key, MOST_LISTED * LONGEST_LINE).await?;
+        let start = self.storage().peek(key, MAX_LISTED * LONGEST_LINE).await?;
         Ok(parse_list(&start.map(|(bytes, _)| bytes).unwrap_or_default()))
     }
 
@@ -216,7 +229,7 @@ impl AsyncSlots {
         const ATTEMPTS: usize = 32;
         // On a remote storage all processes share one list, and have no lock to take turns with.
         let is_shared = self.storage().is_remote();
-        let key = format!("{LIST_START}{:016x}{LIST_END}", self.settings.device.home.0);
+        let key = format!("{LIST_START}{:016x}{LIST_END}", self.settings.device.file_id.0);
         for _ in 0..ATTEMPTS {
             let layout = if is_shared { Some(self.layout().await?) } else { None };
             let mut ids = self.read_list(&key).await?;
@@ -247,7 +260,7 @@ fn parse_list(bytes: &[u8]) -> Vec<PlaythroughId> {
 }
 
 fn format_list(ids: &[PlaythroughId]) -> Vec<u8> {
-    let latest = &ids[ids.len().saturating_sub(MOST_LISTED)..];
+    let latest = &ids[ids.len().saturating_sub(MAX_LISTED)..];
     String::from_iter(latest.iter().map(|id| format!("{id}\n"))).into_bytes()
 }
 

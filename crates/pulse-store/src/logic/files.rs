@@ -1,10 +1,9 @@
 //! Reading one file or its header, and surveying the headers of all.
 
-use std::collections::HashMap;
-use std::io::{self, ErrorKind::UnexpectedEof};
+use std::io;
 use std::sync::Arc;
 
-use pulse_format::{Header, PlaythroughId, SaveGame};
+use pulse_format::{Header, SaveGame};
 
 use super::AsyncSlots;
 use crate::error::Cause;
@@ -18,20 +17,7 @@ use crate::survey::Survey;
 pub(super) const FIRST_PEEK: usize = 4096;
 
 /// How often a survey is taken while the files keep changing under it.
-const MOST_SURVEYS: usize = 3;
-
-/// What has been read before and need not be read again, by key.
-#[derive(Default)]
-pub(super) struct Checked {
-    /// Only for storage that lists revisions.
-    stamps: HashMap<String, (Revision, Result<Arc<Stamp>, Cause>)>,
-    /// The same for the lists of deleted playthroughs.
-    pub(super) lists: HashMap<String, (Revision, Vec<PlaythroughId>)>,
-    /// The revision and fingerprint of a file that has passed every check.
-    sound: HashMap<String, (Revision, u64)>,
-    /// For a sync, what tells one content of a file from the next, and the digest of that content.
-    pub(super) digests: HashMap<String, (Revision, u128)>,
-}
+const MAX_SURVEYS: usize = 3;
 
 /// A file that has passed every check.
 pub(super) struct SoundFile {
@@ -42,13 +28,26 @@ pub(super) struct SoundFile {
     pub(super) revision: Revision,
 }
 
-/// What the first bytes of a file tell.
-pub(super) enum Start {
-    Sound(Arc<Stamp>),
-    /// The header takes this many.
-    TooShort {
-        required: usize,
-    },
+/// Gives the first bytes of a file and its length, as `peek` does, with as many bytes as its header
+/// takes. If the file has no whole header, it gives enough for a check to tell what is wrong.
+pub(super) async fn peek_header<F>(peek: impl Fn(usize) -> F) -> io::Result<Option<(Vec<u8>, u64)>>
+where
+    F: Future<Output = io::Result<Option<(Vec<u8>, u64)>>>,
+{
+    let mut wanted = FIRST_PEEK;
+    loop {
+        // Each round starts over, since the file may have been replaced in between.
+        let Some((start, size)) = peek(wanted).await? else { return Ok(None) };
+        let required = Header::required_len(&start).unwrap_or(0);
+        if required <= start.len() || required as u64 > size {
+            return Ok(Some((start, size)));
+        }
+        // The storage has given fewer bytes than it has and was asked for, so to ask again would not end.
+        if required <= wanted {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        wanted = required;
+    }
 }
 
 impl AsyncSlots {
@@ -60,7 +59,7 @@ impl AsyncSlots {
         let mut survey = self.survey_where(|_, _| true).await?;
         survey.find_renamed_slots();
         *lock(&self.shared.last_seen) = Some(survey.seen());
-        self.remember(&survey);
+        self.keep_as_last_survey(&survey);
         Ok(survey)
     }
 
@@ -75,7 +74,7 @@ impl AsyncSlots {
             surveys += 1;
             // Readers take no lock, so a file that has gone since the listing may have been renamed.
             // To leave it out would hide a save that is there.
-            if !has_file_gone || surveys == MOST_SURVEYS {
+            if !has_file_gone || surveys == MAX_SURVEYS {
                 return Ok(survey);
             }
         }
@@ -88,7 +87,7 @@ impl AsyncSlots {
     ) -> Result<(Survey, bool), Cause> {
         let layout = self.layout().await?;
         let deleted_playthroughs = self.deleted_playthroughs(&layout).await?;
-        // Only its header tells that a file belongs to one of those, and must not be shown.
+        // A file of a deleted playthrough must not be shown, and only its header tells that it is one.
         let wants_all = !deleted_playthroughs.is_empty();
         let mut keys = Vec::new();
         for key in layout.keys() {
@@ -96,18 +95,14 @@ impl AsyncSlots {
                 keys.push(key.to_owned());
             }
         }
-        {
-            let mut checked = lock(&self.checked);
-            checked.stamps.retain(|key, (revision, _)| layout.revision(key) == Some(revision));
-            checked.sound.retain(|key, _| layout.has(key));
-            checked.lists.retain(|key, _| layout.has(key));
-        }
+        lock(&self.cache).prune(&layout);
 
         let mut survey = Survey::new(layout, deleted_playthroughs);
         let mut has_file_gone = false;
         for key in keys {
             match self.listed_stamp(&survey.layout, &key).await.transpose() {
-                // That says nothing about this file, which must not be listed or treated as a bad one.
+                // A fault of the network says nothing about this file, so the whole survey fails and
+                // the file is not shown as a bad one.
                 Some(Err(cause)) if self.is_network_fault(&cause) => return Err(cause),
                 Some(stamp) => survey.set(&key, stamp),
                 None => has_file_gone = true,
@@ -118,14 +113,15 @@ impl AsyncSlots {
 
     async fn listed_stamp(&self, layout: &Layout, key: &str) -> Result<Option<Arc<Stamp>>, Cause> {
         let Some(revision) = layout.revision(key) else { return self.stamp(key).await };
-        let known = lock(&self.checked).stamps.get(key).cloned();
-        if let Some((_, stamp)) = known.filter(|(known, _)| known == revision) {
+        let cached = lock(&self.cache).stamps.get(key, revision);
+        if let Some(stamp) = cached {
             return stamp.map(Some);
         }
         let Some(stamp) = self.stamp(key).await.transpose() else { return Ok(None) };
-        // What is wrong with some bytes stays so, unlike a failure of the storage.
-        if !stamp.as_ref().is_err_and(|cause| cause.io_kind().is_some()) {
-            lock(&self.checked).stamps.insert(key.to_owned(), (revision.clone(), stamp.clone()));
+        // Damage lasts as long as the revision does, but a failure of the storage may pass.
+        let has_storage_failed = stamp.as_ref().is_err_and(|cause| cause.io_kind().is_some());
+        if !has_storage_failed {
+            lock(&self.cache).stamps.insert(key, revision.clone(), stamp.clone());
         }
         stamp.map(Some)
     }
@@ -135,29 +131,34 @@ impl AsyncSlots {
     }
 
     async fn stamp(&self, key: &str) -> Result<Option<Arc<Stamp>>, Cause> {
-        let mut wanted = FIRST_PEEK;
-        loop {
-            // Each round starts over, since the file may have been replaced in between.
-            let Some((start, size)) = self.storage().peek(key, wanted).await? else {
-                return Ok(None);
-            };
-            match self.check_start(&start, size)? {
-                Start::Sound(stamp) => return Ok(Some(stamp)),
-                Start::TooShort { required } if required > wanted => wanted = required,
-                Start::TooShort { .. } => return Err(io::Error::from(UnexpectedEof).into()),
-            }
-        }
+        let storage = self.storage();
+        let Some((start, size)) = peek_header(|len| storage.peek(key, len)).await? else {
+            return Ok(None);
+        };
+        Ok(Some(Arc::new(self.check_header(&start, size)?)))
     }
 
-    /// Checks the first bytes of a file of this size.
-    pub(super) fn check_start(&self, start: &[u8], size: u64) -> Result<Start, Cause> {
-        let required = Header::required_len(start)?;
-        if required > start.len() && required as u64 <= size {
-            return Ok(Start::TooShort { required });
-        }
+    /// Checks the header at the start of a file of this size, and that the file is within the limits.
+    pub(super) fn check_header(&self, start: &[u8], size: u64) -> Result<Stamp, Cause> {
         let (header, plain_len) = self.settings.sealing.header(start, size)?;
         header.check_len(plain_len, &self.settings.limits)?;
-        Ok(Start::Sound(Arc::new(Stamp::new(header, size))))
+        Ok(Stamp::new(header, size))
+    }
+
+    /// Checks the whole of a file from elsewhere. Gives its stamp, and its bytes decrypted.
+    pub(super) fn check_file(&self, stored: Vec<u8>) -> Result<(Stamp, Vec<u8>), Cause> {
+        self.check_header(&stored, stored.len() as u64)?;
+        let (_, stamp, plain) = self.decode(stored)?;
+        Ok((stamp, plain))
+    }
+
+    /// Gives the save in a file, its stamp, and its bytes decrypted.
+    fn decode(&self, stored: Vec<u8>) -> Result<(SaveGame, Stamp, Vec<u8>), Cause> {
+        let size = stored.len() as u64;
+        let plain = self.settings.sealing.unseal(stored)?;
+        let game = SaveGame::from_bytes_on(self.settings.cores, &plain, &self.settings.limits)?;
+        let stamp = Stamp::new(Header::parse(&plain)?, size);
+        Ok((game, stamp, plain))
     }
 
     pub(super) async fn load(&self, key: &str) -> Result<Option<SoundFile>, Cause> {
@@ -171,10 +172,8 @@ impl AsyncSlots {
     /// [`load`](Self::load) of a file whose header is known to be sound.
     pub(super) async fn load_surveyed(&self, key: &str) -> Result<Option<SoundFile>, Cause> {
         let Some((stored, revision)) = self.storage().read(key).await? else { return Ok(None) };
-        let size = stored.len() as u64;
-        let plain = self.settings.sealing.unseal(stored)?;
-        let game = SaveGame::from_bytes_on(self.settings.cores, &plain, &self.settings.limits)?;
-        let stamp = Arc::new(Stamp::new(Header::parse(&plain)?, size));
+        let (game, stamp, plain) = self.decode(stored)?;
+        let stamp = Arc::new(stamp);
         self.note_sound(key, &revision, &stamp);
         Ok(Some(SoundFile { game, stamp, plain, revision }))
     }
@@ -183,14 +182,14 @@ impl AsyncSlots {
         if let Some(place) = Place::from_key(key) {
             lock(&self.shared.recent).note_slot(place.name, stamp.lineage.playthrough);
         }
-        let mut checked = lock(&self.checked);
-        checked.sound.insert(key.to_owned(), (revision.clone(), stamp.fingerprint()));
-        checked.stamps.insert(key.to_owned(), (revision.clone(), Ok(stamp.clone())));
+        let mut cache = lock(&self.cache);
+        cache.sound.insert(key, revision.clone(), stamp.fingerprint());
+        cache.stamps.insert(key, revision.clone(), Ok(stamp.clone()));
     }
 
     /// The revision that the file with this header had when it last passed every check.
     pub(super) fn take_sound_revision(&self, key: &str, stamp: &Stamp) -> Option<Revision> {
-        let (revision, fingerprint) = lock(&self.checked).sound.remove(key)?;
+        let (revision, fingerprint) = lock(&self.cache).sound.remove(key)?;
         (fingerprint == stamp.fingerprint()).then_some(revision)
     }
 }

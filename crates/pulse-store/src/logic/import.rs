@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use pulse_format::{FileOptions, SaveGame};
+use pulse_format::SaveGame;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::write::Put;
@@ -62,7 +62,7 @@ impl AsyncSlots {
         mut game: SaveGame,
     ) -> Result<(), StoreError> {
         on_all(ACTION, async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             let survey = self.survey().await?;
             if survey.layout.has(&id.note()) {
                 return Ok(());
@@ -71,9 +71,7 @@ impl AsyncSlots {
             let text = id.to_string();
             if !survey.usable().any(|file| file.stamp.metadata().custom.get(FIELD) == Some(&text)) {
                 game.metadata_mut().custom.insert(FIELD.to_owned(), text);
-                let settings = &self.settings;
-                let options = FileOptions::default().with_limits(settings.limits);
-                let plain = game.to_bytes_with(&options.with_compression(settings.compression))?;
+                let plain = game.to_bytes_with(&self.settings.file_options())?;
                 let name = &free_slot(&survey, name);
                 let put = Put { name, plain, condition: Condition::Absent, keeps_replaced: false };
                 self.put(put, |_, _| Ok(())).await?;
@@ -87,11 +85,13 @@ impl AsyncSlots {
 
 /// An import never takes a slot that is in use.
 fn free_slot(survey: &Survey, name: &str) -> SlotName {
-    const MOST_LETTERS: usize = 16;
+    const MAX_LETTERS: usize = 16;
+    // The name has to leave room for the longest addition below.
     let is_valid = SlotName::new(&format!("{name} (old 1000)")).is_ok() && !name.trim().is_empty();
-    let name = match is_valid {
-        true => name.to_owned(),
-        false => format!("Old save {}", String::from_iter(name.chars().take(MOST_LETTERS))),
+    let name = if is_valid {
+        name.to_owned()
+    } else {
+        format!("Old save {}", String::from_iter(name.chars().take(MAX_LETTERS)))
     };
     let mut slot = SlotName::unchecked(&name);
     for number in 1.. {

@@ -55,7 +55,7 @@ impl AsyncSlots {
     ) -> Result<Option<KeptFile>, StoreError> {
         let name = &SlotName::new(name)?;
         on_slot("set aside", name, async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             let mut survey = self.survey().await?;
             let place = survey.layout.place(name);
             let present = self.inspect(&mut survey, &place, Condition::Always).await;
@@ -86,7 +86,7 @@ impl AsyncSlots {
         reason: KeepReason,
     ) -> Result<Option<KeptFile>, StoreError> {
         on_all("set a save aside", async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             self.keep_key(&mut self.survey().await?, file_name, reason).await
         })
         .await
@@ -109,7 +109,7 @@ impl AsyncSlots {
         let survey = self.survey_where(|_, _| false);
         let survey = on_slot("list the kept files of", name, survey).await?;
         let mut files = survey.layout.kept(name);
-        files.retain(|file| survey.revenants.iter().all(|key| key != file.file_name()));
+        files.retain(|file| survey.deleted_keys.iter().all(|key| key != file.file_name()));
         Ok(files)
     }
 
@@ -134,7 +134,7 @@ impl AsyncSlots {
     /// See [`Slots::delete_kept`](crate::Slots::delete_kept).
     pub async fn delete_kept(&self, file: &KeptFile) -> Result<(), StoreError> {
         on_slot("delete a kept file of", file.slot(), async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             Ok(self.storage().delete(file.file_name()).await?)
         })
         .await
@@ -143,7 +143,7 @@ impl AsyncSlots {
     /// See [`Slots::restore_kept`](crate::Slots::restore_kept).
     pub async fn restore_kept(&self, file: &KeptFile) -> Result<SlotWritten, StoreError> {
         on_slot("restore a kept file to", file.slot(), async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             let sound = self.load(file.file_name()).await?;
             let sound = sound.ok_or(Cause::Missing("such kept file"))?;
             self.restore(file.slot(), &sound.stamp, sound.plain, true).await
@@ -155,7 +155,7 @@ impl AsyncSlots {
     pub async fn restore_backup(&self, name: &str) -> Result<SlotWritten, StoreError> {
         let name = &SlotName::new(name)?;
         on_slot("restore the backup of", name, async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             let sound = self.load(&self.layout().await?.place(name).backup_key()).await?;
             let sound = sound.ok_or(Cause::Missing("backup"))?;
             self.restore(name, &sound.stamp, sound.plain, true).await
@@ -166,7 +166,7 @@ impl AsyncSlots {
     /// See [`Slots::resolve`](crate::Slots::resolve).
     pub async fn resolve(&self, side: &Side) -> Result<SlotWritten, StoreError> {
         on_slot("resolve the conflict in", side.slot(), async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             let sound = self.load(side.file_name()).await?;
             let sound = sound.filter(|file| file.stamp.is_same_save(&side.stamp));
             let sound = sound.ok_or(Cause::Changed)?;
@@ -183,7 +183,7 @@ impl AsyncSlots {
         plain: Vec<u8>,
     ) -> Result<SlotWritten, StoreError> {
         on_slot("put the edited save into", name, async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             let stamp = Stamp::new(Header::parse(&plain)?, plain.len() as u64);
             self.restore(name, &stamp, plain, true).await
         })

@@ -75,7 +75,7 @@ impl AsyncSlots {
                 useless.insert(entry.key);
                 continue;
             }
-            let mut read = self.hand_over(&survey, &entry.key, file);
+            let mut read = self.slot_read(&survey, &entry.key, file);
             if let Some(read) = &mut read {
                 read.passed_over = problems;
                 if survey.get(&entry.place.key).is_none() {

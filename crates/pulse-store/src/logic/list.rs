@@ -86,7 +86,7 @@ impl AsyncSlots {
         let survey = self.survey_where(|place, role| {
             *role == Role::Slot && place.name.addition_to(&start).is_some()
         });
-        let survey = match self.survey_in_haste() {
+        let survey = match self.survey_if_cut_off() {
             Some(last) => last,
             None => on_all("find the next autosave", survey).await?,
         };
@@ -115,10 +115,10 @@ impl AsyncSlots {
 
 fn describe(survey: &Survey, place: Place) -> Option<SlotInfo> {
     let backup = place.backup_key();
-    let has_backup = survey.layout.has(&backup) && !survey.revenants.contains(&backup);
+    let has_backup = survey.layout.has(&backup) && !survey.deleted_keys.contains(&backup);
     let stamp = match survey.get(&place.key) {
         Some(entry) => entry.stamp.clone(),
-        None if has_backup && !survey.revenants.contains(&place.key) => Err(ONLY_A_BACKUP),
+        None if has_backup && !survey.deleted_keys.contains(&place.key) => Err(ONLY_A_BACKUP),
         None => return None,
     };
     let stamp = stamp.map_err(|cause| StoreError::new("read", Some(place.name.as_str()), cause));

@@ -17,14 +17,14 @@ impl AsyncSlots {
         let to = &SlotName::new(to)?;
         let from = &SlotName::new(from)?;
         on_slot("copy", from, async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             let layout = self.layout().await?;
             let source = layout.place(from);
             let mut file = self.load(&source.key).await?.ok_or(Cause::Missing("such slot"))?;
             if source.key == layout.place(to).key {
                 return Err(Cause::Taken(source.name.to_string()));
             }
-            readdress(&mut file, to)?;
+            record_slot_name(&mut file, to)?;
             let condition = Condition::Always;
             let put = Put { name: to, plain: file.plain, condition, keeps_replaced: false };
             self.put(put, |_, _| Ok(())).await
@@ -37,9 +37,9 @@ impl AsyncSlots {
         let to = &Place::new(&SlotName::new(to)?);
         let from = &SlotName::new(from)?;
         on_slot("rename", from, async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             // A file of a deleted playthrough is not listed, so it must not hold a name.
-            self.delete_revenants(&mut self.survey_where(|_, _| false).await?).await;
+            self.sweep_deleted_files(&mut self.survey_where(|_, _| false).await?).await;
             let mut layout = self.layout().await?;
             let from = layout.place(from);
             let rival = layout.place(&to.name);
@@ -51,7 +51,7 @@ impl AsyncSlots {
             }
             // The slot first: a backup that a crash left alone at the new name would block it.
             if layout.has(&from.key) {
-                self.readdress_in_place(&from.key, &to.name).await?;
+                self.record_slot_name_in_place(&from.key, &to.name).await?;
                 self.storage().rename(&from.key, &to.key).await?;
             }
             if layout.has(&from.backup_key()) {
@@ -70,10 +70,10 @@ impl AsyncSlots {
         .await
     }
 
-    async fn readdress_in_place(&self, key: &str, to: &SlotName) -> Result<(), Cause> {
+    async fn record_slot_name_in_place(&self, key: &str, to: &SlotName) -> Result<(), Cause> {
         // A file that this build cannot read is moved as it is.
         let Ok(Some(mut file)) = self.load(key).await else { return Ok(()) };
-        if readdress(&mut file, to)? {
+        if record_slot_name(&mut file, to)? {
             let sealed = self.settings.sealing.seal(&file.plain)?;
             let options = WriteOptions::new().with_condition(Condition::Unchanged(&file.revision));
             let bytes = sealed.as_deref().unwrap_or(&file.plain);
@@ -85,7 +85,7 @@ impl AsyncSlots {
 
 /// Records the new name in a file that would otherwise pass for a sync tool's copy of the old one.
 /// Returns whether that was needed.
-fn readdress(file: &mut SoundFile, to: &SlotName) -> Result<bool, Cause> {
+fn record_slot_name(file: &mut SoundFile, to: &SlotName) -> Result<bool, Cause> {
     if recorded_slot(&file.stamp, to).is_none() {
         return Ok(false);
     }

@@ -21,20 +21,20 @@ use crate::storage::{Condition, WriteOptions};
 use crate::survey::{Entry, Survey};
 
 impl AsyncSlots {
-    /// Keeps a survey for [`survey_in_haste`](Self::survey_in_haste). Every storage needs one kept, since
+    /// Keeps a survey for [`survey_if_cut_off`](Self::survey_if_cut_off). Every storage needs one kept, since
     /// nothing tells beforehand whether it will later say that it may be cut off.
-    pub(super) fn remember(&self, survey: &Survey) {
+    pub(super) fn keep_as_last_survey(&self, survey: &Survey) {
         *lock(&self.shared.last_survey) = Some(survey.clone());
     }
 
     /// The last survey, if there may be no time to take another.
-    pub(super) fn survey_in_haste(&self) -> Option<Survey> {
+    pub(super) fn survey_if_cut_off(&self) -> Option<Survey> {
         if self.storage().may_be_cut_off() { lock(&self.shared.last_survey).clone() } else { None }
     }
 
-    /// A failure is left to the write that follows, which meets it again and reports it.
+    /// It ignores a failure, because the write that follows meets the same one and reports it.
     pub(super) async fn leave_parting_copy(&self, save: &PreparedSave) {
-        let Some(survey) = self.survey_in_haste() else { return };
+        let Some(survey) = self.survey_if_cut_off() else { return };
         let leave = async {
             self.check_not_deleted(&save.name, save.asked_after)?;
             let mut plain = save.plain.clone();
@@ -86,7 +86,7 @@ impl AsyncSlots {
     }
 
     async fn put_parting_copies(&self) -> Result<(), Cause> {
-        let _turn = self.turn().await?;
+        let _lock = self.lock_for_writing().await?;
         let survey = self.survey().await?;
         let age = |entry: &Entry| entry.usable().map(|file| file.stamp.age());
         let mut copies = Vec::from_iter(survey.entries().filter(|it| is_parting_copy(&it.key)));

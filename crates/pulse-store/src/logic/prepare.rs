@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use pulse_format::{Content, FileOptions, Metadata, SaveGame};
+use pulse_format::{Content, Metadata, SaveGame};
 
 use super::{AsyncSlots, Deletions};
 use crate::error::StoreError;
@@ -82,10 +82,7 @@ impl AsyncSlots {
         let mut game = game.clone();
         game.metadata_mut().saved_at = Some((settings.clock)());
         game.metadata_mut().lineage = Some(lineage);
-        let options = FileOptions::default()
-            .with_limits(settings.limits)
-            .with_compression(settings.compression);
-        let plain = game.to_bytes_on(settings.cores, &options);
+        let plain = game.to_bytes_on(settings.cores, &settings.file_options());
         let plain = plain.map_err(|error| StoreError::new("write", Some(name.as_str()), error))?;
         let metadata = std::mem::take(game.metadata_mut());
         Ok(PreparedSave { name, plain, metadata, playthrough, asked_after })

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::delete::lists_in;
-use super::{AsyncSlots, Opening, Shared, on_all};
+use super::{AsyncSlots, Shared, SubfolderCache, on_all};
 use crate::error::{Cause, StoreError};
 use crate::layout::{Layout, OPTIONS, PROFILE, Role, is_subfolder};
 use crate::lock;
@@ -11,10 +11,10 @@ use crate::name::{MAX_STEM_LEN, SlotName};
 
 /// A subfolder that nobody holds is remembered, so that its next write continues its last read. A
 /// server meets players without end, so this has a bound.
-const MOST_IDLE: usize = 256;
+const MAX_IDLE: usize = 256;
 
-/// A link could otherwise lead round in a circle.
-pub(super) const MOST_LEVELS: usize = 16;
+/// How deep subfolders are followed. A symbolic link could otherwise lead round in a circle.
+pub(super) const MAX_LEVELS: usize = 16;
 
 impl AsyncSlots {
     /// See [`Slots::profile`](crate::Slots::profile).
@@ -39,7 +39,7 @@ impl AsyncSlots {
 
     pub(super) fn subfolder(&self, name: &str) -> Self {
         let mut subfolders = lock(&self.shared.subfolders);
-        if subfolders.len().is_multiple_of(MOST_IDLE) && !subfolders.contains_key(name) {
+        if subfolders.len().is_multiple_of(MAX_IDLE) && !subfolders.contains_key(name) {
             subfolders.retain(|_, shared| shared.is_in_use());
         }
         let shared = subfolders.entry(name.to_owned());
@@ -47,14 +47,15 @@ impl AsyncSlots {
             .or_insert_with(|| Shared::new(self.storage().subfolder(name), Some(name)))
             .clone();
         // A server may ask for a player's profile anew for each save, and must not read all its headers again.
-        let checked = {
-            let mut last = lock(&shared.last_opening);
-            if last.by.as_ptr() != Arc::as_ptr(&self.checked) {
-                *last = Opening { by: Arc::downgrade(&self.checked), checked: Arc::default() };
+        let cache = {
+            let mut last = lock(&shared.last_cache);
+            if last.parent.as_ptr() != Arc::as_ptr(&self.cache) {
+                *last =
+                    SubfolderCache { parent: Arc::downgrade(&self.cache), cache: Arc::default() };
             }
-            last.checked.clone()
+            last.cache.clone()
         };
-        Self { shared, settings: self.settings.clone(), checked }
+        Self { shared, settings: self.settings.clone(), cache }
     }
 
     /// See [`Slots::profiles`](crate::Slots::profiles).
@@ -81,7 +82,8 @@ impl AsyncSlots {
     pub async fn delete_profile(&self, name: &str) -> Result<(), StoreError> {
         const ACTION: &str = "delete the profile";
         let profile = self.profile(name)?;
-        // The tree lacks a subfolder whose first save is still on its way.
+        // A subfolder whose first save is still pending is not in the storage yet, so the loop below
+        // would not cancel that save.
         profile.shared.cancel_saves_within();
         for (slots, layout) in on_all(ACTION, profile.tree()).await? {
             slots.delete_all().await?;
@@ -104,7 +106,7 @@ impl AsyncSlots {
                 }
                 layout => layout?,
             };
-            for name in layout.keys().filter(|key| is_subfolder(key) && level < MOST_LEVELS) {
+            for name in layout.keys().filter(|key| is_subfolder(key) && level < MAX_LEVELS) {
                 pending.push((slots.subfolder(name), level + 1));
             }
             tree.push((slots, layout));

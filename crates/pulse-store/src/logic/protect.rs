@@ -15,7 +15,7 @@ use crate::survey::{Entry, Survey, Usable};
 /// Two files that differ nearly always do so within their headers.
 const COMPARED_FIRST: usize = 64 << 10;
 
-/// The files of a storage, in the care of a writer that has the turn.
+/// Applies that rule during one change. Whoever makes one holds the write lock.
 pub(super) struct Protection<'a> {
     pub(super) slots: &'a AsyncSlots,
     pub(super) survey: &'a mut Survey,
@@ -35,7 +35,7 @@ impl<'a> Protection<'a> {
         Self { slots, survey, new, kept }
     }
 
-    /// Protects a slot's sound file and its backup. Returns whether the one is to become the other.
+    /// Protects a slot's sound file and its backup. Returns whether the slot's file is to become the backup.
     pub(super) async fn before_replacing(&mut self, place: &Place) -> Result<bool, Cause> {
         let backup = place.backup_key();
         let is_backup_carried = self.is_backup_carried(place);
@@ -48,7 +48,8 @@ impl<'a> Protection<'a> {
             }
             return Ok(false);
         }
-        // A write can succeed though its backup fails, and over a network it often does.
+        // A write can succeed though its backup fails, and over a network it often does. So there the
+        // backup is no safe place for a file that could not be set aside, and the write fails.
         if self.slots.storage().is_remote() {
             return slot_is_safe.and(backup_is_safe).map(|()| true);
         }
@@ -82,7 +83,8 @@ impl<'a> Protection<'a> {
             },
             Err(cause) => reason_to_keep(cause),
         };
-        self.set_aside(&entry.place, key, reason).await.map(drop)
+        self.set_aside(&entry.place, key, reason).await?;
+        Ok(())
     }
 
     /// Whether all the progress in a file is also in the new save, or in a sound file that stays.

@@ -138,7 +138,7 @@ impl AsyncSlots {
             let place = survey.layout.place(name);
             while let Some(key) = self.choose_in(&survey, &place, may_recover)? {
                 if let Some(file) = self.try_to_load(&mut survey, &key).await? {
-                    return Ok(self.hand_over(&survey, &key, file));
+                    return Ok(self.slot_read(&survey, &key, file));
                 }
             }
             Ok(None)
@@ -165,14 +165,17 @@ impl AsyncSlots {
                 || entry.key == backup && may_recover && survey.is_current(entry)
         };
         let candidates = survey.entries().filter(is_candidate);
-        // A file that only waits to be read may be the best, and so may a backup that is too new.
+        // A file that cannot be read just now may be the newest, so no other is taken in its place.
         let mut problems = candidates.clone().filter_map(|entry| entry.stamp.as_ref().err());
         if let Some(cause) = problems.clone().find(|cause| cause.is_temporary()) {
             return Err(cause.clone());
         }
         match newest(candidates.filter_map(Entry::usable)) {
             Some(file) => self.apply_policy(survey, &file.entry.key, Some(&place.name)).map(Some),
-            None => problem.or(problems.find(|it| !it.is_loss())).cloned().map_or(Ok(None), Err),
+            None => match problem.or(problems.find(|cause| !cause.is_loss())) {
+                Some(cause) => Err(cause.clone()),
+                None => Ok(None),
+            },
         }
     }
 
@@ -219,7 +222,7 @@ impl AsyncSlots {
         Ok(None)
     }
 
-    pub(super) fn hand_over(
+    pub(super) fn slot_read(
         &self,
         survey: &Survey,
         key: &str,
@@ -229,7 +232,7 @@ impl AsyncSlots {
         let place = &entry.place;
         let problem = match survey.get(&place.key) {
             Some(slot) => slot.stamp.as_ref().err().cloned(),
-            None => Some(ONLY_A_BACKUP).filter(|_| entry.role == Role::Backup),
+            None => (entry.role == Role::Backup).then_some(ONLY_A_BACKUP),
         };
         let problem =
             problem.map(|cause| StoreError::new("read", Some(place.name.as_str()), cause));
@@ -237,7 +240,7 @@ impl AsyncSlots {
             slot: place.name.clone(),
             file_name: key.to_owned(),
             size: file.stamp.size,
-            revision: Some(file.revision.clone()).filter(|_| entry.role == Role::Slot),
+            revision: (entry.role == Role::Slot).then(|| file.revision.clone()),
             passed_over: Vec::from_iter(problem.clone()),
             recovered_from: problem,
             conflicts: self.conflicts_in(survey),
@@ -279,7 +282,8 @@ impl AsyncSlots {
         result
     }
 
-    /// A slot that a menu shows as bad can have the same effect as a load that fails.
+    /// A game may start afresh because its menu cannot open a slot, just as after a load that fails. Its
+    /// next save must then not pass for more of that slot's playthrough.
     pub(super) fn note_unopened_slots(&self, survey: &Survey) {
         for entry in survey.entries().filter(|entry| survey.is_current(entry)) {
             if entry.stamp.as_ref().is_err_and(|cause| cause.io_kind().is_some()) {

@@ -21,16 +21,18 @@ impl AsyncSlots {
         };
         let mut left = Vec::new();
         for (slots, _) in on_all(ACTION, self.tree()).await? {
-            let _turn = on_all(ACTION, slots.turn()).await?;
+            let _lock = on_all(ACTION, slots.lock_for_writing()).await?;
             let mut survey = on_all(ACTION, slots.survey()).await?;
-            slots.delete_revenants(&mut survey).await;
+            slots.sweep_deleted_files(&mut survey).await;
             for entry in survey.entries() {
                 let result = match &entry.stamp {
                     Ok(_) => slots.reencrypt_file(encryption, &entry.key).await,
                     Err(cause) if cause.kind() == StoreErrorKind::Foreign => Ok(()),
                     Err(cause) => Err(cause.clone()),
                 };
-                left.extend(result.err().map(|cause| entry.error(cause)));
+                if let Err(cause) = result {
+                    left.push(entry.error(cause));
+                }
             }
         }
         Ok(left)

@@ -33,9 +33,10 @@ impl AsyncSlots {
         metadata: &Metadata,
         seen: &Seen,
     ) -> Result<(), Cause> {
-        let Some(own) = metadata.lineage.as_ref().filter(|_| self.storage().is_remote()) else {
+        if !self.storage().is_remote() {
             return Ok(());
-        };
+        }
+        let Some(own) = &metadata.lineage else { return Ok(()) };
         for file in survey.usable().filter(|file| survey.is_current(file.entry)) {
             let other = &file.stamp.lineage;
             let slot = &file.entry.place.name;

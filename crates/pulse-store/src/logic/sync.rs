@@ -21,14 +21,14 @@ use ledger::Ledger;
 
 use super::delete::is_list;
 use super::import::is_import_note;
-use super::profiles::MOST_LEVELS;
+use super::profiles::MAX_LEVELS;
 use super::{AsyncSlots, on_all};
 use crate::error::{Cause, StoreError};
 use crate::layout::{Layout, Role, is_subfolder};
 use crate::storage::{AnyStorage, Storage};
 
 /// How often a folder is gone through again because a file has changed in the middle of a round.
-const MOST_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 8;
 
 /// What [`Slots::sync_with`](crate::Slots::sync_with) has done. A file in a profile or in the options is named
 /// with its subfolder.
@@ -94,12 +94,12 @@ impl AsyncSlots {
             }
             while let Some((slots, remote, path)) = pending.pop() {
                 let names = slots.sync_folder(&*remote, &path, &mut synced).await?;
-                for name in names.iter().filter(|_| path.matches('/').count() < MOST_LEVELS) {
-                    pending.push((
-                        slots.subfolder(name),
-                        remote.subfolder(name),
-                        format!("{path}{name}/"),
-                    ));
+                if path.matches('/').count() >= MAX_LEVELS {
+                    continue;
+                }
+                for name in names {
+                    let inner_path = format!("{path}{name}/");
+                    pending.push((slots.subfolder(&name), remote.subfolder(&name), inner_path));
                 }
             }
             Ok(synced)
@@ -115,7 +115,8 @@ impl AsyncSlots {
         synced: &mut Synced,
     ) -> Result<BTreeSet<String>, Cause> {
         let skipped_before = synced.skipped.len();
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
+            // Each round meets the same bad files again, and they are to be reported once.
             synced.skipped.truncate(skipped_before);
             let there = Layout::new(remote.list().await?);
             let ledger = Ledger::open(self, remote, &there).await?;
@@ -139,7 +140,7 @@ impl AsyncSlots {
                     .collect());
             }
         }
-        Err(Cause::Restless)
+        Err(Cause::KeepsChanging)
     }
 }
 

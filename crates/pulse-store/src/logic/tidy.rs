@@ -91,12 +91,15 @@ impl Protection<'_> {
                     last_copies.push(entry);
                 }
             }
-            // The wrong file might go, if its heir could not be read just now.
-            let mut causes = self.survey.entries().filter_map(|entry| entry.stamp.as_ref().err());
-            if let Some(fault) = causes.find(|cause| self.slots.is_network_fault(cause)) {
-                return Err(fault.clone());
+            // If the network has hidden a file that carries another on, a true last copy could go in
+            // place of that other. So nothing more is deleted.
+            for entry in self.survey.entries() {
+                if let Err(cause) = &entry.stamp
+                    && self.slots.is_network_fault(cause)
+                {
+                    return Err(cause.clone());
+                }
             }
-            drop(causes);
             for entry in last_copies.iter().take(excess) {
                 self.delete(&entry.key).await?;
                 dropped.extend(KeptInfo::of(entry));
@@ -106,7 +109,7 @@ impl Protection<'_> {
     }
 }
 
-/// Those of a slot's kept files of one reason that may go.
+/// Those of a slot's kept files of one reason that may go, in the order in which they should.
 fn least_precious_first(mut group: Vec<Entry>, sides: &HashSet<String>) -> Vec<Entry> {
     group.sort_by_key(|entry| entry.kept_file().map(|file| file.number()));
     // Two devices with different builds see a patch at each change of device. The save from before

@@ -1,16 +1,13 @@
 //! A save as a file that the player can carry to another device.
 
-use std::fmt;
+use std::{fmt, io};
 
-use pulse_format::{Header, SaveGame};
-
-use super::files::{FIRST_PEEK, Start};
+use super::files::peek_header;
 use super::write::SlotWritten;
 use super::{AsyncSlots, on_slot};
 use crate::error::{Cause, StoreError};
 use crate::name::SlotName;
 use crate::platform::ChosenFile;
-use crate::stamp::Stamp;
 
 /// The result of [`Slots::export_file`](crate::Slots::export_file).
 #[derive(Clone)]
@@ -67,29 +64,21 @@ impl AsyncSlots {
         let name = &SlotName::new(name)?;
         on_slot("import a file to", name, async {
             let (stamp, plain) = self.check_file(bytes)?;
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             self.restore(name, &stamp, plain, true).await
         })
         .await
     }
 
-    /// Checks the whole of a file from elsewhere. Gives its bytes, decrypted.
-    pub(super) fn check_file(&self, bytes: Vec<u8>) -> Result<(Stamp, Vec<u8>), Cause> {
-        let size = bytes.len() as u64;
-        self.check_start(&bytes, size)?;
-        let plain = self.settings.sealing.unseal(bytes)?;
-        SaveGame::from_bytes_on(self.settings.cores, &plain, &self.settings.limits)?;
-        Ok((Stamp::new(Header::parse(&plain)?, size), plain))
-    }
-
     /// Reads the header first, so that a huge file of another kind is never read into memory.
     pub(crate) async fn read_chosen(&self, file: &ChosenFile) -> Result<Vec<u8>, Cause> {
-        let mut wanted = FIRST_PEEK;
-        loop {
-            match self.check_start(&file.start(wanted as u64).await?, file.size())? {
-                Start::Sound(_) => return Ok(file.start(file.size()).await?),
-                Start::TooShort { required } => wanted = required,
-            }
+        let peek = |len: usize| async move {
+            let start = file.start(len as u64).await?;
+            Ok::<_, io::Error>(Some((start, file.size())))
+        };
+        if let Some((start, size)) = peek_header(peek).await? {
+            self.check_header(&start, size)?;
         }
+        Ok(file.start(file.size()).await?)
     }
 }

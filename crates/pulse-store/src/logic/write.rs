@@ -127,7 +127,7 @@ impl AsyncSlots {
         }
         let PreparedSave { name, plain, mut metadata, playthrough, asked_after } = save;
         on_slot("write", &name, async {
-            let _turn = self.turn().await?;
+            let _lock = self.lock_for_writing().await?;
             self.check_not_deleted(&name, asked_after)?;
             let put = Put { name: &name, plain, condition, keeps_replaced: false };
             let written = self.put(put, |survey, plain| {
@@ -181,8 +181,8 @@ impl AsyncSlots {
         last.saturating_add(SEQUENCE_GAP).max(now.as_micros() as u64)
     }
 
-    /// Puts a file into a slot, after `complete` has had the last word on its header. The caller
-    /// has the turn.
+    /// Puts a file into a slot. Before each attempt, `complete` may rewrite its header from a fresh
+    /// survey. The caller holds the write lock.
     pub(super) async fn put(
         &self,
         mut put: Put<'_>,
@@ -198,7 +198,7 @@ impl AsyncSlots {
             if survey.deleted_playthroughs.contains(&stamp.lineage.playthrough) {
                 return Err(Cause::PlaythroughDeleted);
             }
-            self.delete_revenants(&mut survey).await;
+            self.sweep_deleted_files(&mut survey).await;
 
             let place = survey.layout.place(put.name);
             let mut protection = Protection::new(self, &mut survey, Some(stamp.clone()), &mut kept);
@@ -213,7 +213,7 @@ impl AsyncSlots {
             protection.survey.set(&place.key, Ok(stamp.clone()));
             let dropped = protection.tidy().await;
             let conflicts = self.conflicts_in(&survey);
-            self.remember(&survey);
+            self.keep_as_last_survey(&survey);
             return Ok(SlotWritten { name: place.name, stamp, revision, kept, dropped, conflicts });
         }
         Err(Cause::Changed)
@@ -229,10 +229,11 @@ impl AsyncSlots {
     ) -> Result<Option<Revision>, Cause> {
         let present = self.inspect(protection.survey, place, put.condition).await;
         let listed = protection.survey.layout.revision(&place.key).cloned();
-        let listed = listed.filter(|_| self.storage().is_remote());
         let (is_allowed, expected) = match &present {
             Present::Nothing => (put.condition.allows(None), Condition::Absent),
-            Present::Sound(it) => (put.condition.allows(Some(it)), Condition::Unchanged(it)),
+            Present::Sound(revision) => {
+                (put.condition.allows(Some(revision)), Condition::Unchanged(revision))
+            }
             // The fault is in the game's key, and a build with the right one must find its save.
             Present::Bad(cause) if cause.kind() == StoreErrorKind::WrongKey => {
                 return Err(cause.clone());
@@ -241,9 +242,12 @@ impl AsyncSlots {
                 return Err(cause.clone());
             }
             Present::Bad(cause) if self.is_network_fault(cause) => return Err(cause.clone()),
-            // Another writer may be replacing the bad file too.
             Present::Bad(_) => {
-                let expected = listed.as_ref().map_or(Condition::Always, Condition::Unchanged);
+                // With no lock between machines, another writer may be replacing the bad file too.
+                let expected = match &listed {
+                    Some(revision) if self.storage().is_remote() => Condition::Unchanged(revision),
+                    _ => Condition::Always,
+                };
                 (put.condition == Condition::Always, expected)
             }
         };
@@ -272,7 +276,8 @@ impl AsyncSlots {
         let revision = match self.storage().write(&place.key, bytes, options).await {
             Ok(revision) => revision,
             // The storage cannot check the revision of a file that has stopped opening. No other
-            // failure is tried again: after a failed sync, that would cost the backup.
+            // failure is tried again: if only the final flush has failed, the slot has the new save
+            // already, and a second write would put that in place of the backup.
             Err(error) if matches!(present, Present::Sound(_)) => {
                 return match self.load(&place.key).await {
                     Err(cause) if cause.is_loss() && cause.io_kind().is_some() => Ok(None),

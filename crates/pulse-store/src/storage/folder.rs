@@ -14,7 +14,7 @@ use super::folder_lock::{FolderLock, PRIVATE, TEMPORARY};
 use super::{Condition, Listed, Revision, Storage, StorageLock, WriteOptions};
 
 const STREAM_BUFFER: usize = 128 * 1024;
-const MOST_LINKS: usize = 32;
+const MAX_LINKS: usize = 32;
 
 /// [`Storage`] in a folder, with one file per key.
 ///
@@ -74,7 +74,7 @@ impl FolderStorage {
     /// The file behind a key. A rename would replace a link, where the player means its target.
     fn target_of(&self, key: &str) -> io::Result<PathBuf> {
         let mut path = self.path_of(key)?;
-        for _ in 0..MOST_LINKS {
+        for _ in 0..MAX_LINKS {
             match self.disk.read_link(&path).map_err(doing("follow the link", &path))? {
                 Some(target) => path = folder_of(&path).join(target),
                 None => return Ok(path),

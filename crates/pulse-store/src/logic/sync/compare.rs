@@ -13,7 +13,7 @@ use crate::storage::Revision;
 /// What the remote storage has under a key.
 enum Theirs {
     Nothing,
-    /// It has gone since the listing, which is too old to show its tombstone.
+    /// It has gone since the listing. That listing cannot show its tombstone, so a new one is needed.
     Vanished,
     /// What it had at the last sync, or what this device has sent since.
     Known(Digest, Revision),
@@ -50,7 +50,7 @@ impl Round<'_> {
                 self.ledger.note_agreed(self.slots, key, Some((ours, theirs.revision))).await?;
             }
             (Some(ours), Theirs::New(theirs))
-                if Some(ours) == agreed && !self.is_spoilt(key, &theirs) =>
+                if Some(ours) == agreed && !self.is_damaged_save(key, &theirs) =>
             {
                 self.download(key, Some(ours), theirs).await?;
             }
@@ -59,7 +59,8 @@ impl Round<'_> {
         Ok(None)
     }
 
-    /// A deletion takes the backup first. So such a slot has been lost, which must not spread.
+    /// Deleting a slot removes its backup first. So a slot of which only the backup is left was lost by
+    /// accident, and must not be deleted on the other side.
     fn has_only_backup(&self, key: &str) -> bool {
         Place::from_key(key).is_some_and(|place| self.here.has(&place.backup_key()))
     }
@@ -95,14 +96,15 @@ impl Round<'_> {
             self.is_unfinished = true;
             return Ok(());
         };
-        if replaced.is_some() && self.is_spoilt(key, &ours) {
+        if replaced.is_some() && self.is_damaged_save(key, &ours) {
             match self.read_there(key).await? {
                 Some(theirs) => self.keep_both(key, theirs).await?,
                 None => self.is_unfinished = true,
             }
             return Ok(());
         }
-        self.upload(key, replaced.as_ref(), &ours.bytes).await.map(drop)
+        self.upload(key, replaced.as_ref(), &ours.bytes).await?;
+        Ok(())
     }
 
     fn check(&self, file: &File) -> Result<Stamp, Cause> {
@@ -110,7 +112,7 @@ impl Round<'_> {
     }
 
     /// Whether it should be a save and is damaged. One that is too new or under another key is not.
-    fn is_spoilt(&self, key: &str, file: &File) -> bool {
+    fn is_damaged_save(&self, key: &str, file: &File) -> bool {
         Role::of(key).is_some() && self.check(file).is_err_and(|cause| cause.is_loss())
     }
 
@@ -131,18 +133,25 @@ impl Round<'_> {
             (Ok(ours), Ok(theirs)) if ours.has_seen(&theirs) && ours.age() > theirs.age() => {
                 (true, ours.carries_on(&theirs))
             }
+            // Otherwise the bucket's file keeps the name, so that all devices come to the same result.
             (Ok(ours), Ok(theirs)) => (false, theirs.carries_on(&ours)),
-            (ours, Err(theirs)) => (theirs.is_loss() && !ours.is_err_and(|it| it.is_loss()), false),
+            // Theirs gives way only if it is lost and ours is not. One that is too new may be sound.
+            (ours, Err(theirs)) => {
+                let is_ours_lost = ours.is_err_and(|cause| cause.is_loss());
+                (theirs.is_loss() && !is_ours_lost, false)
+            }
             (Err(_), Ok(_)) => (false, false),
         };
         let loser = if keeps_ours { &theirs } else { &ours };
         if !is_carried && Role::of(key).is_some() && !self.leave_copy(key, loser).await? {
             return Ok(());
         }
-        match keeps_ours {
-            true => self.upload(key, Some(&theirs.revision), &ours.bytes).await.map(drop),
-            false => self.download(key, Some(ours.digest), theirs).await,
+        if keeps_ours {
+            self.upload(key, Some(&theirs.revision), &ours.bytes).await?;
+        } else {
+            self.download(key, Some(ours.digest), theirs).await?;
         }
+        Ok(())
     }
 
     /// Returns whether both sides have the copy. Its name goes by its content, so that a sync which is

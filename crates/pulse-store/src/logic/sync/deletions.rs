@@ -22,7 +22,7 @@ use crate::storage::{Condition, Revision, WriteOptions};
 /// bring it back, and no slot is the worse for that.
 const OF_A_SLOT: &str = "gone-slot-";
 const OF_ANOTHER_FILE: &str = "gone-file-";
-const MOST_OF_OTHER_FILES: usize = 256;
+const MAX_OTHER_TOMBSTONES: usize = 256;
 
 pub(super) enum Deletion {
     /// Another device has deleted the file, which has this content here.
@@ -99,7 +99,7 @@ impl Round<'_> {
     /// It goes by the round's first listing, so those that have just been written stay.
     async fn bound_tombstones(&self) -> Result<(), Cause> {
         let all = Vec::from_iter(self.there.keys().filter(|key| key.starts_with(OF_ANOTHER_FILE)));
-        for key in all.into_iter().skip(MOST_OF_OTHER_FILES) {
+        for key in all.into_iter().skip(MAX_OTHER_TOMBSTONES) {
             self.remote.delete(key).await?;
         }
         Ok(())

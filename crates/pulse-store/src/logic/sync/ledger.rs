@@ -1,7 +1,7 @@
 //! What both sides had at the last sync. `docs/format.md` has the file.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::io;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use pulse_format::RandomId;
@@ -18,7 +18,8 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
 const MARK_START: &str = "synced-";
 const MARK_END: &str = ".pulse.note";
 
-const MOST_SENT: usize = 8;
+/// How many uploads with no answer are remembered for one file.
+const MAX_SENT: usize = 8;
 
 /// The XXH3 hash of a file's bytes.
 pub(super) type Digest = u128;
@@ -48,8 +49,8 @@ impl Ledger {
         remote: &dyn AnyStorage,
         there: &Layout,
     ) -> Result<Self, Cause> {
-        // Another tool may sync the whole folder, this file included.
-        let key = format!("sync-{:016x}.ledger", slots.settings.device.home.0);
+        // It is named after the device, since another tool may sync the whole folder, this file included.
+        let key = format!("sync-{:016x}.ledger", slots.settings.device.file_id.0);
         let (bytes, revision) = slots.storage().read(&key).await?.unzip();
         let parsed = bytes.and_then(|bytes| parse(str::from_utf8(&bytes).ok()?));
         let (mark, entries) = match parsed.filter(|(mark, _)| there.has(mark)) {
@@ -76,7 +77,7 @@ impl Ledger {
         let mut entry = self.get(key);
         if !entry.sent.contains(&digest) {
             entry.sent.insert(0, digest);
-            entry.sent.truncate(MOST_SENT);
+            entry.sent.truncate(MAX_SENT);
         }
         self.set(slots, key, entry).await
     }
@@ -105,36 +106,39 @@ impl Ledger {
         let condition = self.revision.as_ref().map_or(Condition::Absent, Condition::Unchanged);
         let options = WriteOptions::new().with_condition(condition);
         let written = slots.storage().write(&self.key, text.as_bytes(), options).await?;
-        let busy =
-            || std::io::Error::new(std::io::ErrorKind::ResourceBusy, "another sync is running");
-        self.revision = Some(written.ok_or_else(busy)?);
+        let Some(revision) = written else {
+            return Err(
+                io::Error::new(io::ErrorKind::ResourceBusy, "another sync is running").into()
+            );
+        };
+        self.revision = Some(revision);
         Ok(())
     }
 
     fn to_text(&self) -> String {
         let mut text = format!("{FIRST_WORDS}{}\n", self.mark);
         for (key, entry) in &self.entries {
-            // A write to a `String` cannot fail.
-            let _ = write!(text, "{}", utf8_percent_encode(key, ESCAPED));
-            let _ = match &entry.agreed {
+            let mut words = vec![escaped(key)];
+            match &entry.agreed {
                 Some((digest, revision)) => {
-                    write!(
-                        text,
-                        " {digest:032x} {}",
-                        utf8_percent_encode(revision.as_str(), ESCAPED)
-                    )
+                    words.push(format!("{digest:032x}"));
+                    words.push(escaped(revision.as_str()));
                 }
-                None => write!(text, " - -"),
-            };
-            for digest in &entry.sent {
-                let _ = write!(text, " {digest:032x}");
+                None => words.extend(["-", "-"].map(String::from)),
             }
+            words.extend(entry.sent.iter().map(|digest| format!("{digest:032x}")));
+            text.push_str(&words.join(" "));
             text.push('\n');
         }
         text
     }
 }
 
+fn escaped(word: &str) -> String {
+    utf8_percent_encode(word, ESCAPED).to_string()
+}
+
+/// Gives the mark and the entries, or `None` if any line is malformed.
 fn parse(text: &str) -> Option<(String, BTreeMap<String, Entry>)> {
     let digest = |word| Digest::from_str_radix(word, 16).ok();
     let unescaped = |word| percent_decode_str(word).decode_utf8().ok();

@@ -7,7 +7,7 @@ use super::Round;
 use super::ledger::Digest;
 use crate::error::Cause;
 use crate::lock;
-use crate::logic::files::FIRST_PEEK;
+use crate::logic::files::{FIRST_PEEK, peek_header};
 use crate::storage::{AnyStorage, Condition, Revision, WriteOptions};
 
 pub(super) struct File {
@@ -27,10 +27,11 @@ impl Round<'_> {
 
     async fn read(&self, storage: &dyn AnyStorage, key: &str) -> Result<Option<File>, Cause> {
         // A huge file is not read into memory, unless its header shows a save within the limits.
-        let Some((start, size)) = storage.peek(key, FIRST_PEEK).await? else { return Ok(None) };
-        if size > self.slots.settings.limits.max_bytes() {
-            let header = storage.peek(key, Header::required_len(&start)?).await?;
-            self.slots.check_start(&header.map_or(start, |(header, _)| header), size)?;
+        let Some((_, size)) = storage.peek(key, FIRST_PEEK).await? else { return Ok(None) };
+        if size > self.slots.settings.limits.max_bytes()
+            && let Some((start, size)) = peek_header(|len| storage.peek(key, len)).await?
+        {
+            self.slots.check_header(&start, size)?;
         }
         let read = storage.read(key).await?;
         Ok(read.map(|(bytes, revision)| File { digest: xxh3_128(&bytes), bytes, revision }))
@@ -39,49 +40,55 @@ impl Round<'_> {
     /// Reads the whole of a file only if it may have changed since this process last did.
     pub(super) async fn digest_here(&self, key: &str) -> Result<Option<Digest>, Cause> {
         if !self.here.has(key) {
-            lock(&self.slots.checked).digests.remove(key);
+            lock(&self.slots.cache).digests.remove(key);
             return Ok(None);
         }
-        let sign = self.sign_of_content(key).await?;
-        let known = lock(&self.slots.checked).digests.get(key).cloned();
-        if let Some((_, digest)) = known.filter(|(known, _)| Some(known) == sign.as_ref()) {
-            return Ok(Some(digest));
+        let tag = self.content_tag(key).await?;
+        let cached = tag.as_ref().and_then(|tag| lock(&self.slots.cache).digests.get(key, tag));
+        if cached.is_some() {
+            return Ok(cached);
         }
-        let digest = self.read_here(key).await?.map(|file| file.digest);
-        if let Some(known) = sign.zip(digest) {
-            lock(&self.slots.checked).digests.insert(key.to_owned(), known);
+        let Some(file) = self.read_here(key).await? else { return Ok(None) };
+        if let Some(tag) = tag {
+            lock(&self.slots.cache).digests.insert(key, tag, file.digest);
         }
-        Ok(digest)
+        Ok(Some(file.digest))
     }
 
-    /// The listed revision, or else one of a save's header, which has a digest of the rest.
-    async fn sign_of_content(&self, key: &str) -> Result<Option<Revision>, Cause> {
+    /// What tells one content of a file from the next without reading all of it: the listed revision, or
+    /// else a hash of a save's header, which has a digest of the body.
+    async fn content_tag(&self, key: &str) -> Result<Option<Revision>, Cause> {
         if let Some(revision) = self.here.revision(key) {
             return Ok(Some(revision.clone()));
         }
         let storage = self.slots.storage();
-        let Some((start, _)) = storage.peek(key, FIRST_PEEK).await? else { return Ok(None) };
-        let Ok(header_len) = Header::required_len(&start) else { return Ok(None) };
-        let header = storage.peek(key, header_len).await?;
-        Ok(header.map(|(header, size)| Revision::new(&format!("{} {size}", xxh3_128(&header)))))
+        let Some((mut header, size)) = peek_header(|len| storage.peek(key, len)).await? else {
+            return Ok(None);
+        };
+        let Ok(header_len) = Header::required_len(&header) else { return Ok(None) };
+        header.truncate(header_len);
+        Ok(Some(Revision::new(&format!("{} {size}", xxh3_128(&header)))))
     }
 
     /// Replaces or, with no bytes, deletes a file of the device, if it still has the `expected` content.
-    /// The game may have saved since that was read. Returns whether it has.
+    /// The game may have saved since that was read, so the file is read again under the lock. Returns
+    /// whether the change was made.
     pub(super) async fn change_here(
         &mut self,
         key: &str,
         expected: Option<Digest>,
         bytes: Option<&[u8]>,
     ) -> Result<bool, Cause> {
-        let _turn = self.slots.turn().await?;
-        lock(&self.slots.checked).digests.remove(key);
+        let _lock = self.slots.lock_for_writing().await?;
+        lock(&self.slots.cache).digests.remove(key);
         if self.read_here(key).await?.map(|file| file.digest) != expected {
             self.is_unfinished = true;
             return Ok(false);
         }
         match bytes {
-            Some(bytes) => _ = self.slots.storage().write(key, bytes, WriteOptions::new()).await?,
+            Some(bytes) => {
+                self.slots.storage().write(key, bytes, WriteOptions::new()).await?;
+            }
             None => self.slots.storage().delete(key).await?,
         }
         Ok(true)
@@ -108,7 +115,9 @@ impl Round<'_> {
         bytes: &[u8],
     ) -> Result<bool, Cause> {
         let digest = xxh3_128(bytes);
-        // If no answer comes, the next sync must not take this file for another device's.
+        // The ledger is written both before and after the upload. If no answer comes, the first entry
+        // keeps the next sync from taking this file for another device's. The second keeps it from
+        // removing the tombstone again, which by then could be that of a later deletion.
         self.ledger.note_sent(self.slots, key, digest).await?;
         let condition = replaced.map_or(Condition::Absent, Condition::Unchanged);
         let options = WriteOptions::new().with_condition(condition);

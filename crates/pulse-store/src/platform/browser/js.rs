@@ -6,7 +6,7 @@ use js_sys::{Array, Function, Object, Promise, Reflect, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
-use crate::background::handover;
+use crate::background::oneshot;
 
 /// Runs work on the page's event loop. JavaScript's futures are not `Send`, and this one is.
 ///
@@ -15,9 +15,9 @@ use crate::background::handover;
 pub(super) fn on_event_loop<T: Send + 'static, F: Future<Output = io::Result<T>> + 'static>(
     work: F,
 ) -> impl Future<Output = io::Result<T>> + Send + use<T, F> {
-    let (giver, taker) = handover();
-    spawn_local(async move { giver.give(work.await) });
-    async move { taker.take().await.unwrap_or_else(|| Err(ErrorKind::Interrupted.into())) }
+    let (sender, receiver) = oneshot();
+    spawn_local(async move { sender.send(work.await) });
+    async move { receiver.receive().await.unwrap_or_else(|| Err(ErrorKind::Interrupted.into())) }
 }
 
 /// The kind decides what a load does: it takes a backup only if the file is lost for good.

@@ -11,7 +11,7 @@ use wasm_bindgen_futures::{future_to_promise, spawn_local};
 use web_sys::AbortSignal;
 
 use super::js;
-use crate::background::handover;
+use crate::background::oneshot;
 use crate::storage::StorageLock;
 
 /// A save holds the lock for well under a second, unless its tab has hung.
@@ -19,33 +19,33 @@ const PATIENCE_IN_MILLISECONDS: u32 = 20_000;
 
 /// A page from plain HTTP has no locks. Its writes are still conditional, and keep each slot whole.
 pub(super) async fn acquire(name: String) -> io::Result<StorageLock> {
-    let (giver, taker) = handover();
+    let (sender, receiver) = oneshot();
     spawn_local(async move {
         let Some(locks) = js::navigator_api("locks") else {
-            return giver.give(Ok(StorageLock::new(())));
+            return sender.send(Ok(StorageLock::new(())));
         };
-        let giver = Rc::new(Cell::new(Some(giver)));
+        let sender = Rc::new(Cell::new(Some(sender)));
         let hold = Closure::<dyn Fn() -> Promise>::new({
-            let giver = giver.clone();
+            let sender = sender.clone();
             // The browser holds the lock until this promise is settled.
             move || {
-                let (guard, release) = handover::<()>();
-                if let Some(giver) = giver.take() {
-                    giver.give(Ok(StorageLock::new(guard)));
+                let (guard, release) = oneshot::<()>();
+                if let Some(sender) = sender.take() {
+                    sender.send(Ok(StorageLock::new(guard)));
                 }
                 future_to_promise(async move {
-                    release.take().await;
+                    release.receive().await;
                     Ok(JsValue::UNDEFINED)
                 })
             }
         });
         if let Err(error) = request(&locks, &name, hold.as_ref()).await
-            && let Some(giver) = giver.take()
+            && let Some(sender) = sender.take()
         {
-            giver.give(Err(error));
+            sender.send(Err(error));
         }
     });
-    taker.take().await.unwrap_or_else(|| Err(io::ErrorKind::Interrupted.into()))
+    receiver.receive().await.unwrap_or_else(|| Err(io::ErrorKind::Interrupted.into()))
 }
 
 /// Returns when the lock has been given up again.
