@@ -39,6 +39,10 @@ impl BucketStorage {
     /// credentials among those, the client asks the machine's metadata service for its role.
     ///
     /// This call makes no request.
+    ///
+    /// # Errors
+    ///
+    /// If the URL is malformed or holds credentials, its feature is off, or the variables set up no client.
     pub fn from_env(url: &str) -> io::Result<Self> {
         let (store, prefix) = address::connect(url)?;
         Self::new(store, prefix)
@@ -74,10 +78,12 @@ impl Storage for BucketStorage {
             let mut listed = Vec::from_iter(subfolders.map(Listed::new));
             for object in &found.objects {
                 // A console makes a folder as an empty object with the folder's own name.
-                if let Some(name) = object.location.filename().filter(|_| object.location != prefix)
-                {
-                    listed
-                        .push(Listed::new(name).with_revision(revision_of(object.e_tag.as_ref())?));
+                if object.location == prefix {
+                    continue;
+                }
+                if let Some(name) = object.location.filename() {
+                    let revision = revision_of(object.e_tag.as_ref())?;
+                    listed.push(Listed::new(name).with_revision(revision));
                 }
             }
             Ok(listed)

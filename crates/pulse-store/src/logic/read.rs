@@ -17,7 +17,7 @@ pub(super) const ONLY_A_BACKUP: Cause = Cause::Missing("file for it, only a back
 
 /// A save from [`read_latest`](crate::Slots::read_latest) or
 /// [`read_or_recover`](crate::Slots::read_or_recover), and what the player should be told of it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SlotRead {
     game: SaveGame,
     slot: SlotName,
@@ -91,14 +91,22 @@ impl AsyncSlots {
     ) -> Result<Option<(SaveGame, Revision)>, StoreError> {
         let name = &SlotName::new(name)?;
         self.on_load(name, async {
-            // A game has to have seen what other servers have saved, or its own saves are refused.
-            let layout = match self.storage().is_remote() {
-                true => self.survey().await?.layout,
-                false => self.layout().await?,
-            };
+            let layout = self.layout_for_load().await?;
             self.read_file(&layout, &layout.place(name).key).await
         })
         .await
+    }
+
+    async fn layout_for_load(&self) -> Result<Layout, Cause> {
+        // A game has to have seen what other servers have saved, or its own saves are refused.
+        if self.storage().is_remote() {
+            return Ok(self.survey_for_load().await?.layout);
+        }
+        let layout = self.layout().await?;
+        if self.finish_parting_saves(&layout).await {
+            return self.layout().await;
+        }
+        Ok(layout)
     }
 
     /// See [`Slots::read_backup`](crate::Slots::read_backup).
@@ -117,6 +125,7 @@ impl AsyncSlots {
         self.read_slot(name, true).await
     }
 
+    /// [`read_or_recover`](Self::read_or_recover), for a caller that may forbid taking the backup.
     #[doc(hidden)]
     pub async fn read_slot(
         &self,
@@ -125,11 +134,11 @@ impl AsyncSlots {
     ) -> Result<Option<SlotRead>, StoreError> {
         let name = &SlotName::new(name)?;
         self.on_load(name, async {
-            let mut survey = self.survey().await?;
+            let mut survey = self.survey_for_load().await?;
             let place = survey.layout.place(name);
             while let Some(key) = self.choose_in(&survey, &place, may_recover)? {
                 if let Some(file) = self.try_to_load(&mut survey, &key).await? {
-                    return Ok(self.hand_over(&survey, &key, file));
+                    return Ok(self.slot_read(&survey, &key, file));
                 }
             }
             Ok(None)
@@ -156,14 +165,17 @@ impl AsyncSlots {
                 || entry.key == backup && may_recover && survey.is_current(entry)
         };
         let candidates = survey.entries().filter(is_candidate);
-        // A file that only waits to be read may be the best, and so may a backup that is too new.
+        // A file that cannot be read just now may be the newest, so no other is taken in its place.
         let mut problems = candidates.clone().filter_map(|entry| entry.stamp.as_ref().err());
         if let Some(cause) = problems.clone().find(|cause| cause.is_temporary()) {
             return Err(cause.clone());
         }
         match newest(candidates.filter_map(Entry::usable)) {
             Some(file) => self.apply_policy(survey, &file.entry.key, Some(&place.name)).map(Some),
-            None => problem.or(problems.find(|it| !it.is_loss())).cloned().map_or(Ok(None), Err),
+            None => match problem.or(problems.find(|cause| !cause.is_loss())) {
+                Some(cause) => Err(cause.clone()),
+                None => Ok(None),
+            },
         }
     }
 
@@ -210,7 +222,7 @@ impl AsyncSlots {
         Ok(None)
     }
 
-    pub(super) fn hand_over(
+    pub(super) fn slot_read(
         &self,
         survey: &Survey,
         key: &str,
@@ -220,7 +232,7 @@ impl AsyncSlots {
         let place = &entry.place;
         let problem = match survey.get(&place.key) {
             Some(slot) => slot.stamp.as_ref().err().cloned(),
-            None => Some(ONLY_A_BACKUP).filter(|_| entry.role == Role::Backup),
+            None => (entry.role == Role::Backup).then_some(ONLY_A_BACKUP),
         };
         let problem =
             problem.map(|cause| StoreError::new("read", Some(place.name.as_str()), cause));
@@ -228,7 +240,7 @@ impl AsyncSlots {
             slot: place.name.clone(),
             file_name: key.to_owned(),
             size: file.stamp.size,
-            revision: Some(file.revision.clone()).filter(|_| entry.role == Role::Slot),
+            revision: (entry.role == Role::Slot).then(|| file.revision.clone()),
             passed_over: Vec::from_iter(problem.clone()),
             recovered_from: problem,
             conflicts: self.conflicts_in(survey),
@@ -262,7 +274,6 @@ impl AsyncSlots {
         name: &SlotName,
         load: impl Future<Output = Result<T, Cause>>,
     ) -> Result<T, StoreError> {
-        self.finish_parting_saves().await;
         let result = on_slot("read", name, load).await;
         self.note_load();
         if result.is_err() {
@@ -271,7 +282,8 @@ impl AsyncSlots {
         result
     }
 
-    /// A slot that a menu shows as bad can have the same effect as a load that fails.
+    /// A game may start afresh because its menu cannot open a slot, just as after a load that fails. Its
+    /// next save must then not pass for more of that slot's playthrough.
     pub(super) fn note_unopened_slots(&self, survey: &Survey) {
         for entry in survey.entries().filter(|entry| survey.is_current(entry)) {
             if entry.stamp.as_ref().is_err_and(|cause| cause.io_kind().is_some()) {
