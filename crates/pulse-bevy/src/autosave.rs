@@ -165,7 +165,8 @@ pub(crate) fn save_on_quit(world: &mut World) {
     let has_a_game = has_a_game(world);
     let Some(mut saves) = world.get_resource_mut::<Saves>() else { return };
     // What a load is about to bring is on the disk already, and a new game has nothing to keep.
-    if saves.status() != Status::Loading && (is_held || has_a_game && saves.can_save().is_ok()) {
+    // A save that is blocked is asked for all the same, so that the game hears of its refusal.
+    if saves.status() != Status::Loading && (is_held || has_a_game) {
         saves.start(request);
     }
 }

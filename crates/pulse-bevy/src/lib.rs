@@ -108,5 +108,9 @@ struct Readme;
 struct Manual;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/pitfalls.md")]
+struct Pitfalls;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/web.md")]
 struct WebManual;

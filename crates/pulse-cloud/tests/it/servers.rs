@@ -43,8 +43,8 @@ fn of_two_servers_that_both_find_no_save_only_one_begins_the_game() {
         [(); 2].map(|()| Saver::<Progress>::new(server(&bucket)).unwrap());
     assert_eq!([first.load_latest().unwrap(), second.load_latest().unwrap()], [None, None]);
     first.save_slot("World", &Progress(1)).unwrap();
-    for _ in 0..2 {
-        let error = second.save_slot("World", &Progress(9)).unwrap_err();
+    for slot in ["World", "World", "Another"] {
+        let error = second.save_slot(slot, &Progress(9)).unwrap_err();
         assert_eq!(error.kind(), SaveErrorKind::Store(StoreErrorKind::Changed));
     }
     assert_eq!(second.load_latest().unwrap(), Some(Progress(1)));

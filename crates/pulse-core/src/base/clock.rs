@@ -104,6 +104,11 @@ pub(crate) struct Stopwatch {
 }
 
 impl Stopwatch {
+    /// The time since the last lap.
+    pub(crate) fn elapsed(&self) -> Duration {
+        self.clock.now().saturating_sub(self.last)
+    }
+
     /// The time since it was made, or since the last call.
     pub(crate) fn lap(&mut self) -> Duration {
         lap(&*self.clock, &mut self.last)

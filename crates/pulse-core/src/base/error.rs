@@ -60,7 +60,8 @@ pub enum SaveErrorKind {
     SavingBlocked,
     /// A load stopped halfway, so the world must not be saved.
     HalfLoaded,
-    /// The world is empty, as behind a title screen, so the player's saves were left alone.
+    /// The world is empty, as behind a title screen, or is a fresh level after a load that has just failed.
+    /// So the player's saves were left alone.
     NotBegun,
     /// The call cannot be made while this operation runs.
     Busy,

@@ -557,6 +557,7 @@ impl<H: Host> ManagerBuilder<H> {
             play_time: PlayTime::default(),
             playthrough: Playthrough::new(),
             has_chosen_game: false,
+            since_failed_load: None,
             has_strict_loads: self.has_strict_loads,
             deliver: None,
         })

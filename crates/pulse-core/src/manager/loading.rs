@@ -2,13 +2,13 @@
 
 use pulse_format::SaveGame;
 use pulse_report::{Operation, Phase, Problem};
-use pulse_store::Playthrough;
+use pulse_store::{Playthrough, StoreErrorKind};
 use tracing::Instrument;
 
 use super::drive::{ActiveRequest, Activity, NO_FRAMES, Pace, would_block};
 use super::request::Origin;
 use super::{Load, Progress, Request, SaveManager, Tables, Ticket};
-use crate::base::{Budget, Host, Job, SaveError, contain};
+use crate::base::{Budget, Host, Job, SaveError, SaveErrorKind, contain};
 use crate::capture::report_stalled_teardowns;
 use crate::classes::Cue;
 use crate::live::Look;
@@ -341,6 +341,15 @@ impl<H: Host> SaveManager<H> {
     }
 
     fn end_failed_load(&mut self, load: Loading<H>, error: SaveError, pace: Pace) {
+        let has_nothing_to_wait_for = matches!(
+            error.kind(),
+            SaveErrorKind::NoSave
+                | SaveErrorKind::Aborted
+                | SaveErrorKind::Store(StoreErrorKind::Damaged | StoreErrorKind::Foreign)
+        );
+        if load.pass.replaces_game() && !has_nothing_to_wait_for {
+            self.since_failed_load = Some(self.tables.time.stopwatch());
+        }
         self.end(load.active, Err(error), pace);
         if !self.is_half_loaded {
             return;

@@ -51,7 +51,7 @@ pub use request::{Finished, Load, Progress, Request, Save, Ticket};
 use saver::Deliver;
 pub use saver::{Ended, Saver, Whole};
 
-use crate::base::{Host, Line, SaveError, SaveErrorKind, Time, Worker, saveable_of};
+use crate::base::{Host, Line, SaveError, SaveErrorKind, Stopwatch, Time, Worker, saveable_of};
 use crate::classes::{Cache, Env, Setup, Statics};
 use crate::live::Live;
 use crate::records::RecordStore;
@@ -110,6 +110,8 @@ pub struct SaveManager<H: Host> {
     playthrough: Playthrough,
     /// Whether a load or a new game has begun that playthrough.
     has_chosen_game: bool,
+    /// Runs from the last load that failed for a cause which a patch or another try may remove.
+    since_failed_load: Option<Stopwatch>,
     has_strict_loads: bool,
     deliver: Option<Deliver<H>>,
 }

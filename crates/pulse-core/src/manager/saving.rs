@@ -1,6 +1,7 @@
 //! The stages of a save. Each is captured in its own tick, and they are written in order.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use pulse_format::{Metadata, SaveGame};
 use pulse_report::{Operation, Phase, ReportBuilder};
@@ -10,7 +11,7 @@ use tracing::Instrument;
 use super::checkpoints::dropped;
 use super::drive::{ActiveRequest, Activity, NO_FRAMES, Pace, would_block};
 use super::{Progress, Request, Save, SaveManager, Tables, Ticket};
-use crate::base::{Budget, Host, Job, SaveError, contain};
+use crate::base::{Budget, Host, Job, SaveError, SaveErrorKind, contain};
 use crate::capture::{Busy, Capture, check_subsystems, report_stalled_teardowns, report_unplaced};
 use crate::classes::Collected;
 use crate::pipeline::{
@@ -127,6 +128,7 @@ impl<H: Host> SaveManager<H> {
             let Request::Save(save) = request else { continue };
             let allowed = allowed
                 .and_then(|()| if save.reads_the_world() { self.can_save() } else { Ok(()) });
+            let allowed = allowed.and_then(|()| self.check_after_failed_load(&save));
             let span = active.span.enter();
             let captured = allowed.and_then(|()| {
                 let captured = contain(|| self.capture(world, save, &mut tick, &mut active.report));
@@ -147,6 +149,24 @@ impl<H: Host> SaveManager<H> {
             saves.push_back(Saving { active, stage });
         }
         self.put_saves(saves);
+    }
+
+    /// A game with no title screen goes on in its fresh level when Continue fails. If the player just closes
+    /// it again, an autosave would make that level what Continue loads after the next patch. A player who
+    /// plays on for longer has begun a new game, and that must be saved.
+    fn check_after_failed_load(&self, save: &Save) -> Result<(), SaveError> {
+        const TIME_TO_BEGIN: Duration = Duration::from_secs(300);
+        let is_automatic =
+            save.is_quiet || matches!(save.destination, Destination::Autosave { .. });
+        let has_begun = self.has_chosen_game || self.playthrough.has_begun();
+        let has_just_failed =
+            self.since_failed_load.as_ref().is_some_and(|it| it.elapsed() < TIME_TO_BEGIN);
+        if is_automatic && has_just_failed && !has_begun {
+            let message = "nothing was autosaved, since the player's game has just failed to load; \
+                           load it or start a new game first";
+            return Err(SaveError::new(SaveErrorKind::NotBegun, message));
+        }
+        Ok(())
     }
 
     fn capture(

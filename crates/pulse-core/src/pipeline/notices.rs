@@ -37,6 +37,14 @@ impl Notices {
             let message = format!("an earlier file was set aside as {:?}", kept.file_name());
             report.add_problem(Problem::new(ProblemKind::SetAside, message));
         }
+        for dropped in written.dropped() {
+            let message = format!(
+                "the kept file {:?} was deleted to stay within the limit, and no other file has its \
+                 progress; raise the limit with `with_kept_limit`",
+                dropped.file().file_name()
+            );
+            report.add_problem(Problem::new(ProblemKind::SetAside, message));
+        }
         report_conflicts(written.conflicts(), report);
         Self { passed_over: Vec::new(), conflicts: written.conflicts().to_vec() }
     }

@@ -86,6 +86,16 @@ pub(crate) enum IncomingValue {
 }
 
 impl WantedValue {
+    /// The error for a save that does not hold it.
+    pub(crate) fn missing(&self) -> SaveError {
+        let message = format!(
+            "the save holds no `{}`; if the class has had another name, add a redirect, and if the \
+             save is another saver's, give each its own slots, such as `slots.options()`",
+            self.class
+        );
+        SaveError::new(SaveErrorKind::Mismatch, message).of_class(self.class)
+    }
+
     pub(crate) fn on_worker<T: SaveData + Send>() -> Self {
         let decode: DecodeOnWorker =
             |decoding, payload| Ok(Box::new(decoding.decode::<T>(payload)?));
@@ -97,7 +107,7 @@ impl WantedValue {
     }
 
     /// Its key is the name of its class. A game that has saved it as plain data has chosen another.
-    pub(super) fn key_in(&self, game: &SaveGame, migrator: &Migrator) -> Option<String> {
+    pub(crate) fn key_in(&self, game: &SaveGame, migrator: &Migrator) -> Option<String> {
         if game.payload(self.class).is_some() {
             return Some(self.class.to_owned());
         }
@@ -114,11 +124,7 @@ impl WantedValue {
     ) -> Result<IncomingValue, SaveError> {
         let Some(value) = self.key_in(game, decoding.migrator).and_then(|key| game.remove(&key))
         else {
-            let message = format!(
-                "the save holds no `{}`; if the class has had another name, add a redirect",
-                self.class
-            );
-            return Err(SaveError::new(SaveErrorKind::Mismatch, message).of_class(self.class));
+            return Err(self.missing());
         };
         Ok(match self.decode {
             Some(decode) => IncomingValue::Decoded(Mutex::new(decode(decoding, value.payload())?)),

@@ -226,3 +226,39 @@ fn a_game_that_is_one_struct_can_undo() {
         Vec::from_iter(saver.finish().into_iter().map(|ended| ended.into_value().unwrap()));
     assert_eq!(values, [None, None, Some(farm(1)), Some(farm(2))]);
 }
+
+#[test]
+fn a_preview_migrates_and_leaves_the_game_that_is_being_played_as_it_is() {
+    let slots = Slots::in_memory();
+    let mut old = Saver::<OldFarm>::builder(slots.clone()).without_linked().build_saver().unwrap();
+    old.save_slot("A", &OldFarm { crowns: 99 }).unwrap();
+    let mut saver = saver(&slots);
+    saver.new_game();
+    saver.save_slot("B", &farm(1)).unwrap();
+    let playthrough = saver.playthrough();
+
+    assert_eq!(saver.preview_slot("A").unwrap(), Some(farm(9900)));
+    assert_eq!(saver.preview_slot("C").unwrap(), None);
+    assert_eq!(saver.playthrough(), playthrough);
+    for pennies in [2, 3] {
+        saver.save_slot("A", &farm(pennies)).unwrap();
+    }
+    assert_eq!(slots.list_kept().unwrap().len(), 1);
+}
+
+#[test]
+fn a_short_visit_with_a_build_that_cannot_load_the_game_does_not_become_continue() {
+    for (minutes, expected) in [(1, farm(5000)), (6, farm(100))] {
+        let (slots, clock) = (Slots::in_memory(), pulse_core::ManualClock::new());
+        saver(&slots).autosave(farm(5000));
+
+        let builder = Saver::<OldFarm>::builder(slots.clone()).without_linked();
+        let mut old = builder.clock(clock.clone()).build_saver().unwrap();
+        assert_eq!(old.load_latest().err().map(|it| it.kind()), Some(SaveErrorKind::TooNew));
+        clock.advance(std::time::Duration::from_secs(60 * minutes));
+        old.autosave(OldFarm { crowns: 1 });
+        old.finish();
+
+        assert_eq!(saver(&slots).load_latest().unwrap(), Some(expected));
+    }
+}

@@ -37,12 +37,18 @@ impl AsyncSlots {
             return Ok(());
         }
         let Some(own) = &metadata.lineage else { return Ok(()) };
+        // Two servers that each find no save each begin a game. Those are rivals too, though they share no
+        // playthrough, and with a ring of autosaves no slot.
+        let is_first_save_of_all = *seen == Seen::default()
+            && survey.usable().all(|file| file.stamp.lineage.playthrough != own.playthrough);
         for file in survey.usable().filter(|file| survey.is_current(file.entry)) {
             let other = &file.stamp.lineage;
             let slot = &file.entry.place.name;
             let is_unseen =
                 other.device != own.device && last_seen(seen, other.device) < file.stamp.sequence();
-            if is_unseen && (other.playthrough == own.playthrough || slot == name) {
+            let is_rival =
+                other.playthrough == own.playthrough || slot == name || is_first_save_of_all;
+            if is_unseen && is_rival {
                 return Err(Cause::Overtaken(slot.to_string()));
             }
         }

@@ -6,6 +6,7 @@ mod host;
 use std::borrow::Borrow;
 use std::collections::VecDeque;
 use std::fmt;
+use std::io::{self, Write};
 use std::time::Duration;
 
 pub use ended::Ended;
@@ -41,7 +42,8 @@ use crate::settings::Settings;
 /// # Ok::<(), SaveError>(())
 /// ```
 ///
-/// Requests end in the order in which they were made. Dropping it waits for those that are left.
+/// Requests end in the order in which they were made. Dropping it waits for those that are left. If the
+/// last has failed and the game has no `tracing` subscriber, it then prints that error.
 pub struct Saver<T: SaveData> {
     manager: SaveManager<Whole<T>>,
     /// A handle to the manager's own slots, which are optional there and never missing here.
@@ -101,12 +103,34 @@ impl<T: SaveData> Saver<T> {
 
     /// Loads a slot, or its backup if it is damaged. Gives `None` if there is no such slot.
     ///
+    /// The saves from now on belong to that slot's game. To only look, use
+    /// [`preview_slot`](Self::preview_slot).
+    ///
     /// # Errors
     ///
     /// If there is a save that cannot be read, or that does not fit today's `T`. Tell the player,
     /// and do not treat it as an empty slot.
     pub fn load_slot(&mut self, name: impl AsRef<str>) -> Result<Option<T>, SaveError> {
         self.load(Load::slot(name)).into_value()
+    }
+
+    /// The value in a slot, for a menu or an "overwrite?" dialog to show. The game that is being played
+    /// stays the same.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load_slot`](Self::load_slot).
+    pub fn preview_slot(&self, name: impl AsRef<str>) -> Result<Option<T>, SaveError> {
+        let Some(read) = self.slots.read_or_recover(name)? else { return Ok(None) };
+        let mut game = read.into_game();
+        let migrator = self.manager.migrator();
+        let target = self.manager.tables.setup.registry.patch_target();
+        contain(|| {
+            migrator.patch(&mut game, &target).map_err(|failure| failure.error)?;
+            let wanted = WantedValue::on_game_thread::<T>();
+            let key = wanted.key_in(&game, &migrator).ok_or_else(|| wanted.missing())?;
+            Ok(migrator.get(&game, &key)?)
+        })
     }
 
     /// Continue: loads the newest sound save. Gives `None` only if there is no save at all.
@@ -298,7 +322,14 @@ fn for_value(load: Load, value: WantedValue) -> Load {
 
 impl<T: SaveData> Drop for Saver<T> {
     fn drop(&mut self) {
-        self.manager.finish(&mut self.inbox);
+        let unseen = self.finish();
+        // Errors go to the log. A game with none that never ticks would otherwise lose every autosave to a
+        // full disk without a word.
+        if !tracing::enabled!(tracing::Level::ERROR)
+            && let Some(error) = unseen.last().and_then(|ended| ended.finished.error())
+        {
+            let _ = writeln!(io::stderr(), "Pulse: {}", pulse_text::EscapedLines(error));
+        }
     }
 }
 
