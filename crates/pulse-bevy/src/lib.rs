@@ -100,8 +100,16 @@ pub mod prelude {
 }
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/bevy.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/pitfalls.md")]
+struct Pitfalls;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/web.md")]

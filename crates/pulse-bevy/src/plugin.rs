@@ -13,7 +13,7 @@ use crate::{
     autosave, background, clocks, entities, in_play, lifecycle, messages, requests, resource,
     slot_list::{self, SlotList},
     standby::Standby,
-    states::{self, Director, Journey, Phase, Play, PlayStates},
+    states::{self, DirectedLoad, Director, Phase, Play, PlayStates},
 };
 
 /// Saves and loads the app's world, a little each frame.
@@ -115,7 +115,7 @@ impl Plugin for PulsePlugin {
         app.configure_saves(|builder| builder.slots(self.slots.clone()).load_director(Director))
             .insert_resource(Play::new(self.states.clone()))
             .init_resource::<EnteredBy>()
-            .init_resource::<Journey>()
+            .init_resource::<DirectedLoad>()
             .init_resource::<Standby>()
             .init_resource::<SlotList>()
             .insert_resource(SaveProgress::IDLE)
@@ -149,7 +149,9 @@ impl Plugin for PulsePlugin {
             .add_systems(Last, finish.run_if(on_message::<AppExit>).in_set(SaveSystems::Finish))
             .add_observer(autosave::try_again)
             .add_observer(|_: On<Loaded>, autosave: Option<ResMut<crate::Autosave>>| {
-                autosave.into_iter().for_each(|mut autosave| autosave.restart());
+                if let Some(mut autosave) = autosave {
+                    autosave.restart();
+                }
             });
     }
 
@@ -215,8 +217,9 @@ pub(crate) fn drive(
         ended
     });
     for finished in ended.into_iter().flatten() {
-        take_in(world, finished);
+        handle_finished(world, finished);
     }
+    // The standby save must not be written over a newer save, nor once its game has been left.
     let running = world.resource::<SaveProgress>().running();
     if running.is_some_and(|it| it.operation != Operation::Checkpoint)
         || world.resource::<Play>().phase == Phase::Outside
@@ -225,12 +228,14 @@ pub(crate) fn drive(
     }
 
     let ended = world.try_resource_scope(|world, mut pool: Mut<SavePool>| pooled(&mut pool, world));
-    ended.into_iter().flatten().for_each(|it| messages::announce_from_pool(world, it));
+    for finished in ended.into_iter().flatten() {
+        messages::announce_from_pool(world, finished);
+    }
 }
 
-fn take_in(world: &mut World, finished: Finished) {
+fn handle_finished(world: &mut World, finished: Finished) {
     if world.resource::<Standby>().owns(finished.ticket()) {
-        return Standby::take_in(world, finished);
+        return Standby::keep_finished(world, finished);
     }
     let operation = finished.report().operation();
     // A checkpoint is not on the disk, and so does not stand in for the standby save.
@@ -241,7 +246,7 @@ fn take_in(world: &mut World, finished: Finished) {
         world.resource_mut::<Standby>().discard();
     }
     if matches!(operation, Operation::Load | Operation::NewGame | Operation::Rewind) {
-        world.resource_mut::<Journey>().end();
+        world.resource_mut::<DirectedLoad>().end();
     }
     messages::announce(world, finished);
 }

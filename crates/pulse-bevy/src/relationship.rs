@@ -75,7 +75,8 @@ fn wait_for_target<R: Relationship>(
     despawned: On<Despawn<R::RelationshipTarget>>,
     mut world: DeferredWorld,
 ) {
-    let (target, unloading) = (despawned.entity, is_unloading(&world));
+    let target = despawned.entity;
+    let unloading = is_unloading(&world);
     let may_return =
         world.get::<Saveable>(target).is_some_and(|it| !it.is_spawned() || it.scope().is_some());
     // In play, linked sources go with their target. A load must not take along what its save holds.
@@ -216,7 +217,11 @@ impl PartAdapter for OrderPart {
 
     fn each_holder(&self, world: &World, visit: Visit) {
         let mut holders = EntityIndexSet::new();
-        Targets::all(world).for_each(|(_, it)| (it.each)(world, &mut |it| _ = holders.insert(it)));
+        for (_, targets) in Targets::all(world) {
+            (targets.each)(world, &mut |target| {
+                holders.insert(target);
+            });
+        }
         holders.into_iter().for_each(visit);
     }
 
@@ -236,7 +241,8 @@ impl PartAdapter for OrderPart {
 
     fn load(&self, data: Option<Sources>, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
         let Some(Sources(all)) = data else { return Ok(()) };
-        let (target, world) = (cx.object(), cx.world_mut());
+        let target = cx.object();
+        let world = cx.world_mut();
         for (class, targets) in Vec::from_iter(Targets::all(world)) {
             let Some(ids) = all.get(class) else { continue };
             let places = BTreeMap::from_iter(ids.iter().zip(0..));
@@ -254,7 +260,9 @@ impl PartAdapter for OrderPart {
 
     fn reads(&self) -> Option<Reads<Bevy>> {
         Some(Reads::nothing().watching(|world, since, visit| {
-            Targets::all(world).for_each(|(_, it)| (it.each_changed)(world, since, visit));
+            for (_, targets) in Targets::all(world) {
+                (targets.each_changed)(world, since, visit);
+            }
         }))
     }
 }

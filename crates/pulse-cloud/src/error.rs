@@ -9,7 +9,7 @@ use pulse_store::StoreError;
 
 /// A request that has failed, after all its retries. It never says anything about a save, so it is always
 /// [temporary](StoreError::is_temporary).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BucketError {
     kind: BucketErrorKind,
     status: Option<u16>,
@@ -35,7 +35,7 @@ pub enum BucketErrorKind {
     Other,
 }
 
-/// The first that a message has decides. They are the codes of S3, GCS and Azure, and the words of
+/// Words to search a message for. The first row with a match gives the kind. They are the codes of S3, GCS and Azure, and the words of
 /// `object_store` and its HTTP client, in lower case.
 const SIGNS: &[(BucketErrorKind, &[&str])] = &[
     (

@@ -7,7 +7,7 @@ use bevy_state::state::{FreelyMutableState, NextState, State};
 use pulse_core::{ResettingAdapter, StaticAdapter, prelude::*};
 
 use super::play::pending;
-use super::{Journey, Phase, Play, Transition};
+use super::{DirectedLoad, Phase, Play, Transition};
 use crate::Bevy;
 
 /// What Pulse knows of one saved state.
@@ -54,17 +54,22 @@ pub(crate) fn register<S: FreelyMutableState>(world: &mut World) {
 }
 
 fn before_change<S: FreelyMutableState>(world: &mut World) {
-    // The way into play leads through its first state, which builds the level.
-    let is_on_the_way = is_screen::<S>(world)
+    // A load enters play by its first state, whose `OnEnter` builds the level. The saved value of
+    // that state type has to wait until the app is there.
+    let is_on_the_way = is_play_state_type::<S>(world)
         && (world.resource::<Play>().phase != Phase::Playing
-            || world.resource::<Journey>().is_about_to_enter());
+            || world.resource::<DirectedLoad>().is_about_to_enter());
     let mut tracked = world.resource_mut::<Tracked<S>>();
     let is_entered_anew = std::mem::take(&mut tracked.is_entered_anew);
-    let Some(wanted) = tracked.wanted.clone().filter(|_| !is_on_the_way) else { return };
+    if is_on_the_way {
+        return;
+    }
+    let Some(wanted) = tracked.wanted.clone() else { return };
     if let Some(mut next) = world.get_resource_mut::<NextState<S>>() {
-        *next = match is_entered_anew {
-            true => NextState::Pending(wanted),
-            false => NextState::PendingIfDifferent(wanted),
+        *next = if is_entered_anew {
+            NextState::Pending(wanted)
+        } else {
+            NextState::PendingIfDifferent(wanted)
         };
     }
 }
@@ -72,7 +77,9 @@ fn before_change<S: FreelyMutableState>(world: &mut World) {
 fn after_change<S: FreelyMutableState>(world: &mut World) {
     let now = current::<S>(world).cloned();
     let mut tracked = world.resource_mut::<Tracked<S>>();
-    tracked.wanted.take_if(|wanted| Some(&*wanted) == now.as_ref());
+    if tracked.wanted == now {
+        tracked.wanted = None;
+    }
     if tracked.first.is_none() {
         tracked.first.clone_from(&now);
     }
@@ -95,12 +102,13 @@ impl<S: FreelyMutableState + SaveData> StaticAdapter for AsState<S> {
     }
 
     fn load(data: S, cx: &mut LoadContext<Bevy>) -> Result<(), ModelError> {
-        // What the level's `OnEnter` has asked for is the next step of the game.
-        if cx.world().resource::<Journey>().has_built_level() {
+        // Adapters are loaded again once the level is built. By then its `OnEnter` may have asked for
+        // another state, which must not be overwritten.
+        if cx.world().resource::<DirectedLoad>().has_built_level() {
             return Ok(());
         }
         let states = &cx.world().resource::<Play>().states;
-        let is_playable = !states.is_screen::<S>() || states.may_have(&data);
+        let is_playable = !states.is_play_state_type::<S>() || states.may_have(&data);
         go_to(Some(data).filter(|_| is_playable), cx.world_mut())
     }
 }
@@ -110,20 +118,20 @@ impl<S: FreelyMutableState + SaveData> ResettingAdapter for AsState<S> {
         let world = cx.world_mut();
         let first = S::default_if_any().or_else(|| world.resource::<Tracked<S>>().first.clone());
         // A sub-state begins with its default by itself, and a new game in the first state of play.
-        let is_reset = current::<S>(world).is_some() && !is_screen::<S>(world);
+        let is_reset = current::<S>(world).is_some() && !is_play_state_type::<S>(world);
         go_to(first.filter(|_| is_reset), world)
     }
 }
 
 fn go_to<S: FreelyMutableState>(state: Option<S>, world: &mut World) -> Result<(), ModelError> {
-    let reenters = world.resource::<Journey>().is_about_to_enter();
+    let reenters = world.resource::<DirectedLoad>().is_about_to_enter();
     let wanted = state.filter(|state| reenters || current(world) != Some(state));
-    let next = world.get_resource_mut::<NextState<S>>();
-    next.ok_or_else(not_initialized::<S>)?.reset();
+    let mut next = world.get_resource_mut::<NextState<S>>().ok_or_else(not_initialized::<S>)?;
+    next.reset();
     if wanted.is_some() {
-        world.resource_mut::<Journey>().note_change_of_state();
+        world.resource_mut::<DirectedLoad>().note_change_of_state();
     }
-    let is_entered_anew = reenters && !is_screen::<S>(world);
+    let is_entered_anew = reenters && !is_play_state_type::<S>(world);
     let mut tracked = world.resource_mut::<Tracked<S>>();
     tracked.wanted = wanted;
     tracked.is_entered_anew = is_entered_anew;
@@ -133,23 +141,25 @@ fn go_to<S: FreelyMutableState>(state: Option<S>, world: &mut World) -> Result<(
 /// The state that the player is to come back to.
 fn to_save<S: FreelyMutableState>(world: &World) -> Option<&S> {
     let tracked = world.resource::<Tracked<S>>();
-    let is_screen = is_screen::<S>(world);
+    let is_play_state_type = is_play_state_type::<S>(world);
     let played = match world.resource::<Transition>().captures_for() {
-        Some(Phase::Loading) if !is_screen => current(world).or(tracked.settled.as_ref()),
+        Some(Phase::Loading) if !is_play_state_type => current(world).or(tracked.settled.as_ref()),
         Some(_) => tracked.settled.as_ref(),
-        // A checkpoint at a change of region is for the new one, but a quit is not for the menu.
+        // A save that is asked for together with a change of state holds the new state, such as the
+        // next region. If the change leaves play, as for the menu, it holds the present one.
         None => {
             let states = &world.resource::<Play>().states;
             let is_quitting = states.are_about_to_be_left(world);
-            let next = pending(world).filter(|it| !is_quitting && (!is_screen || states.has(*it)));
+            let next = pending(world)
+                .filter(|it| !is_quitting && (!is_play_state_type || states.has(*it)));
             next.or(current(world))
         }
     };
     tracked.wanted.as_ref().or(played)
 }
 
-fn is_screen<S: FreelyMutableState>(world: &World) -> bool {
-    world.resource::<Play>().states.is_screen::<S>()
+fn is_play_state_type<S: FreelyMutableState>(world: &World) -> bool {
+    world.resource::<Play>().states.is_play_state_type::<S>()
 }
 
 /// A sub-state has none while its source is elsewhere.

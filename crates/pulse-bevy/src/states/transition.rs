@@ -8,7 +8,7 @@ use bevy_ecs::{prelude::*, world::DeferredWorld};
 use bevy_state::state::{StateTransition, StateTransitionSystems};
 use pulse_core::{SaveManager, Scope, Status};
 
-use super::{EnteredBy, Journey, Phase, Play, saved};
+use super::{DirectedLoad, EnteredBy, Phase, Play, saved};
 use crate::{Saves, lifecycle::with_manager, plugin, requests};
 
 #[derive(Resource, Default)]
@@ -63,7 +63,7 @@ fn begin(world: &mut World) {
     for state in saved::all(world) {
         (state.before_change)(world);
     }
-    Journey::before_change(world);
+    DirectedLoad::before_change(world);
     world.resource_mut::<Transition>().captured_levels = Some(Vec::new());
 }
 
@@ -96,8 +96,10 @@ fn start_afresh(world: &mut World) {
     if matches!(status, Some(Status::Saving | Status::Checkpointing)) {
         plugin::drive(world, SaveManager::finish, |_, _| Vec::new());
     }
-    // It is refused only during a load, which replaces the records anyway.
-    let _ = world.get_resource_mut::<Saves>().map(|mut saves| saves.reset_cached_models());
+    if let Some(mut saves) = world.get_resource_mut::<Saves>() {
+        // It is refused only during a load, which replaces the records anyway.
+        let _ = saves.reset_cached_models();
+    }
 }
 
 /// Runs when a saveable entity is about to be despawned, and is still whole.
@@ -144,7 +146,8 @@ fn hold_moment(world: &mut DeferredWorld, destination: Phase) {
     world.resource_mut::<Transition>().captures_for = None;
 }
 
-/// The saves that have been asked for by now still hold it.
+/// Lets saves read the world again. The pending requests are queued first, so that a save which was
+/// asked for while the game was being left still gets the held capture.
 fn release_moment(world: &mut World) {
     requests::take(world);
     world.resource_mut::<Play>().is_held = false;

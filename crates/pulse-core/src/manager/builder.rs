@@ -201,7 +201,8 @@ impl<H: Host> ManagerBuilder<H> {
     /// Reads what was saved under the name `old` as `new`. Plain text is a class, and a
     /// [`SavedName`] can also be a kind, a scope, a tag, a key or an object.
     pub fn redirect(mut self, old: impl Into<SavedName>, new: impl Into<SavedName>) -> Self {
-        let (old, new) = (old.into(), new.into());
+        let old = old.into();
+        let new = new.into();
         if !old.is_class() {
             return Self { migrations: self.migrations.redirect(old, new), ..self };
         }
@@ -312,6 +313,7 @@ impl<H: Host> ManagerBuilder<H> {
     ///
     /// `each` visits the handles in what `view` makes of the component. If one is to be replaced,
     /// `rewrite` gets the object, and a function to call on each handle that the component has.
+    #[doc(hidden)]
     pub fn references_by_view<T: 'static, View: 'static>(
         self,
         view: impl Fn(&T) -> Option<View> + Send + Sync + 'static,
@@ -479,6 +481,11 @@ impl<H: Host> ManagerBuilder<H> {
     }
 
     /// Checks the settings and registrations, and makes the manager.
+    ///
+    /// # Errors
+    ///
+    /// [`Setup`](crate::SaveErrorKind::Setup) if they contradict each other, or name something that
+    /// does not exist.
     pub fn build(self) -> Result<SaveManager<H>, SaveError> {
         let (settings, mut startup) = self.settings?;
         for (old, new) in self.redirects {
@@ -505,7 +512,9 @@ impl<H: Host> ManagerBuilder<H> {
         if self.linked {
             register_linked(&mut tables.setup.registry)?;
         }
-        self.steps.into_iter().try_for_each(|step| step(&mut tables, &self.handles))?;
+        for step in self.steps {
+            step(&mut tables, &self.handles)?;
+        }
 
         let registry = &mut tables.setup.registry;
         let from_settings = startup.save_model_factories().iter().cloned().map(Factory::Data);
@@ -517,7 +526,9 @@ impl<H: Host> ManagerBuilder<H> {
         }
         check_settings(registry, &tables.setup.settings, &startup)?;
         super::migration::install(registry, self.migrations, &startup)?;
-        self.followed.into_iter().try_for_each(|class| registry.follow_level(class))?;
+        for class in self.followed {
+            registry.follow_level(class)?;
+        }
         if self.linked {
             registry.watch_for_unregistered(&self.unsaved);
         }
@@ -546,6 +557,7 @@ impl<H: Host> ManagerBuilder<H> {
             play_time: PlayTime::default(),
             playthrough: Playthrough::new(),
             has_chosen_game: false,
+            since_failed_load: None,
             has_strict_loads: self.has_strict_loads,
             deliver: None,
         })

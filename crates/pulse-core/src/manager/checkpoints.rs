@@ -10,13 +10,13 @@ use crate::rules::Pass;
 
 /// The checkpoint that a rewind is to go to, once the requests before it have ended.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Aim {
+pub(super) enum CheckpointRef {
     At(Checkpoint),
     Back(usize),
     Forward(usize),
 }
 
-impl Aim {
+impl CheckpointRef {
     /// Its place in the ring.
     pub(super) fn find(self, ring: &Checkpoints) -> Result<usize, SaveError> {
         let too_far = |steps: usize, direction: &str, most: usize| {
@@ -56,9 +56,12 @@ pub(super) fn check_use(request: &Request) -> Result<(), SaveError> {
         Request::Save(save) => save.checkpoint.is_none() || save.only.is_none(),
         Request::Load(load) => !load.is_rewind() || load.pass == Pass::Load,
     };
+    if is_sound {
+        return Ok(());
+    }
     let message = "a checkpoint is made from the whole world, and used as a whole; for a part of one, \
                    run `Save::memory().of_checkpoint(…)` and use that save";
-    is_sound.then_some(()).ok_or_else(|| SaveError::new(SaveErrorKind::Misuse, message))
+    Err(SaveError::new(SaveErrorKind::Misuse, message))
 }
 
 impl<H: Host> SaveManager<H> {
@@ -83,6 +86,11 @@ impl<H: Host> SaveManager<H> {
     }
 
     /// Runs [`Load::checkpoint`].
+    ///
+    /// # Errors
+    ///
+    /// [`NoSave`](SaveErrorKind::NoSave) if the checkpoint has been dropped. It can also fail as any
+    /// [load](Self::load_slot) can.
     pub fn rewind(&mut self, world: &mut H::World, to: Checkpoint) -> Result<Report, SaveError> {
         self.run(world, Load::checkpoint(to)).into_result()
     }
@@ -92,7 +100,11 @@ impl<H: Host> SaveManager<H> {
         self.tables.records.checkpoints()
     }
 
-    /// Drops them all, as when a level ends. It is refused while a request is running.
+    /// Drops them all, as when a level ends.
+    ///
+    /// # Errors
+    ///
+    /// [`Busy`](SaveErrorKind::Busy) while a request or an arrival is running.
     pub fn clear_checkpoints(&mut self) -> Result<(), SaveError> {
         self.require_idle("clear the checkpoints")?;
         self.tables.records.checkpoints_mut().clear();

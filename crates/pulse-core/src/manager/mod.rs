@@ -51,7 +51,7 @@ pub use request::{Finished, Load, Progress, Request, Save, Ticket};
 use saver::Deliver;
 pub use saver::{Ended, Saver, Whole};
 
-use crate::base::{Host, Line, SaveError, SaveErrorKind, Time, Worker, saveable_of};
+use crate::base::{Host, Line, SaveError, SaveErrorKind, Stopwatch, Time, Worker, saveable_of};
 use crate::classes::{Cache, Env, Setup, Statics};
 use crate::live::Live;
 use crate::records::RecordStore;
@@ -110,6 +110,8 @@ pub struct SaveManager<H: Host> {
     playthrough: Playthrough,
     /// Whether a load or a new game has begun that playthrough.
     has_chosen_game: bool,
+    /// Runs from the last load that failed for a cause which a patch or another try may remove.
+    since_failed_load: Option<Stopwatch>,
     has_strict_loads: bool,
     deliver: Option<Deliver<H>>,
 }
@@ -160,6 +162,11 @@ impl<H: Host> SaveManager<H> {
     }
 
     /// Saves to a slot, and returns once that is on the disk.
+    ///
+    /// # Errors
+    ///
+    /// If [`can_save`](Self::can_save) refuses, an object cannot be captured, or the slot cannot be
+    /// written.
     pub fn save_slot(
         &mut self,
         world: &mut H::World,
@@ -168,7 +175,13 @@ impl<H: Host> SaveManager<H> {
         self.run(world, Save::slot(name)).into_result()
     }
 
-    /// Loads a slot. If there is none, the error's kind is [`NoSave`](SaveErrorKind::NoSave).
+    /// Loads a slot.
+    ///
+    /// # Errors
+    ///
+    /// [`NoSave`](SaveErrorKind::NoSave) if there is no such slot. A save that cannot be read, or
+    /// does not fit this build, is refused before the world is touched. After a later failure, as of
+    /// a hook, the world is half loaded, and saving is refused until a load or a new game succeeds.
     pub fn load_slot(
         &mut self,
         world: &mut H::World,

@@ -16,6 +16,8 @@ impl Notices {
             let message = format!("{:?} was loaded in its place: {error}", read.file_name());
             report.add_problem(Problem::new(ProblemKind::Recovered, message));
         }
+        // The error that led to the backup is among those passed over too. A `StoreError` cannot be
+        // compared, so it is known by its message.
         let is_reported = |error: &&StoreError| {
             read.recovered_from().is_some_and(|it| it.to_string() == error.to_string())
         };
@@ -33,6 +35,14 @@ impl Notices {
         let is_routine = |reason| matches!(reason, KeepReason::Playthrough | KeepReason::Abandoned);
         for kept in written.all_kept().iter().filter(|it| !is_routine(it.reason())) {
             let message = format!("an earlier file was set aside as {:?}", kept.file_name());
+            report.add_problem(Problem::new(ProblemKind::SetAside, message));
+        }
+        for dropped in written.dropped() {
+            let message = format!(
+                "the kept file {:?} was deleted to stay within the limit, and no other file has its \
+                 progress; raise the limit with `with_kept_limit`",
+                dropped.file().file_name()
+            );
             report.add_problem(Problem::new(ProblemKind::SetAside, message));
         }
         report_conflicts(written.conflicts(), report);

@@ -139,7 +139,7 @@ impl Reading {
         let read = read.ok_or_else(|| no_save("there is no save to load"))?;
         match read.passed_over().first() {
             Some(error) if !self.order.recover => Err(error.clone().into()),
-            _ => Ok(self.take_in(read)),
+            _ => Ok(self.note_slot_read(read)),
         }
     }
 
@@ -157,8 +157,10 @@ impl Reading {
         if is_blank || has_world(game) || game.payload(PATCHES_KEY).is_some() {
             return false;
         }
+        // A patch may rename a key to one that this manager knows. Only a save with no objects and no
+        // list of patches gets this far, so it is rare that a save is patched here and again in `unpack`.
         let mut game = game.clone();
-        // A save that a patch refuses has something that the patch knows.
+        // A patch refuses only what it knows, so such a save is this game's, and its load is to fail.
         if self.order.decoder.migrator().patch(&mut game, &self.order.patch_target).is_err() {
             return false;
         }
@@ -168,13 +170,13 @@ impl Reading {
 
     async fn read_slot(&mut self, slots: &Slots, name: &str) -> Result<SaveGame, SaveError> {
         if let Some(read) = slots.nonblocking().read_slot(name, self.order.recover).await? {
-            return Ok(self.take_in(read));
+            return Ok(self.note_slot_read(read));
         }
         let place = slots.folder().map(|folder| format!(" in {}", folder.display()));
         Err(no_save(&format!("there is no slot called {name:?}{}", place.unwrap_or_default())))
     }
 
-    fn take_in(&mut self, read: SlotRead) -> SaveGame {
+    fn note_slot_read(&mut self, read: SlotRead) -> SaveGame {
         self.report.slot(read.slot().as_str());
         self.report.file_size(read.size());
         self.file_name = Some(read.file_name().to_owned());

@@ -30,8 +30,8 @@ impl Comparison {
         let mut in_both = 0;
         for (number, layer) in layers.iter().enumerate() {
             let later = &layers[number + 1..];
-            for (id, known) in layer.words() {
-                if later.iter().all(|layer| layer.says(id).is_none()) {
+            for (id, known) in layer.entries() {
+                if later.iter().all(|layer| layer.entry(id).is_none()) {
                     let before = finder.get(id);
                     in_both += usize::from(before.is_some());
                     if !self.are_same(before, known) {
@@ -40,10 +40,12 @@ impl Comparison {
                 }
             }
         }
+        // The loop has seen only the ids of `newer`. If those do not account for all of `older`,
+        // some records may have been dropped.
         if added.is_none() && in_both < older.iter().map(Layer::len).sum() {
             let is_gone =
                 |id: &SaveId| newest(newer, *id).is_none() && newest(older, *id).is_some();
-            ids.extend(older.iter().flat_map(Layer::words).map(|(id, _)| id).filter(is_gone));
+            ids.extend(older.iter().flat_map(Layer::entries).map(|(id, _)| id).filter(is_gone));
         }
         ids.sort_unstable();
         ids.dedup();
@@ -62,7 +64,8 @@ impl Comparison {
     }
 
     fn are_same_records(&mut self, one: Record<'_>, other: Record<'_>) -> bool {
-        let (parts, other_parts) = (one.known_parts(), other.known_parts());
+        let parts = one.known_parts();
+        let other_parts = other.known_parts();
         one.placement() == other.placement()
             && (Arc::ptr_eq(parts, other_parts) || parts == other_parts)
             && one.payloads().count() == other.payloads().count()
@@ -73,10 +76,11 @@ impl Comparison {
 
     fn are_same_payloads(&mut self, one: Payload<'_>, other: Payload<'_>) -> bool {
         let address = |layout: &Arc<Layout>| Arc::as_ptr(layout).addr();
-        one.bytes() == other.bytes()
-            && one.references() == other.references()
-            && *(self.agreements.entry((address(one.layout()), address(other.layout()))))
-                .or_insert_with(|| one.layout().agrees_with(other.layout()))
+        if one.bytes() != other.bytes() || one.references() != other.references() {
+            return false;
+        }
+        let pair = (address(one.layout()), address(other.layout()));
+        *self.agreements.entry(pair).or_insert_with(|| one.layout().agrees_with(other.layout()))
     }
 }
 
@@ -92,8 +96,8 @@ impl<'a> Finder<'a> {
         let Some((Layer::Table(bottom), above)) = self.layers.split_first() else {
             return newest(self.layers, id);
         };
-        if let Some(word) = above.iter().rev().find_map(|layer| layer.says(id)) {
-            return word;
+        if let Some(entry) = above.iter().rev().find_map(|layer| layer.entry(id)) {
+            return entry;
         }
         let guess = bottom.records().at(self.next_row).filter(|record| record.id() == id);
         let record = guess.or_else(|| bottom.records().get(id))?;

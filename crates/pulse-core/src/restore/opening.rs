@@ -1,10 +1,8 @@
 //! The start of a load that has a director: the static adapters, and the wait for the level.
 
-use pulse_report::{Operation, Report};
-
 use super::lookout::{By, Lookout};
 use super::wave::Incoming;
-use crate::base::{Hook, Host, SaveError, Step, guard};
+use crate::base::{Hook, Host, SaveError, Step, guard, unused_report};
 use crate::classes::{Cue, Env, LoadDirector, LoadNotes, Reference, Values};
 use crate::live::{Look, Mark, Standing};
 
@@ -59,7 +57,10 @@ impl<H: Host> Opening<H> {
         if let Some(since) = waits_since {
             forget_former_level(env, since);
             self.references.clear();
-            self.saved.clone().into_iter().try_for_each(|it| self.apply_again(env, world, it))?;
+            // Building the level may have reset what the adapters loaded before it.
+            for index in self.saved.clone() {
+                self.apply_again(env, world, index)?;
+            }
             lookout.look_as(env, world, By::Hooks, true);
         }
         Ok(true)
@@ -98,7 +99,9 @@ impl<H: Host> Opening<H> {
                 && value.as_ref().is_none_or(|(purpose, _)| purpose.model() == Some(class))
         });
         for (index, value) in Vec::from_iter(adapters) {
-            self.saved.extend(value.is_some().then_some(index));
+            if value.is_some() {
+                self.saved.push(index);
+            }
             self.apply(env, world, index, value.map(|(_, values)| values))?;
         }
         Ok(())
@@ -113,7 +116,7 @@ impl<H: Host> Opening<H> {
         let model = &env.statics[index];
         let Some(payload) = env.records.values().payload(model.key()) else { return Ok(()) };
         // The worker has reported what decoding does to it.
-        let unused = &mut Report::builder(Operation::Arrival, std::time::UNIX_EPOCH);
+        let unused = &mut unused_report();
         let reader = env.setup.registry.reader(model.class());
         let (_, values, _) = env.setup.decoder().static_model(reader, payload, unused)?;
         self.apply(env, world, index, Some(values))

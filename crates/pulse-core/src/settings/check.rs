@@ -37,7 +37,9 @@ pub fn check_classes(
     }
     for factory in startup.factories() {
         let user = format!("the data factory {:?}", factory.name);
-        factory.rules.iter().try_for_each(|rule| exists(&rule.model, &rule.origin, &user))?;
+        for rule in &factory.rules {
+            exists(&rule.model, &rule.origin, &user)?;
+        }
     }
     Ok(())
 }
@@ -114,7 +116,8 @@ pub(super) fn class_name(class: &ClassName) -> Result<(), SettingsError> {
 }
 
 fn migration(rule: &MigrationRule) -> Result<(), SettingsError> {
-    let ((from, from_version), (to, to_version)) = (rule.source(), rule.target());
+    let (from, from_version) = rule.source();
+    let (to, to_version) = rule.target();
     class_name(from)?;
     let refuse = |reason: String| {
         let from = from.as_str();

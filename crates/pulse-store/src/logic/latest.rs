@@ -47,8 +47,7 @@ impl AsyncSlots {
         &self,
         is_of_use: impl Fn(&SaveGame) -> bool,
     ) -> Result<Option<SlotRead>, StoreError> {
-        self.finish_parting_saves().await;
-        let mut survey = on_all(FIND, self.survey()).await?;
+        let mut survey = on_all(FIND, self.survey_for_load()).await?;
         let mut useless = HashSet::new();
         loop {
             let problems = problems(&survey);
@@ -76,7 +75,7 @@ impl AsyncSlots {
                 useless.insert(entry.key);
                 continue;
             }
-            let mut read = self.hand_over(&survey, &entry.key, file);
+            let mut read = self.slot_read(&survey, &entry.key, file);
             if let Some(read) = &mut read {
                 read.passed_over = problems;
                 if survey.get(&entry.place.key).is_none() {

@@ -17,7 +17,7 @@ use crate::survey::Survey;
 ///
 /// Only the header and the length of the file were checked. Damage further in shows when the slot
 /// is read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SlotInfo {
     name: SlotName,
     stamp: Result<Arc<Stamp>, StoreError>,
@@ -62,8 +62,7 @@ enum RingPlace<Age> {
 impl AsyncSlots {
     /// See [`Slots::list`](crate::Slots::list).
     pub async fn list(&self) -> Result<Vec<SlotInfo>, StoreError> {
-        self.finish_parting_saves().await;
-        let survey = self.survey_where(|_, role| *role == Role::Slot);
+        let survey = self.survey_for_menu(|_, role| *role == Role::Slot);
         let survey = on_all("list the slots", survey).await?;
         self.note_unopened_slots(&survey);
         let places = survey.layout.slots().into_iter();
@@ -75,8 +74,7 @@ impl AsyncSlots {
     /// See [`Slots::info`](crate::Slots::info).
     pub async fn info(&self, name: &str) -> Result<Option<SlotInfo>, StoreError> {
         let name = &SlotName::new(name)?;
-        self.finish_parting_saves().await;
-        let survey = self.survey_where(|place, role| *role == Role::Slot && place.name == *name);
+        let survey = self.survey_for_menu(|place, role| *role == Role::Slot && place.name == *name);
         let survey = on_slot("look at", name, survey).await?;
         self.note_unopened_slots(&survey);
         Ok(describe(&survey, survey.layout.place(name)))
@@ -88,7 +86,7 @@ impl AsyncSlots {
         let survey = self.survey_where(|place, role| {
             *role == Role::Slot && place.name.addition_to(&start).is_some()
         });
-        let survey = match self.survey_in_haste() {
+        let survey = match self.survey_if_cut_off() {
             Some(last) => last,
             None => on_all("find the next autosave", survey).await?,
         };
@@ -117,10 +115,10 @@ impl AsyncSlots {
 
 fn describe(survey: &Survey, place: Place) -> Option<SlotInfo> {
     let backup = place.backup_key();
-    let has_backup = survey.layout.has(&backup) && !survey.revenants.contains(&backup);
+    let has_backup = survey.layout.has(&backup) && !survey.deleted_keys.contains(&backup);
     let stamp = match survey.get(&place.key) {
         Some(entry) => entry.stamp.clone(),
-        None if has_backup && !survey.revenants.contains(&place.key) => Err(ONLY_A_BACKUP),
+        None if has_backup && !survey.deleted_keys.contains(&place.key) => Err(ONLY_A_BACKUP),
         None => return None,
     };
     let stamp = stamp.map_err(|cause| StoreError::new("read", Some(place.name.as_str()), cause));
