@@ -12,7 +12,8 @@ use crate::lock;
 use crate::name::SlotName;
 use crate::stamp::{Stamp, add_lineage, passes_through};
 
-/// A bound on the branches in a lineage, which keeps a header small. A save from more loads ago than this is kept when it is replaced.
+/// A bound on the branches in a lineage, which keeps a header small. A save from more loads ago than
+/// this is kept when it is replaced.
 const MAX_BRANCHES: usize = 32;
 
 /// The branches of a process are numbered from a random start, so that it can tell its own.

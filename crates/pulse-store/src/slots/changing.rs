@@ -39,8 +39,8 @@ impl Slots {
     ///
     /// # Errors
     ///
-    /// [`OverLimit`](crate::StoreErrorKind::OverLimit) if the save could not be read back under the limits, and
-    /// [`InvalidSave`](crate::StoreErrorKind::InvalidSave) if it contradicts itself.
+    /// [`OverLimit`](crate::StoreErrorKind::OverLimit) if the save could not be read back under the
+    /// limits, and [`InvalidSave`](crate::StoreErrorKind::InvalidSave) if it contradicts itself.
     pub fn prepare(
         &self,
         name: impl AsRef<str>,

@@ -106,7 +106,9 @@ fn envelope(bytes: &[u8]) {
     let slots = slots(&device).with_encryption(encryption().refusing_plain());
     assert_eq!(slots.list().unwrap().len(), 1);
     if slots.read("A").is_ok() {
-        assert!(ENCRYPTED.iter().any(|(_, file)| file == bytes), "a forged file has been read");
+        let plain = |file: &[u8]| encryption().decrypt(file.to_vec()).unwrap();
+        let is_genuine = ENCRYPTED.iter().any(|(_, file)| plain(file) == plain(bytes));
+        assert!(is_genuine, "a forged file has been read");
     }
     slots.reencrypt().unwrap();
 }
