@@ -2,6 +2,7 @@
 
 use std::any::{TypeId, type_name};
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
@@ -50,11 +51,13 @@ pub trait SaveData: Serialize + DeserializeOwned + 'static {
     }
 
     /// Its `Default`, if it has one. The derive finds that out, so that no call needs the bound.
+    #[doc(hidden)]
     fn default_if_any() -> Option<Self> {
         None
     }
 
     /// Its clone, if it is `Clone`. The derive finds that out too.
+    #[doc(hidden)]
     fn clone_if_any(&self) -> Option<Self> {
         None
     }
@@ -71,7 +74,12 @@ pub trait SaveData: Serialize + DeserializeOwned + 'static {
     }
 }
 
-/// A clone of the value, or if it is not `Clone`, a [copy by serde](copy_by_serde).
+/// A clone of the value. If it is not `Clone`, it is the value as a save and a load would give it
+/// back, so without what serde skips.
+///
+/// # Errors
+///
+/// If the type is not `Clone`, and serde cannot write the value or read it back.
 #[inline]
 pub fn copy_of<T: SaveData>(value: &T) -> Result<T, DataError> {
     match value.clone_if_any() {
@@ -142,6 +150,12 @@ impl PartialEq for Class {
 }
 
 impl Eq for Class {}
+
+impl Hash for Class {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.type_id.hash(state);
+    }
+}
 
 impl fmt::Debug for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -48,8 +48,12 @@ impl SaveGame {
         &self.limits
     }
 
-    /// Stores a value under a key, in place of any other. It fails, and changes nothing, if the
-    /// value could not be read back.
+    /// Stores a value under a key, in place of any other.
+    ///
+    /// # Errors
+    ///
+    /// If the value cannot be written, could not be read back, or is over the limits. The save is
+    /// then as it was.
     pub fn insert<T: SaveData>(&mut self, key: &str, value: &T) -> Result<(), DataError> {
         self.insert_encoded(key, Encoded::new(value, &self.limits)?);
         Ok(())
@@ -60,8 +64,12 @@ impl SaveGame {
         self.values.insert(key.to_owned(), value);
     }
 
-    /// The value under a key, or `None` if there is none. It fails if what is stored does not
-    /// match `T`.
+    /// The value under a key, or `None` if there is none.
+    ///
+    /// # Errors
+    ///
+    /// If what is stored does not match `T`, is malformed, or is over the limits. This runs no
+    /// migrations, so an older version is an error too.
     pub fn get<T: SaveData>(&self, key: &str) -> Result<Option<T>, DataError> {
         let value = self.payload(key).map(|payload| payload.decode(&self.limits)).transpose();
         value.inspect_err(|_| self.note_mismatch())
@@ -143,11 +151,19 @@ impl SaveGame {
     }
 
     /// The bytes of its file, compressed with lz4.
+    ///
+    /// # Errors
+    ///
+    /// If the save is over its limits or does not fit in memory, or two of its objects have one id.
     pub fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
         self.to_bytes_with(&FileOptions::default().with_limits(self.limits))
     }
 
-    /// The bytes of its file. It fails if a reader with the same limits would refuse them.
+    /// The bytes of its file.
+    ///
+    /// # Errors
+    ///
+    /// If a reader with the same limits would refuse the bytes, or they do not fit in memory.
     pub fn to_bytes_with(&self, options: &FileOptions) -> Result<Vec<u8>, FileError> {
         self.to_bytes_on(Cores::ONE, options)
     }
@@ -159,11 +175,20 @@ impl SaveGame {
     }
 
     /// Reads a file's bytes, checking every one of them, under the default [`Limits`].
+    ///
+    /// # Errors
+    ///
+    /// If the file is damaged, foreign, too new, encrypted or over a limit. [`FileError`] says
+    /// which.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
         Self::from_bytes_with(bytes, &Limits::default())
     }
 
     /// Reads a file's bytes, checking every one of them.
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_bytes`](Self::from_bytes).
     pub fn from_bytes_with(bytes: &[u8], limits: &Limits) -> Result<Self, FileError> {
         Self::from_bytes_on(Cores::ONE, bytes, limits)
     }

@@ -30,6 +30,7 @@ impl SaveId {
     }
 
     /// The id of the object called `name` inside this one, such as a part of a prefab.
+    #[must_use]
     pub fn child(self, name: &str) -> Self {
         let mut hasher = Xxh3Default::new();
         // No text holds this byte, so a child's id is never also the id of a name.

@@ -56,7 +56,6 @@ pub mod __codec;
 pub mod __private;
 
 pub use class::{Class, SaveData, copy_of};
-pub use codec::copy::copy_by_serde;
 pub use codec::handles::HandleType;
 pub use cores::Cores;
 pub use error::{DataError, DataErrorKind};
@@ -68,7 +67,6 @@ pub use file::{Encryption, Key, ParseKeyError};
 pub use game::SaveGame;
 pub use id::{ParseIdError, SaveId};
 pub use layout::Layout;
-pub use likeness::are_saved_alike;
 pub use limits::Limits;
 pub use list::List;
 pub use names::{ClassName, Kind, Scope, Tag};
@@ -79,13 +77,14 @@ pub use shape::Shape;
 pub use shape_node::ShapeNode;
 pub use subsystem::{Subsystem, SubsystemUse};
 pub use value::{Fields, Value};
-// How records are held in memory is for Pulse's own crates, and may change.
+// These are for Pulse's own crates, and may change in any release.
 #[doc(hidden)]
 pub use {
     class::LinkedClass,
-    codec::Decoder,
+    codec::{Decoder, copy::copy_by_serde},
     file::{Branch, Content, RandomId, Seen},
     game::Provenance,
+    likeness::are_saved_alike,
     linked::linked,
     records::{Column, ColumnWriter, RecordsBuilder},
 };

@@ -62,7 +62,12 @@ impl List {
         plain.iter().map(Cow::Borrowed).chain(packed.into_iter().flatten().map(Cow::Owned))
     }
 
-    /// Changes the items one at a time, and leaves a packed list packed. It stops at the first error.
+    /// Changes the items one at a time, and leaves a packed list packed.
+    ///
+    /// # Errors
+    ///
+    /// It stops at the first error of `edit`, or at an edited item that is over the limits. The
+    /// earlier items may or may not have been changed by then.
     pub fn edit_each<E: From<DataError>>(
         &mut self,
         mut edit: impl FnMut(&mut Value) -> Result<(), E>,

@@ -31,11 +31,19 @@ impl<'a> Payload<'a> {
     }
 
     /// Reads it as a `T`.
+    ///
+    /// # Errors
+    ///
+    /// If it does not match `T`, is malformed, or is over the limits. This runs no migrations.
     pub fn decode<T: SaveData>(&self, limits: &Limits) -> Result<T, DataError> {
         Decoder::new(self.layout, limits)?.decode(self.bytes)
     }
 
     /// Reads it without its type.
+    ///
+    /// # Errors
+    ///
+    /// If its bytes do not follow their shape, or it is over the limits.
     pub fn to_value(&self, limits: &Limits) -> Result<Value, DataError> {
         codec::read_value(&self.layout.shape, self.bytes, limits)
             .map_err(|error| error.reading(&self.layout.class, self.layout.version))
@@ -64,7 +72,11 @@ pub struct Encoded {
 }
 
 impl Encoded {
-    /// Encodes a value. It fails if the value could not be read back.
+    /// Encodes a value.
+    ///
+    /// # Errors
+    ///
+    /// If the value cannot be written, could not be read back, or is over the limits.
     pub fn new<T: SaveData>(value: &T, limits: &Limits) -> Result<Self, DataError> {
         let mut encoder = Encoder::<T>::new(limits).assuming_cells();
         encoder.push(value)?;

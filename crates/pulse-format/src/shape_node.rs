@@ -85,8 +85,11 @@ impl Shape {
 }
 
 impl Layout {
-    /// A layout from its parts, for a tool that writes payloads without their type. It fails if a
-    /// file could not hold it, as when a node refers to one that is not there.
+    /// A layout from its parts, for a tool that writes payloads without their type.
+    ///
+    /// # Errors
+    ///
+    /// If a file could not hold the layout, as when a node refers to one that is not there.
     pub fn from_parts(
         class: ClassName,
         version: u32,

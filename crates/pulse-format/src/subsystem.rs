@@ -25,7 +25,7 @@ use std::any::Any;
 /// pulse_format::subsystem!(Subsystem::new("storms", usage, "add `WeatherPlugin` to save the storms"));
 /// assert!(Subsystem::all().any(|subsystem| subsystem.key() == "storms"));
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Subsystem {
     key: &'static str,
     usage: fn(&dyn Any) -> SubsystemUse,
@@ -33,7 +33,7 @@ pub struct Subsystem {
 }
 
 /// How a game uses a [`Subsystem`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SubsystemUse {
     /// It has no state in this world, or another manager saves that.

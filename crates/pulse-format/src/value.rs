@@ -59,11 +59,19 @@ pub enum Value {
 
 impl Value {
     /// The value that saving `value` would store.
+    ///
+    /// # Errors
+    ///
+    /// If the type's `Serialize` fails, or the value nests too deeply.
     pub fn of<T: Serialize + ?Sized>(value: &T) -> Result<Self, DataError> {
         codec::to_value(value, &Limits::default())
     }
 
     /// Reads a `T` from this value by the rules of a load: by name, and dropping nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the value does not match `T`.
     pub fn to<T: Serialize + DeserializeOwned>(&self) -> Result<T, DataError> {
         codec::from_value(self, &Limits::default())
     }

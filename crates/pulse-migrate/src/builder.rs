@@ -109,8 +109,12 @@ impl MigratorBuilder {
         Self { without_linked: true, ..self }
     }
 
-    /// Fails on a loop of redirects, on a migration that leads nowhere, and on two equally short
-    /// ways between two versions.
+    /// Checks the redirects, migrations and patches against each other.
+    ///
+    /// # Errors
+    ///
+    /// On a loop of redirects, a migration that leads nowhere, two equally short ways between two
+    /// versions, and two patches with one name.
     pub fn build(self) -> Result<Migrator, MigratorError> {
         let Self {
             redirects,

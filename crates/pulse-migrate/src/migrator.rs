@@ -80,9 +80,15 @@ impl Migrator {
 
     /// The value under a key as a `T`, or `None` if there is none. A [`Reader`] also tells what was
     /// changed.
+    ///
+    /// # Errors
+    ///
+    /// If no redirect, migration or fallback makes a `T` of the stored value, or a migration fails.
+    /// Also if the value is malformed, too new or over the limits.
     pub fn get<T: SaveData>(&self, game: &SaveGame, key: &str) -> Result<Option<T>, DataError> {
         let under_former_key = || {
-            self.former_names(&SavedName::key(key)).iter().find_map(|it| game.payload(it.as_str()))
+            let former_keys = self.shared.history.former_names(&SavedName::key(key));
+            former_keys.iter().find_map(|former| game.payload(former.as_str()))
         };
         let Some(payload) = game.payload(key).or_else(under_former_key) else { return Ok(None) };
         let read = self.reader(payload.layout(), game.limits()).and_then(|mut reader| {
@@ -97,6 +103,10 @@ impl Migrator {
     }
 
     /// Plans the way from `layout` to `T`, once for all the payloads that have that layout.
+    ///
+    /// # Errors
+    ///
+    /// If no way leads from the layout's class and version to `T`.
     pub fn reader<T: SaveData>(
         &self,
         layout: &Arc<Layout>,
@@ -107,12 +117,14 @@ impl Migrator {
 
     /// Every class and version that a stored one leads to: first itself, under its name after
     /// redirects, and then the results of migrations, nearest first.
+    #[doc(hidden)]
     pub fn leads_to(&self, class: &ClassName, version: u32) -> Vec<(ClassName, u32)> {
         let reached = self.shared.graph.reach(&Key(class.clone(), version));
         reached.into_iter().map(|Key(class, version)| (class, version)).collect()
     }
 
     /// Every class name of which some version leads to the class `name`, itself included.
+    #[doc(hidden)]
     pub fn names_leading_to(&self, name: &ClassName) -> Vec<ClassName> {
         self.shared.graph.names_leading_to([name.as_str()]).into_iter().collect()
     }
@@ -124,11 +136,6 @@ impl Migrator {
         names: impl IntoIterator<Item = &'a str>,
     ) -> std::collections::BTreeSet<ClassName> {
         self.shared.graph.names_leading_to(names)
-    }
-
-    /// Every kind, scope, tag, key or object that is redirected to this one.
-    pub fn former_names(&self, name: &SavedName) -> Vec<SavedName> {
-        self.shared.history.former_names(name)
     }
 
     pub(crate) fn plan(&self, layout: &Arc<Layout>, class: Class, limits: &Limits) -> Read<Run> {
@@ -164,6 +171,10 @@ pub struct Reader<T> {
 
 impl<T: SaveData> Reader<T> {
     /// Reads the bytes of one payload.
+    ///
+    /// # Errors
+    ///
+    /// If the value does not fit `T`, is malformed or over the limits, or a migration fails.
     #[inline]
     pub fn read(&mut self, bytes: &[u8]) -> Result<T, DataError> {
         self.run.read(

@@ -101,6 +101,7 @@ impl SavedName {
     }
 
     /// Whether it is the name of a class.
+    #[doc(hidden)]
     pub fn is_class(&self) -> bool {
         self.sort == Sort::Class
     }

@@ -77,6 +77,10 @@ impl ReportFolder {
     /// The report files, oldest first. A missing folder has none.
     ///
     /// The newest may be incomplete, if a writer is still at work or was killed.
+    ///
+    /// # Errors
+    ///
+    /// If the folder exists and cannot be read.
     pub fn list(&self) -> Result<Vec<PathBuf>, FolderError> {
         Ok(self.own_numbers()?.into_iter().map(|number| self.path.join(name(number))).collect())
     }

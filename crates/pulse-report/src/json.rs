@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Report;
 
 /// Why text could not be read as a report.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ParseError {
     /// It is not a report, or it is a damaged one.
@@ -52,11 +52,20 @@ impl Report {
     }
 
     /// Reads what [`to_json`](Self::to_json) wrote. A byte-order mark and unknown keys are ignored.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not a report, is of a later version, or is over
+    /// [`DEFAULT_MAX_BYTES`](Self::DEFAULT_MAX_BYTES).
     pub fn from_json(text: &str) -> Result<Self, ParseError> {
         Self::from_json_with_limit(text, Self::DEFAULT_MAX_BYTES)
     }
 
     /// Like [`from_json`](Self::from_json), for text of up to `max_bytes`.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not a report, is of a later version, or is over `max_bytes`.
     pub fn from_json_with_limit(text: &str, max_bytes: u64) -> Result<Self, ParseError> {
         /// The part that every version shares.
         #[derive(Deserialize)]

@@ -31,6 +31,10 @@ pub enum ReadError {
 ///
 /// A regular file that is too large is refused unread. A pipe or a device states no size, and is
 /// refused as soon as it has given one byte too many.
+///
+/// # Errors
+///
+/// If the file cannot be read, is too large, or is not Unicode.
 pub fn read_file(path: impl AsRef<Path>, max_bytes: u64) -> Result<String, ReadError> {
     let file = File::open(path)?;
     check_size(file.metadata()?.len(), max_bytes)?;
@@ -38,6 +42,10 @@ pub fn read_file(path: impl AsRef<Path>, max_bytes: u64) -> Result<String, ReadE
 }
 
 /// Reads and [decodes](decode) a stream of at most `max_bytes`. It takes at most one byte more.
+///
+/// # Errors
+///
+/// If the stream fails, is too long, or is not Unicode.
 pub fn read(stream: impl Read, max_bytes: u64) -> Result<String, ReadError> {
     let mut bytes = Vec::new();
     stream.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
@@ -46,6 +54,10 @@ pub fn read(stream: impl Read, max_bytes: u64) -> Result<String, ReadError> {
 }
 
 /// Refuses a size over `max_bytes`, for text that is in memory already.
+///
+/// # Errors
+///
+/// [`ReadError::TooLarge`], and no other.
 pub fn check_size(bytes: u64, max_bytes: u64) -> Result<(), ReadError> {
     if bytes > max_bytes {
         return Err(ReadError::TooLarge { limit: max_bytes });
@@ -55,6 +67,10 @@ pub fn check_size(bytes: u64, max_bytes: u64) -> Result<(), ReadError> {
 
 /// Decodes UTF-8, or UTF-16 with a byte-order mark, which is what `>` writes in Windows
 /// PowerShell. The text has no mark.
+///
+/// # Errors
+///
+/// [`ReadError::NotUnicode`], and no other.
 pub fn decode(bytes: &[u8]) -> Result<String, ReadError> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if is_malformed {

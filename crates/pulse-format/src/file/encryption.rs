@@ -130,6 +130,11 @@ impl Encryption {
 
     /// Encrypts the bytes of a save file. One that is encrypted already is decrypted first, and so
     /// moves to the present key.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are not a save or cannot be decrypted, or the system has no memory or no random
+    /// numbers to give.
     pub fn encrypt(&self, file: &[u8]) -> Result<Vec<u8>, FileError> {
         let (frame, fields) = Header::parse_frame(file)?;
         if encrypted_field(&mut Input(fields)).is_some() {
@@ -166,6 +171,11 @@ impl Encryption {
     }
 
     /// The plain file inside an encrypted one. A plain file is given back, unless those are refused.
+    ///
+    /// # Errors
+    ///
+    /// [`FileError::WrongKey`] if none of the keys opens it, and [`FileError::NotEncrypted`] for a
+    /// plain file that is refused. It also fails if the file is damaged, foreign or too new.
     pub fn decrypt(&self, mut file: Vec<u8>) -> Result<Vec<u8>, FileError> {
         let Some(opened) = self.open(&file)? else { return Ok(file) };
         opened.check_outer(file.len() as u64)?;

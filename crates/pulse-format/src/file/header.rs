@@ -45,11 +45,19 @@ impl Header {
     pub const PREFIX_LEN: usize = 32;
 
     /// The length of the whole header, from the first bytes of a file.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are too few, are not the start of a save, or are damaged or too new.
     pub fn required_len(start: &[u8]) -> Result<usize, FileError> {
         Prefix::parse(start).map(|prefix| prefix.header_len)
     }
 
     /// Reads and checks the header at the start of `bytes`. The body may be left out.
+    ///
+    /// # Errors
+    ///
+    /// If the header is cut short, damaged, foreign, too new or encrypted.
     pub fn parse(bytes: &[u8]) -> Result<Self, FileError> {
         let (header, fields) = Self::parse_frame(bytes)?;
         Ok(Self { metadata: Metadata::read(&mut Input(fields))?, ..header })

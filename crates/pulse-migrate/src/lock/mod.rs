@@ -184,22 +184,33 @@ impl SchemaLock {
         Self { target, ..self }
     }
 
-    /// Fails unless all that the file lists still has a complete way to a class of today, and the
-    /// file lists all of today's. With `PULSE_UPDATE_SCHEMA=1` in the environment it is
-    /// [`update`](Self::update).
+    /// Compares today's classes and names with the file. With `PULSE_UPDATE_SCHEMA=1` in the
+    /// environment it is [`update`](Self::update).
+    ///
+    /// # Errors
+    ///
+    /// If something that the file lists has no complete way to a class of today, if the file lacks
+    /// something of today's, or if it cannot be read.
     pub fn check(&self, path: impl AsRef<Path>) -> Result<SchemaCheck, SchemaError> {
         self.compare(path.as_ref(), std::env::var_os(UPDATE).is_some_and(|value| value == "1"))
     }
 
-    /// Adds today's shapes to the file, which it creates if need be. It never removes one, and
-    /// changes nothing if an old one would no longer load.
+    /// Adds today's shapes to the file, which it creates if need be. It never removes one.
+    ///
+    /// # Errors
+    ///
+    /// If an old shape would no longer load, or the file cannot be read or written. The file is
+    /// then as it was.
     pub fn update(&self, path: impl AsRef<Path>) -> Result<SchemaCheck, SchemaError> {
         self.compare(path.as_ref(), true)
     }
 
     /// Reads every record of every `.pulse` file under a folder, and of every file that an importer
-    /// would take by its name, as each class of today that it
-    /// leads to. Fails if one does not load, or if there is no such file.
+    /// would take by its name, as each class of today that it leads to.
+    ///
+    /// # Errors
+    ///
+    /// If a record does not load, or the folder cannot be read or has no such file.
     pub fn check_saves(&self, folder: impl AsRef<Path>) -> Result<SchemaCheck, SchemaError> {
         let (folder, today) = (folder.as_ref(), self.today()?);
         let refuse = |why: &dyn fmt::Display| {

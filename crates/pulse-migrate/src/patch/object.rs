@@ -69,12 +69,20 @@ impl SavedObject<'_> {
     }
 
     /// Its part or model of this class, which is migrated to `T` if it is older.
+    ///
+    /// # Errors
+    ///
+    /// If the stored value cannot be read as a `T`.
     pub fn get<T: SaveData>(&mut self) -> Result<Option<T>, DataError> {
         let place = self.draft.place_of(T::CLASS, self.values);
         place.map(|place| self.values.read(self.draft.held[place].value.payload())).transpose()
     }
 
     /// The same, and takes it out. A load then removes it from the object, unless it is put back.
+    ///
+    /// # Errors
+    ///
+    /// As for [`get`](Self::get). Nothing is taken out then.
     pub fn take<T: SaveData>(&mut self) -> Result<Option<T>, DataError> {
         let value = self.get()?;
         self.clear(Class::of::<T>());
@@ -82,6 +90,10 @@ impl SavedObject<'_> {
     }
 
     /// Gives it a part, in place of any of that class. A value of its model's class becomes the model.
+    ///
+    /// # Errors
+    ///
+    /// If the value cannot be written, or could not be read back.
     pub fn insert<T: SaveData>(&mut self, part: &T) -> Result<(), DataError> {
         let place = self.draft.place_of(T::CLASS, self.values);
         let role = place.map_or(Role::Part, |place| self.draft.held[place].role);
@@ -89,6 +101,10 @@ impl SavedObject<'_> {
     }
 
     /// Gives it a model, in place of any other.
+    ///
+    /// # Errors
+    ///
+    /// As for [`insert`](Self::insert).
     pub fn set_model<T: SaveData>(&mut self, model: &T) -> Result<(), DataError> {
         self.draft.held.retain(|held| held.role != Role::Model);
         self.put(Role::Model, model)

@@ -16,12 +16,20 @@ pub struct SavedStatics<'a> {
 
 impl SavedStatics<'_> {
     /// The value under a key, which is migrated to `T` if it is older.
+    ///
+    /// # Errors
+    ///
+    /// If the stored value cannot be read as a `T`.
     pub fn get<T: SaveData>(&mut self, key: &str) -> Result<Option<T>, DataError> {
         let key = self.stored_key(key, T::CLASS);
         self.game.payload(&key).map(|payload| self.values.read(payload)).transpose()
     }
 
     /// The same, and takes it out.
+    ///
+    /// # Errors
+    ///
+    /// As for [`get`](Self::get). Nothing is taken out then.
     pub fn take<T: SaveData>(&mut self, key: &str) -> Result<Option<T>, DataError> {
         let value = self.get(key)?;
         self.game.remove(&self.stored_key(key, T::CLASS));
@@ -29,6 +37,10 @@ impl SavedStatics<'_> {
     }
 
     /// Puts a value under a key, in place of any other.
+    ///
+    /// # Errors
+    ///
+    /// If the value cannot be written, or could not be read back.
     pub fn insert<T: SaveData>(&mut self, key: &str, value: &T) -> Result<(), DataError> {
         let encoded = self.values.write(value)?;
         self.game.insert_encoded(&self.stored_key(key, T::CLASS), encoded);
