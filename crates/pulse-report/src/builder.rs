@@ -29,7 +29,7 @@ impl ReportBuilder {
         let since_epoch = started_at.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
         let report = Report {
             format: Format::PulseReport,
-            version: Version::CURRENT,
+            version: Version::FIRST,
             operation,
             outcome: Outcome::Aborted,
             slot: None,
@@ -140,7 +140,9 @@ impl ReportBuilder {
         let changes = self.changes.into_iter();
         let changes = changes.map(|((class, change), count)| ClassChange { class, change, count });
         let problems = self.problems.into_vec();
-        Report { outcome, changes: changes.collect(), problems, ..self.report }
+        let mut report = Report { outcome, changes: changes.collect(), problems, ..self.report };
+        report.version = Version::needed_for(&report);
+        report
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use pulse_text::{Escaped, without_byte_order_mark};
 use serde::{Deserialize, Serialize};
 
-use crate::Report;
+use crate::{Change, Operation, Report};
 
 /// Why text could not be read as a report.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -105,7 +105,17 @@ pub(crate) fn begins_a_report(head: &[u8]) -> bool {
 pub(crate) struct Version(u32);
 
 impl Version {
-    pub(crate) const CURRENT: Self = Self(Report::FORMAT_VERSION);
+    pub(crate) const FIRST: Self = Self(1);
+
+    /// The lowest version that has all the words in a report. A reader that lacks one of them then
+    /// says that the report is too new, and not that it is invalid. Kinds of problem do not count,
+    /// since an unknown one is read as `Other`.
+    pub(crate) fn needed_for(report: &Report) -> Self {
+        let has_checkpoint = matches!(report.operation, Operation::Checkpoint | Operation::Rewind);
+        let has_patch =
+            report.changes.iter().any(|entry| matches!(entry.change, Change::Patch { .. }));
+        if has_checkpoint || has_patch { Self(2) } else { Self::FIRST }
+    }
 }
 
 impl TryFrom<u32> for Version {

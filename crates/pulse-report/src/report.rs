@@ -33,8 +33,9 @@ pub struct Report {
 }
 
 impl Report {
-    /// The `version` in the JSON that this release writes, and the newest that it reads.
-    pub const FORMAT_VERSION: u32 = 1;
+    /// The newest `version` of the JSON that this release reads and writes. Each report has the
+    /// lowest version that can hold it, so that earlier releases read all that they can.
+    pub const FORMAT_VERSION: u32 = 2;
 
     /// Starts the report of an operation.
     pub fn builder(operation: Operation, started_at: SystemTime) -> ReportBuilder {

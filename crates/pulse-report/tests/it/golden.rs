@@ -39,8 +39,27 @@ fn every_word() -> ReportBuilder {
     builder
 }
 
+/// These kinds need no later version.
+fn load_with_later_problem_kinds() -> ReportBuilder {
+    let mut builder = Report::builder(Operation::Load, SystemTime::UNIX_EPOCH);
+    for kind in [ProblemKind::NotPlaced, ProblemKind::PassedOver, ProblemKind::Conflict] {
+        builder.add_problem(Problem::new(kind, "why"));
+    }
+    builder
+}
+
+fn patched_load() -> ReportBuilder {
+    let mut builder = Report::builder(Operation::Load, SystemTime::UNIX_EPOCH);
+    builder.add_change(
+        "pulse.Patches",
+        Change::Patch { name: r#"redirect kind "wolf""#.into() },
+        4,
+    );
+    builder
+}
+
 /// In the order of the files' numbers.
-fn reports() -> [Report; 5] {
+fn reports() -> [Report; 9] {
     let bare = |operation| Report::builder(operation, SystemTime::UNIX_EPOCH);
     [
         sample::full(""),
@@ -48,6 +67,10 @@ fn reports() -> [Report; 5] {
         bare(Operation::Arrival).finish(Outcome::Succeeded),
         bare(Operation::Capture).finish(Outcome::Succeeded),
         bare(Operation::NewGame).finish(Outcome::Aborted),
+        load_with_later_problem_kinds().finish(Outcome::Succeeded),
+        bare(Operation::Checkpoint).finish(Outcome::Succeeded),
+        bare(Operation::Rewind).finish(Outcome::Succeeded),
+        patched_load().finish(Outcome::Succeeded),
     ]
 }
 

@@ -25,9 +25,9 @@ fn keys_and_problem_kinds_of_a_later_release_do_not_stop_reading() {
 
 #[test]
 fn a_newer_format_is_refused_as_too_new_whatever_it_holds() {
-    let error = Report::from_json(r#"{"format": "pulse-report", "version": 2}"#).unwrap_err();
-    assert!(matches!(error, ParseError::TooNew { version: 2, .. }), "{error}");
-    let text = VERSION_1.replacen("\"version\": 1", "\"version\": 2", 1);
+    let error = Report::from_json(r#"{"format": "pulse-report", "version": 3}"#).unwrap_err();
+    assert!(matches!(error, ParseError::TooNew { version: 3, .. }), "{error}");
+    let text = VERSION_1.replacen("\"version\": 1", "\"version\": 3", 1);
     assert!(serde_json::from_str::<Report>(&text).is_err());
 }
 
