@@ -26,6 +26,12 @@ fn a_dump_packs_to_the_save_that_it_was_taken_from() {
 }
 
 #[test]
+fn a_dump_with_self_describing_places_inside_a_shape_packs_to_its_save() {
+    let save = SaveGame::from_bytes(&read("../pulse-format/tests/golden/mixed.pulse")).unwrap();
+    assert_eq!(pack("mixed.json").to_bytes().unwrap(), save.to_bytes().unwrap());
+}
+
+#[test]
 fn what_only_an_editor_writes_still_packs() {
     let game = pack("edited.json");
     let new_year = SystemTime::UNIX_EPOCH + Duration::from_secs(1_798_761_600);
