@@ -1,10 +1,10 @@
-//! The parts of the codec on which `pulse-migrate` and `pulse-core` build. Not a public API.
+//! The parts of the codec on which Pulse's other crates build. Not a public API.
 
 use std::fmt::Display;
 
 pub use crate::codec::assembler::{Assembler, Form, nodes_of};
 pub use crate::codec::audit::{Loss, child_mut, digest};
-pub use crate::codec::census::{Leg, Sighting};
+pub use crate::codec::census::{RouteStep, Sighting};
 pub use crate::codec::handles::{HandleRisk, NumberProbe, count_handles};
 pub use crate::codec::hidden::{Contents, classes_in, contents_of};
 pub use crate::codec::number::leaf_takes;
@@ -19,7 +19,7 @@ pub use crate::codec::upgrade::{
     write_typed,
 };
 pub use crate::error::Step as PathStep;
-pub use crate::memory::{Meter, Shortage, take_largest_value};
+pub use crate::memory::{Meter, Shortage, has_room, take_largest_value};
 pub use crate::shape::{Field, Leaf, Node, Variant};
 use crate::{Class, ClassName, DataError, DataErrorKind, LinkedClass, Value};
 

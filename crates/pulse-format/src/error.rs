@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Write as _};
 use pulse_text::Escaped;
 use serde::{de, ser};
 
+use crate::ClassName;
 use crate::memory::Shortage;
-use crate::{ClassName, Limits};
 
 /// A value that cannot be written, or a stored value that does not match its type.
 ///
@@ -124,14 +124,6 @@ impl DataError {
         matches!(self.0.kind, DataErrorKind::OverLimit | DataErrorKind::OutOfMemory)
     }
 
-    /// The shortage that it was made from, under these limits.
-    pub(crate) fn shortage(&self, limits: &Limits) -> Shortage {
-        match self.0.kind {
-            DataErrorKind::OverLimit => Shortage::OverLimit(limits.max_memory()),
-            _ => Shortage::OutOfMemory,
-        }
-    }
-
     #[cold]
     pub(crate) fn misfit(stored: impl Display, expected: impl Display) -> Self {
         let cause = format_args!("the save holds {stored}, but this build expects {expected}");
@@ -139,7 +131,7 @@ impl DataError {
     }
 
     #[cold]
-    pub(crate) fn homeless(field: &str) -> Self {
+    pub(crate) fn unknown_stored_field(field: &str) -> Self {
         Self::new(DataErrorKind::UnknownField, "the save has this field, but the type does not")
             .in_field(field)
     }
@@ -351,7 +343,7 @@ impl de::Error for DataError {
     }
 
     fn unknown_field(field: &str, _: &'static [&'static str]) -> Self {
-        Self::homeless(field)
+        Self::unknown_stored_field(field)
     }
 
     fn duplicate_field(field: &'static str) -> Self {

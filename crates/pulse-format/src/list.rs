@@ -31,20 +31,26 @@ pub struct List(Items);
 #[derive(Clone)]
 enum Items {
     Plain(Vec<Value>),
-    /// With its values, once they have been borrowed.
-    Packed(Box<(Packed, OnceLock<Vec<Value>>)>),
+    Packed(Box<LazyItems>),
+}
+
+#[derive(Clone)]
+struct LazyItems {
+    packed: Packed,
+    /// Filled when the list is first borrowed as a `Vec`.
+    unpacked: OnceLock<Vec<Value>>,
 }
 
 impl List {
     pub(crate) fn from_packed(packed: Packed) -> Self {
-        Self(Items::Packed(Box::new((packed, OnceLock::new()))))
+        Self(Items::Packed(Box::new(LazyItems { packed, unpacked: OnceLock::new() })))
     }
 
     /// The number of items.
     pub fn len(&self) -> usize {
         match &self.0 {
             Items::Plain(items) => items.len(),
-            Items::Packed(both) => both.0.len(),
+            Items::Packed(lazy) => lazy.packed.len(),
         }
     }
 
@@ -57,7 +63,7 @@ impl List {
     pub fn values(&self) -> impl Iterator<Item = Cow<'_, Value>> {
         let (plain, packed) = match &self.0 {
             Items::Plain(items) => (&items[..], None),
-            Items::Packed(both) => (&[][..], Some(both.0.values())),
+            Items::Packed(lazy) => (&[][..], Some(lazy.packed.values())),
         };
         plain.iter().map(Cow::Borrowed).chain(packed.into_iter().flatten().map(Cow::Owned))
     }
@@ -74,7 +80,7 @@ impl List {
     ) -> Result<(), E> {
         let packed = match &mut self.0 {
             Items::Plain(items) => return items.iter_mut().try_for_each(edit),
-            Items::Packed(both) => &both.0,
+            Items::Packed(lazy) => &lazy.packed,
         };
         let mut edited = ListBuilder::new(packed.limits());
         for mut item in packed.values() {
@@ -90,10 +96,11 @@ impl Deref for List {
     type Target = Vec<Value>;
 
     fn deref(&self) -> &Vec<Value> {
+        // `guarded` turns the use of this stand-in into an error.
         static REFUSED: Vec<Value> = Vec::new();
-        let (packed, unpacked) = match &self.0 {
+        let LazyItems { packed, unpacked } = match &self.0 {
             Items::Plain(items) => return items,
-            Items::Packed(both) => &**both,
+            Items::Packed(lazy) => &**lazy,
         };
         if let Some(items) = unpacked.get() {
             return items;
@@ -104,8 +111,8 @@ impl Deref for List {
 
 impl DerefMut for List {
     fn deref_mut(&mut self) -> &mut Vec<Value> {
-        if let Items::Packed(both) = &mut self.0 {
-            let (packed, unpacked) = &mut **both;
+        if let Items::Packed(lazy) = &mut self.0 {
+            let LazyItems { packed, unpacked } = &mut **lazy;
             self.0 = Items::Plain(unpacked.take().or_else(|| packed.unpack()).unwrap_or_default());
         }
         match &mut self.0 {
@@ -141,7 +148,7 @@ impl IntoIterator for List {
     fn into_iter(self) -> Self::IntoIter {
         match self.0 {
             Items::Plain(items) => Box::new(items.into_iter()),
-            Items::Packed(both) => Box::new(both.0.values()),
+            Items::Packed(lazy) => Box::new(lazy.packed.values()),
         }
     }
 }
@@ -168,7 +175,11 @@ impl PartialEq for List {
     fn eq(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
             (Items::Plain(ours), Items::Plain(theirs)) => ours == theirs,
-            (Items::Packed(ours), Items::Packed(theirs)) if ours.0.is_stored_as(&theirs.0) => true,
+            (Items::Packed(ours), Items::Packed(theirs))
+                if ours.packed.is_stored_as(&theirs.packed) =>
+            {
+                true
+            }
             _ => self.len() == other.len() && self.values().eq(other.values()),
         }
     }

@@ -15,7 +15,7 @@ const SMALL: usize = 1 << 20;
 pub(crate) const ALLOCATION: usize = 32;
 
 /// Whether the allocator could hand out `bytes` just now. No page is touched.
-pub(crate) fn has_room(bytes: usize) -> bool {
+pub fn has_room(bytes: usize) -> bool {
     // Without `black_box`, the optimizer removes an allocation that is never used.
     bytes < SMALL || std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok()
 }

@@ -164,11 +164,15 @@ impl Shape {
                 Node::Tuple(items) => put(out, &(code::TUPLE, items)),
                 Node::Struct(fields) => {
                     put(out, &(code::STRUCT, fields.len()));
-                    fields.iter().for_each(|field| put(out, &(&*field.name, field.node)));
+                    for field in fields {
+                        put(out, &(&*field.name, field.node));
+                    }
                 }
                 Node::Enum(variants) => {
                     put(out, &(code::ENUM, variants.len()));
-                    variants.iter().for_each(|v| put(out, &(v.index, &*v.name, v.node)));
+                    for variant in variants {
+                        put(out, &(variant.index, &*variant.name, variant.node));
+                    }
                 }
                 Node::Hole => out.push(code::HOLE),
                 Node::Any => out.push(code::ANY),

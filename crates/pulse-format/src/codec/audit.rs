@@ -48,7 +48,8 @@ impl Audit {
             return Ok(());
         }
         let read = |value: &Value| {
-            let (shape, mut bytes) = (Shape::self_describing(), Vec::new());
+            let shape = Shape::self_describing();
+            let mut bytes = Vec::new();
             write_value(&mut bytes, value, limits).ok()?;
             let mut notes = Notes::new(&shape);
             let value: T = Source::new(&shape, &bytes, &mut notes, limits).read(0).ok()?;
@@ -138,7 +139,7 @@ impl Walk<'_> {
         for (place, (key, name, value)) in entries(stored).enumerate() {
             let other = kept.get(&key).copied();
             if other.is_none() && !self.is_read(place, hash((around, key))) {
-                self.lose(Some(place), DataError::homeless(name.unwrap_or("(key)")))?;
+                self.lose(Some(place), DataError::unknown_stored_field(name.unwrap_or("(key)")))?;
                 continue;
             }
             self.child(place, value, other, hash((context, name))).map_err(|error| match name {

@@ -18,7 +18,7 @@ pub struct Sighting {
     /// The class.
     pub class: Class,
     /// The way to it from the top of the whole value.
-    pub route: Vec<Leg>,
+    pub route: Vec<RouteStep>,
     /// If its fields share a struct or map with others, the names of those others.
     pub neighbours: Option<Vec<String>>,
     /// Whether it is known to be the class, and does not merely have the same fields.
@@ -32,7 +32,7 @@ pub struct Sighting {
 
 /// One step from a value to a value inside it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Leg {
+pub enum RouteStep {
     /// Into an option.
     Some,
     /// To the content of a variant.
@@ -100,7 +100,7 @@ pub(super) fn may_show_a_class(item: &Written) -> bool {
 
 pub(super) struct Census<'a> {
     limits: &'a Limits,
-    route: Vec<Leg>,
+    route: Vec<RouteStep>,
 }
 
 impl<'a> Census<'a> {
@@ -164,8 +164,8 @@ impl<'a> Census<'a> {
     fn children(&mut self, node: &Written, unclaimed: &[&str], outer: &Context) -> Vec<Sighting> {
         let mut found = Vec::new();
         let context = Context { path: outer.path, holder: outer.holder, ..Context::default() };
-        let mut enter = |leg, child: &Written| {
-            self.route.push(leg);
+        let mut enter = |step, child: &Written| {
+            self.route.push(step);
             found.extend(self.search(child, 0, context.clone()));
             self.route.pop();
         };
@@ -173,23 +173,23 @@ impl<'a> Census<'a> {
         let is_claimed = |name: &str| !is_all_unclaimed && !unclaimed.contains(&name);
         match &node.body {
             Body::Leaf(_) => {}
-            Body::Some(inner) => enter(Leg::Some, inner),
-            Body::Variant(_, content) => enter(Leg::Content, content),
+            Body::Some(inner) => enter(RouteStep::Some, inner),
+            Body::Variant(_, content) => enter(RouteStep::Content, content),
             Body::List(items) => {
                 for (at, item) in items.iter().enumerate() {
-                    enter(Leg::Item(at), item);
+                    enter(RouteStep::Item(at), item);
                 }
             }
             Body::Struct(fields) => {
                 for (at, (name, field)) in fields.iter().enumerate() {
-                    enter(Leg::Entry(at, (*name).into()), field);
+                    enter(RouteStep::Entry(at, (*name).into()), field);
                 }
             }
             Body::Map(entries) => {
                 for (at, (key, value)) in entries.iter().enumerate() {
                     if !key.as_str().is_some_and(is_claimed) {
-                        enter(Leg::Key(at), key);
-                        enter(Leg::Entry(at, key.to_value()), value);
+                        enter(RouteStep::Key(at), key);
+                        enter(RouteStep::Entry(at, key.to_value()), value);
                     }
                 }
             }
@@ -252,7 +252,7 @@ impl<'a> Census<'a> {
             _ => return None,
         };
         let (name, content) = entries[at];
-        self.route.push(Leg::Entry(at, name.into()));
+        self.route.push(RouteStep::Entry(at, name.into()));
         let inner = Context { path: context.path, ..Context::default() };
         let sighting = candidates(tag).find_map(|it| self.try_as(it, content, &inner));
         self.route.pop();

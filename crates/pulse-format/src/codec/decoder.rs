@@ -125,7 +125,8 @@ pub(super) struct Session {
 
 impl Session {
     pub(super) fn new(shape: &Shape, limits: &Limits) -> Self {
-        let (notes, audit) = (Notes::new(shape), Audit::default());
+        let notes = Notes::new(shape);
+        let audit = Audit::default();
         Self { limits: *limits, root: 0, notes, audit, buffered: false, plan: None, unplanned: 0 }
     }
 
@@ -235,7 +236,8 @@ pub(crate) fn from_value<T: Serialize + DeserializeOwned>(
     value: &Value,
     limits: &Limits,
 ) -> Result<T, DataError> {
-    let (shape, mut bytes) = (Shape::self_describing(), Vec::new());
+    let shape = Shape::self_describing();
+    let mut bytes = Vec::new();
     write_value(&mut bytes, value, limits)?;
     Session::new(&shape, limits).read(&shape, &bytes)
 }

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 
 use super::cursor::{Cursor, Head};
 use super::depth::Depth;
-use super::packed::{LONG, Packed, Tree};
+use super::packed::{MIN_PACKED_LEN, Packed, PackedContext};
 use super::skip::{skip_items, skip_node};
 use super::tagged::Writer;
 use super::wire::Input;
@@ -62,17 +62,17 @@ pub(super) struct Walk<'a> {
     /// The next one is last.
     splices: Vec<Splice>,
     /// It is made for the first list that is packed.
-    tree: Option<Arc<Tree>>,
+    context: Option<Arc<PackedContext>>,
 }
 
 impl<'a> Walk<'a> {
     pub(super) fn new(cursor: Cursor<'a>, limits: &'a Limits, meter: &'a mut Meter) -> Self {
-        Self { cursor, limits, meter, splices: Vec::new(), tree: None }
+        Self { cursor, limits, meter, splices: Vec::new(), context: None }
     }
 
-    /// For the items of a list of this tree.
-    pub(super) fn in_tree(self, tree: &Arc<Tree>) -> Self {
-        Self { tree: Some(tree.clone()), ..self }
+    /// For the items of a packed list. The lists inside them share its context.
+    pub(super) fn in_context(self, context: &Arc<PackedContext>) -> Self {
+        Self { context: Some(context.clone()), ..self }
     }
 
     pub(super) fn bytes_left(&self) -> usize {
@@ -136,7 +136,7 @@ impl<'a> Walk<'a> {
     }
 
     fn list(&mut self, len: usize, node: NodeId, depth: Depth) -> Result<List, DataError> {
-        if len < LONG {
+        if len < MIN_PACKED_LEN {
             return self.read_items(len, node, depth).map(List::from);
         }
         let mut after = self.cursor.clone();
@@ -148,9 +148,11 @@ impl<'a> Walk<'a> {
         let bytes = &self.cursor.input.0[..self.bytes_left() - left];
         self.meter.charge(4 * ALLOCATION + size_of::<Packed>() + bytes.len())?;
         self.cursor = after;
-        let tree =
-            self.tree.get_or_insert_with(|| Tree::new(self.cursor.nodes, self.limits)).clone();
-        Ok(List::from_packed(Packed { tree, node, depth, len, bytes: Arc::new(bytes.into()) }))
+        let context = self
+            .context
+            .get_or_insert_with(|| PackedContext::new(self.cursor.nodes, self.limits))
+            .clone();
+        Ok(List::from_packed(Packed { context, node, depth, len, bytes: Arc::new(bytes.into()) }))
     }
 
     pub(super) fn read_items(

@@ -47,6 +47,7 @@ mod survey;
 mod tagged;
 mod tracer;
 mod type_cache;
+mod type_match;
 pub(crate) mod upgrade;
 mod wire;
 mod write_list;

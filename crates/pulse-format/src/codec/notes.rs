@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::liberties::Liberties;
 use super::signature::{classes_inlined_in, hidden_by_wrapper};
 use super::type_cache::{TypeCache, bits_of};
+use super::type_match::is_one_of;
 use crate::shape::{Field, Leaf, Node, NodeId};
 use crate::{Class, LinkedClass, Shape};
 
@@ -191,10 +192,7 @@ impl Notes {
 /// Whether it is one of the types that most fields have. That is known at compile time.
 #[inline(always)]
 fn is_primitive<T>() -> bool {
-    macro_rules! is_any_of {
-        ($($type:ty)*) => { $(typeid::of::<T>() == typeid::of::<$type>())||* };
-    }
-    is_any_of!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 f32 f64 String)
+    is_one_of!(T; bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, f32, f64, String)
 }
 
 #[inline(always)]

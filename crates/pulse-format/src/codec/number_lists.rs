@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde::de::{Deserialize, DeserializeSeed, SeqAccess, Visitor};
 
 use super::footprint::{Footprint, Storage};
+use super::type_match::is_one_of;
 use super::wire::{Input, put};
 use crate::DataError;
 use crate::shape::Leaf;
@@ -36,10 +37,7 @@ pub(crate) fn fixed_width<Item>() -> usize {
 /// Whether a type is a number, or one of the usual arrays of them.
 #[inline(always)]
 pub(crate) fn is_numbers<T>() -> bool {
-    macro_rules! is_one_of {
-        ($($type:ty),*) => { false $(|| typeid::of::<T>() == typeid::of::<$type>())* };
-    }
-    fixed_width::<&T>() > 0 || is_one_of!(u16, u32, u64, u128, usize, i16, i32, i64, i128, isize)
+    fixed_width::<&T>() > 0 || is_one_of!(T; u16, u32, u64, u128, usize, i16, i32, i64, i128, isize)
 }
 
 /// Fills `place` with a value that is known to take just that many bytes.

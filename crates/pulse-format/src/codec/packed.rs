@@ -11,20 +11,20 @@ use super::dynamic::{Walk, write_value};
 use super::tagged::Writer;
 use crate::memory::{Meter, Shortage};
 use crate::shape::{Node, NodeId};
-use crate::{DataError, Limits, List, Value};
+use crate::{DataError, DataErrorKind, Limits, List, Value};
 
 /// A shorter list is not packed.
-pub(super) const LONG: usize = 256;
+pub(super) const MIN_PACKED_LEN: usize = 256;
 
 /// What the packed lists of one value share.
-pub(super) struct Tree {
+pub(super) struct PackedContext {
     nodes: Box<[Node]>,
     limits: Limits,
-    /// Counts what has been unpacked of them.
+    /// Counts what has been unpacked of them all, so that many lists cannot each take the limit.
     unpacked: Mutex<Meter>,
 }
 
-impl Tree {
+impl PackedContext {
     pub(super) fn new(nodes: &[Node], limits: &Limits) -> Arc<Self> {
         let unpacked = Mutex::new(Meter::new(limits));
         Arc::new(Self { nodes: nodes.into(), limits: *limits, unpacked })
@@ -34,7 +34,7 @@ impl Tree {
 /// Items whose bytes have been checked, so that only a lack of memory can keep them from being read.
 #[derive(Clone)]
 pub(crate) struct Packed {
-    pub(super) tree: Arc<Tree>,
+    pub(super) context: Arc<PackedContext>,
     /// The node of the items, and the depth that is left there.
     pub(super) node: NodeId,
     pub(super) depth: Depth,
@@ -48,12 +48,13 @@ impl Packed {
     }
 
     pub(crate) fn limits(&self) -> &Limits {
-        &self.tree.limits
+        &self.context.limits
     }
 
     pub(crate) fn is_stored_as(&self, other: &Self) -> bool {
-        (self.len, self.node) == (other.len, other.node)
-            && self.tree.nodes == other.tree.nodes
+        self.len == other.len
+            && self.node == other.node
+            && self.context.nodes == other.context.nodes
             && self.bytes == other.bytes
     }
 
@@ -69,7 +70,7 @@ impl Packed {
 
     /// All items, or `None` if a [guard](guarded) refuses them.
     pub(crate) fn unpack(&self) -> Option<Vec<Value>> {
-        let mut meter = self.tree.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut meter = self.context.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
         self.read(&mut 0, &mut meter, |walk| walk.read_items(self.len, self.node, self.depth))
     }
 
@@ -80,14 +81,20 @@ impl Packed {
         meter: &mut Meter,
         read: impl FnOnce(&mut Walk<'_>) -> Result<T, DataError>,
     ) -> Option<T> {
-        // With no guard there is nobody to tell of a refusal, and the game has asked for the items.
+        // Outside `guarded` a refusal could not be reported, and the list would pass for empty. So
+        // the limit on memory does not apply there: the game itself has asked for the items.
         let meter = if GUARDS.get() == 0 { &mut Meter::unlimited() } else { meter };
-        let cursor = Cursor::over_checked(&self.tree.nodes, &self.bytes[*start..]);
-        let mut walk = Walk::new(cursor, self.limits(), meter).in_tree(&self.tree);
+        let cursor = Cursor::over_checked(&self.context.nodes, &self.bytes[*start..]);
+        let mut walk = Walk::new(cursor, self.limits(), meter).in_context(&self.context);
         let result = read(&mut walk);
         *start = self.bytes.len() - walk.bytes_left();
         if let Err(error) = &result {
-            REFUSAL.set(Some(error.shortage(self.limits())));
+            // The bytes have been checked, so any error is about memory.
+            let shortage = match error.kind() {
+                DataErrorKind::OverLimit => Shortage::OverLimit(self.limits().max_memory()),
+                _ => Shortage::OutOfMemory,
+            };
+            REFUSAL.set(Some(shortage));
         }
         result.ok()
     }
@@ -96,6 +103,7 @@ impl Packed {
 thread_local! {
     /// How many calls of [`guarded`] this thread is in.
     static GUARDS: Cell<u32> = const { Cell::new(0) };
+    /// Why a list was not unpacked, if that has happened since the outermost of those calls began.
     static REFUSAL: Cell<Option<Shortage>> = const { Cell::new(None) };
 }
 
@@ -105,14 +113,15 @@ thread_local! {
 /// the result of the work is thrown away, whatever it has made of that.
 #[inline(always)]
 pub fn guarded<T>(work: impl FnOnce() -> Result<T, DataError>) -> Result<T, DataError> {
-    /// It is also dropped when a game's migration panics.
+    /// Leaves the call in `drop`, so that the count stays right if a game's migration panics.
     struct Guard;
 
     impl Drop for Guard {
         #[inline(always)]
         fn drop(&mut self) {
             GUARDS.set(GUARDS.get() - 1);
-            // An outer guard has to see it too, since the error of an inner one may be passed over.
+            // Only the outermost call clears a refusal. The work may ignore the error of an inner
+            // call, and go on with a list that is wrongly empty.
             if GUARDS.get() == 0 {
                 REFUSAL.set(None);
             }
@@ -148,7 +157,7 @@ impl ListBuilder {
     pub fn push(&mut self, item: Value) -> Result<(), DataError> {
         self.len += 1;
         self.plain.push(item);
-        if self.len >= LONG {
+        if self.len >= MIN_PACKED_LEN {
             for item in self.plain.drain(..) {
                 write_value(&mut self.bytes, &item, &self.limits)?;
             }
@@ -158,7 +167,7 @@ impl ListBuilder {
 
     /// Adds an item to a list that is packed already, with no [`Value`] in between.
     pub(super) fn push_typed<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), DataError> {
-        debug_assert!(self.len >= LONG);
+        debug_assert!(self.len >= MIN_PACKED_LEN);
         self.len += 1;
         Writer::within(&mut self.bytes, &self.limits).value(item)
     }
@@ -169,11 +178,11 @@ impl ListBuilder {
 
     /// The list.
     pub fn finish(self) -> List {
-        if self.len < LONG {
+        if self.len < MIN_PACKED_LEN {
             return self.plain.into();
         }
         List::from_packed(Packed {
-            tree: Tree::new(&[Node::Any], &self.limits),
+            context: PackedContext::new(&[Node::Any], &self.limits),
             node: 0,
             depth: Depth::new(&self.limits),
             len: self.len,

@@ -18,7 +18,7 @@ use crate::memory::Shortage;
 use crate::shape::{Leaf, Node, NodeId};
 
 /// A list with fewer items is done before a plan for them would have been made.
-pub(super) const LONG: usize = 32;
+pub(super) const MIN_PLANNED_LEN: usize = 32;
 
 /// A node is unfolded once for each way that leads to it, so a small shape can make a huge tree.
 const MOST_STEPS: usize = 1024;
@@ -82,7 +82,8 @@ pub(super) struct Step {
     pub(super) floats: usize,
     /// The name of the field or the variant that it is.
     pub(super) name: Box<str>,
-    /// Where the name lay from which that was copied.
+    /// The address of the text that `name` was copied from. serde passes the same `&'static str` for
+    /// each value, so comparing addresses spares comparing the text.
     name_address: usize,
     /// The variants of an enum stand at their indices, with a hole for each that the shape lacks.
     pub(super) inside: Box<[Step]>,
@@ -183,7 +184,8 @@ impl<O: Outline + ?Sized> Planner<'_, O> {
 /// The steps for the values at one place, and a count of how well they have served.
 pub(super) struct Plan {
     pub(super) root: Step,
-    /// It rises with each value that follows the plan, and falls with each that does not.
+    /// It rises with each value that follows the plan, and falls with each that does not. At 0 the
+    /// plan is dropped, since each surprise means that a value is handled twice.
     credit: usize,
 }
 
@@ -237,7 +239,8 @@ impl Plan {
 }
 
 thread_local! {
-    /// How many surprises this thread has made.
+    /// How many surprises this thread has made. A type's `Serialize` or `Deserialize` may swallow an
+    /// error and go on, so its result alone does not show that a value has followed the plan.
     static SURPRISES: Cell<usize> = const { Cell::new(0) };
 }
 

@@ -7,7 +7,7 @@ use serde::ser::{self, Serialize};
 
 use super::floats;
 use super::number_lists::{fixed_width, put_fixed, put_fixed_items};
-use super::plan::{LONG, Plan, Step, Surprise, expect};
+use super::plan::{MIN_PLANNED_LEN, Plan, Step, Surprise, expect};
 use super::shaped::Sink;
 use super::tracer::Form;
 use super::wire::{Count, exact_len, put, put_bytes, put_signed, put_unsigned, put_varint};
@@ -16,7 +16,7 @@ use crate::shape::Leaf;
 type Written<T = ()> = Result<T, Surprise>;
 
 impl Sink {
-    /// Appends a value and says so, or else leaves the sink as it was.
+    /// Appends a value if it follows the plan. Otherwise it returns `false`, with the sink as it was.
     #[inline(always)]
     pub(super) fn write_planned<T: Serialize>(&mut self, plan: &mut Plan, value: &T) -> bool {
         let start = self.out.len();
@@ -85,7 +85,7 @@ impl<'a> Writer<'a> {
     fn counted(self, form: Form, steps: usize, len: Option<usize>) -> Written<Counted<'a>> {
         let steps = self.step.open(form, steps)?;
         let count = Count::begin(&mut self.sink.out, len);
-        Ok(Counted { sink: self.sink, first: &steps[0], last: &steps[steps.len() - 1], count })
+        Ok(Counted { sink: self.sink, key: &steps[0], item: &steps[steps.len() - 1], count })
     }
 }
 
@@ -194,7 +194,7 @@ impl<'a> ser::Serializer for Writer<'a> {
         let mut items = items.into_iter();
         let len = exact_len(&items);
         let mut list = self.serialize_seq(len)?;
-        if fixed_width::<I::Item>() > 0 && len >= Some(LONG) {
+        if fixed_width::<I::Item>() > 0 && len >= Some(MIN_PLANNED_LEN) {
             // The items have one type, and that is written alike every time.
             if let Some(first) = items.next() {
                 let free_values_before = list.sink.free_values;
@@ -263,10 +263,10 @@ impl<'a> ser::Serializer for Writer<'a> {
 /// The items of a list or the entries of a map.
 struct Counted<'a> {
     sink: &'a mut Sink,
-    /// The step of a key.
-    first: &'a Step,
+    /// The step of a map's keys. A list does not use it.
+    key: &'a Step,
     /// The step of an item, or of the value under a key.
-    last: &'a Step,
+    item: &'a Step,
     count: Count,
 }
 
@@ -285,7 +285,7 @@ impl ser::SerializeSeq for Counted<'_> {
     #[inline(always)]
     fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
         self.count.actual += 1;
-        Writer { sink: self.sink, step: self.last }.value(value)
+        Writer { sink: self.sink, step: self.item }.value(value)
     }
 
     #[inline(always)]
@@ -300,7 +300,7 @@ impl ser::SerializeMap for Counted<'_> {
 
     #[inline]
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Written {
-        Writer { sink: self.sink, step: self.first }.value(key)
+        Writer { sink: self.sink, step: self.key }.value(key)
     }
 
     #[inline]

@@ -142,9 +142,10 @@ pub(crate) fn send<T: SaveData>(route: &[Turn], probe: &mut Probe<'_>) {
         let restarts_before = restarts();
         let guide = Guide { route, probe };
         // The answer is left in the probe.
-        let _ = match guide.probe.is_unannounced {
-            true => guide.enter_part(PhantomData::<T>),
-            false => guide.enter(PhantomData::<T>),
+        let _ = if guide.probe.is_unannounced {
+            guide.enter_part(PhantomData::<T>)
+        } else {
+            guide.enter(PhantomData::<T>)
         };
         if restarts() == restarts_before {
             return;

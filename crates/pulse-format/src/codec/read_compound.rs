@@ -68,7 +68,8 @@ where
 
     #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
-        let (index, items) = (self.0.next, &mut *self.0);
+        let index = self.0.next;
+        let items = &mut *self.0;
         if index == items.len {
             return Ok(None);
         }
@@ -183,7 +184,7 @@ impl<'r, 's, 'de> Entries<'r, 's, 'de> {
             }
         }
         if !source.notes.liberties.take(asker, Liberty::Ignore(name.into()), 0) {
-            return Err(DataError::homeless(name));
+            return Err(DataError::unknown_stored_field(name));
         }
         skip_node(&mut source.cursor, node, spot.depth())?;
         self.next += 1;
@@ -200,7 +201,7 @@ impl<'de> de::SeqAccess<'de> for Entries<'_, '_, 'de> {
         }
         let Some((name, node)) = self.next_field()? else { return Ok(None) };
         if self.asker.is_some_and(|(_, known)| known.get(self.next) != Some(&name)) {
-            return Err(DataError::homeless(name));
+            return Err(DataError::unknown_stored_field(name));
         }
         self.value = Some((node, Some(name)));
         de::MapAccess::next_value_seed(self, seed).map(Some)

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use serde::de::{Deserialize, DeserializeSeed, SeqAccess, Visitor};
 
 use super::footprint::Storage;
-use super::plan::{LONG, Plan};
+use super::plan::{MIN_PLANNED_LEN, Plan};
 use super::read::Reader;
 use super::read_compound::left_over;
 use crate::DataError;
@@ -49,7 +49,7 @@ impl<'r, 's, 'de> List<'r, 's, 'de> {
     fn read_item_and_plan<T: Deserialize<'de>>(&mut self) -> Read<T> {
         let item = self.read_item(PhantomData)?;
         // The first item has had the memory of all of them counted, which a plan does not do.
-        if self.next == 1 && self.len >= LONG {
+        if self.next == 1 && self.len >= MIN_PLANNED_LEN {
             let Reader { source, spot } = &self.reader;
             let plan = Plan::for_items(source.cursor.nodes, *spot, self.len);
             self.plan = plan.filter(Plan::can_read_items);

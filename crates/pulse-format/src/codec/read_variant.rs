@@ -51,9 +51,10 @@ impl<'de> Reader<'_, '_, 'de> {
         let reader = self.inside(node)?;
         let asker = (typeid::of::<V>(), known);
         let liberties = &mut reader.source.notes.liberties;
-        let index = match liberties.may_replace_names() {
-            true => liberties.index_for(asker, name, index),
-            false => None,
+        let index = if liberties.may_replace_names() {
+            liberties.index_for(asker, name, index)
+        } else {
+            None
         };
         visitor.visit_enum(VariantReader { reader, asker, name, index })
     }

@@ -5,7 +5,7 @@ use std::any::TypeId;
 use serde::ser::{self, Serialize};
 
 use super::depth::{Depth, Spot, free_values};
-use super::plan::{LONG, Plan};
+use super::plan::{MIN_PLANNED_LEN, Plan};
 use super::tracer::{ANY, Form, Tracer};
 use super::wire::{Count, exact_len, put, put_bytes, put_varint};
 use super::write_list::Cuts;
@@ -239,7 +239,8 @@ impl<'a> Writer<'a> {
         write: &dyn Fn(&mut Writer<'_>, NodeId) -> Written,
     ) -> Written {
         let first_new_node = self.sink.tracer.next_node();
-        let (start, free_values) = (self.sink.out.len(), self.sink.free_values);
+        let start = self.sink.out.len();
+        let free_values = self.sink.free_values;
         loop {
             let node = self.sink.tracer.add_child(self.spot.node(), place, name, type_id)?;
             let written = write(&mut self, node);
@@ -404,7 +405,7 @@ impl<'a> ser::Serializer for Writer<'a> {
         let len = exact_len(&items);
         let mut list = self.serialize_seq(len)?;
         match len {
-            Some(len @ LONG..) => list.write_long(items, len)?,
+            Some(len @ MIN_PLANNED_LEN..) => list.write_long(items, len)?,
             _ => {
                 for item in items {
                     ser::SerializeSeq::serialize_element(&mut list, &item)?;

@@ -5,7 +5,7 @@ use std::any::{TypeId, type_name};
 use serde::ser::{self, Serialize};
 
 use super::depth::Depth;
-use super::plan::LONG;
+use super::plan::MIN_PLANNED_LEN;
 use super::type_cache::TypeCache;
 use super::wire::exact_len;
 use crate::{DataError, Limits};
@@ -156,7 +156,7 @@ impl<'w, 'a> ser::Serializer for Walker<'w, 'a> {
         let found_before = list.walker.survey.found;
         list.item(&first)?;
         let has_found_nothing = list.walker.survey.found == found_before;
-        if has_found_nothing && len >= Some(LONG) && is_uniform::<I::Item>() {
+        if has_found_nothing && len >= Some(MIN_PLANNED_LEN) && is_uniform::<I::Item>() {
             return Ok(());
         }
         items.try_for_each(|item| list.item(&item))

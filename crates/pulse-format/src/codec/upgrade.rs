@@ -203,7 +203,8 @@ impl<'de> Reader<'_, '_, 'de> {
         stale: (Class, u32),
         read: impl FnOnce(Reader<'_, '_, 'de>) -> Read<R>,
     ) -> Read<R> {
-        let (mut read, mut value) = (Some(read), None);
+        let mut read = Some(read);
+        let mut value = None;
         self.convert(stale, &mut |reader| {
             value = read.take().map(|read| read(reader)).transpose()?;
             Ok(())

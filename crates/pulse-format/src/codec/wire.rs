@@ -121,7 +121,8 @@ impl Count {
     }
 
     fn correct(self, out: &mut Vec<u8>) {
-        let (mut written, mut actual) = (Vec::new(), Vec::new());
+        let mut written = Vec::new();
+        let mut actual = Vec::new();
         put(&mut written, &self.written);
         put(&mut actual, &self.actual);
         out.splice(self.at..self.at + written.len(), actual);

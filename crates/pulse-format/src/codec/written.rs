@@ -9,9 +9,10 @@ use serde::ser::{self, Serialize};
 use super::census::may_show_a_class;
 use super::cursor::Cursor;
 use super::depth::Depth;
-use super::packed::{LONG, ListBuilder};
+use super::packed::{ListBuilder, MIN_PACKED_LEN};
 use super::plain::{OpenStruct, PlainNodes};
 use super::skip::skip_node;
+use super::type_match::is_one_of;
 use crate::memory::{ALLOCATION, Meter};
 use crate::{DataError, Fields, Limits, SaveId, Value};
 
@@ -320,7 +321,7 @@ impl Compound<'_> {
         let Recorder { limits, meter, .. } = self.recorder;
         let Some(packed) = &mut self.packed else {
             self.push(value)?;
-            if self.items.len() == LONG && !self.items.iter().any(may_show_a_class) {
+            if self.items.len() == MIN_PACKED_LEN && !self.items.iter().any(may_show_a_class) {
                 let packed = self.packed.insert(ListBuilder::new(limits));
                 self.items.drain(..).try_for_each(|item| packed.push(item.to_value()))?;
             }
@@ -356,10 +357,7 @@ impl Compound<'_> {
 
 /// Whether it is a number, as a list hands that to serde.
 fn is_number<T: ?Sized>() -> bool {
-    macro_rules! is_any_of {
-        ($($type:ty)*) => { $(typeid::of::<T>() == typeid::of::<&$type>())||* };
-    }
-    is_any_of!(u8 u16 u32 u64 i8 i16 i32 i64 f32 f64)
+    is_one_of!(T; &u8, &u16, &u32, &u64, &i8, &i16, &i32, &i64, &f32, &f64)
 }
 
 impl ser::SerializeSeq for Compound<'_> {

@@ -218,5 +218,5 @@ fn read_nested(
 
 /// Precedes a copy of this many bytes, which cannot report a lack of memory itself.
 fn ask_for(bytes: usize) -> Result<(), FileError> {
-    has_room(bytes).then_some(()).ok_or(()).map_err(FileError::out_of_memory)
+    if has_room(bytes) { Ok(()) } else { Err(FileError::out_of_memory(())) }
 }

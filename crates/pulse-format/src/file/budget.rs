@@ -92,12 +92,16 @@ impl NamesLeft {
     ) -> Result<T, FileError> {
         let offered = self.0.min(input.0.len());
         let mut window = Input(&input.0[..offered]);
-        let names = read(&mut window).map_err(|error| match offered < input.0.len() {
-            true => FileError::damaged("its names are malformed, or far longer than the file"),
-            false => error.into(),
+        let names = read(&mut window).map_err(|error| {
+            if offered < input.0.len() {
+                FileError::damaged("its names are malformed, or far longer than the file")
+            } else {
+                error.into()
+            }
         })?;
         let used = offered - window.0.len();
-        (self.0, input.0) = (self.0 - used, &input.0[used..]);
+        self.0 -= used;
+        input.0 = &input.0[used..];
         Ok(names)
     }
 }

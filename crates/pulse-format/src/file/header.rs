@@ -185,9 +185,10 @@ impl Prefix {
     fn parse(start: &[u8]) -> Result<Self, FileError> {
         let Some(&(mut prefix)) = start.first_chunk::<{ Header::PREFIX_LEN }>() else {
             let ours = start.iter().zip(MAGIC).all(|(byte, magic)| *byte == magic);
-            return Err(match ours || start.iter().all(|byte| *byte == 0) {
-                true => FileError::damaged(format_args!("it has only {} byte(s)", start.len())),
-                false => FileError::Foreign,
+            return Err(if ours || start.iter().all(|byte| *byte == 0) {
+                FileError::damaged(format_args!("it has only {} byte(s)", start.len()))
+            } else {
+                FileError::Foreign
             });
         };
         // A crash can leave a file of the right length that was never filled.
@@ -203,7 +204,8 @@ impl Prefix {
             _ => return Err(FileError::damaged("its first bytes fail their checksum")),
         }
         let version_and_len = u64_at(&prefix, 8);
-        let (version, header_len) = (version_and_len as u32, (version_and_len >> 32) as usize);
+        let version = version_and_len as u32;
+        let header_len = (version_and_len >> 32) as usize;
         let file_len = u64_at(&prefix, 16);
         if version > FORMAT_VERSION {
             let cause =

@@ -81,7 +81,8 @@ pub(super) fn write_rows(
     }
     let width = (head.len() - rows_at) / records.len();
 
-    let (mut previous, mut twice) = (None, None);
+    let mut previous = None;
+    let mut twice = None;
     let ids =
         Piece::gathered(records.len() * 16, 16, records.by_id().chunks(BATCH), |rows, out| {
             let mut ids = [SaveId::from_u128(0); BATCH];
@@ -116,7 +117,8 @@ pub(super) fn read_rows(
 
     // Objects that are alike get neighbouring rows. A load then makes one kind after another, and
     // finds the holders of a part side by side.
-    let (mut next, mut input_of_traits) = (reserved(placements.len())?, Input(traits));
+    let mut next = reserved(placements.len())?;
+    let mut input_of_traits = Input(traits);
     next.resize(placements.len(), 0u32);
     for _ in 0..count {
         let (placement, _): (usize, u32) = (input_of_traits.varint()?, input_of_traits.varint()?);
@@ -125,9 +127,11 @@ pub(super) fn read_rows(
     input_of_traits.end()?;
     next.iter_mut().fold(0, |sum, it| sum + replace(it, sum));
 
-    let (mut rows, mut by_id) = (reserved(count)?, reserved(count)?);
+    let mut rows = reserved(count)?;
+    let mut by_id = reserved(count)?;
     rows.resize(count, Row { id: SaveId::from_u128(0), placement: 0, state: 0 });
-    let (mut traits, mut last) = (Input(traits), None);
+    let mut traits = Input(traits);
+    let mut last = None;
     for id in take_ids(&mut input, count)? {
         let row = Row { id, placement: traits.varint()?, state: traits.varint()? };
         if last.replace(id) >= Some(id) || row.state as usize >> 1 >= known_parts.len() {
@@ -149,7 +153,8 @@ pub(super) fn write_columns(
 ) -> Result<(), FileError> {
     let mut columns: Vec<&Column> = records.columns.iter().collect();
     columns.sort_by_key(|column| (column.role, &column.layout));
-    let (mut head, mut ids) = (Vec::new(), Vec::new());
+    let mut head = Vec::new();
+    let mut ids = Vec::new();
     for same in columns.chunk_by(|a, b| a.role == b.role && a.layout == b.layout) {
         let cells = cells_by_rank(same, ranks);
         budget.spend_records(cells.len())?;
@@ -159,7 +164,8 @@ pub(super) fn write_columns(
         head.push(if same[0].role == Role::Model { 0 } else { 1 });
         budget.write_names(&mut head, |head| same[0].layout.write(head));
         put(&mut head, &(cells.len(), has_references));
-        let (mut next, cells_at) = (0, head.len());
+        let mut next = 0;
+        let cells_at = head.len();
         for &(rank, column, position) in &cells {
             let column = same[column as usize];
             put_varint(&mut head, (rank - next) as usize);
@@ -216,7 +222,8 @@ fn cells_by_rank(columns: &[&Column], ranks: &[u32]) -> Vec<(u32, u32, u32)> {
     let mut taken = vec![0u32; ranks.len().div_ceil(32)];
     cells.clone().for_each(|(rank, ..)| taken[rank as usize / 32] |= 1 << (rank % 32));
     let starts = taken.iter().scan(0, |sum, bits| Some(replace(sum, *sum + bits.count_ones())));
-    let (starts, mut sorted) = (Vec::from_iter(starts), vec![(0, 0, 0); len]);
+    let starts = Vec::from_iter(starts);
+    let mut sorted = vec![(0, 0, 0); len];
     cells.for_each(|cell| {
         let word = cell.0 as usize / 32;
         let before = taken[word] & !(u32::MAX << (cell.0 % 32));
@@ -239,7 +246,8 @@ pub(super) fn read_column(
         _ => return Err(malformed()),
     };
     let mut column = Column::new(role, Arc::new(names.read(&mut input, Layout::read)?));
-    let (count, has_references) = (input.count()?, input.take::<bool>()?);
+    let count = input.count()?;
+    let has_references = input.take::<bool>()?;
     if !(1..=by_id.len()).contains(&count) {
         return Err(malformed());
     }
@@ -249,7 +257,8 @@ pub(super) fn read_column(
 
     let mut next = 0usize;
     for _ in 0..count {
-        let (rank, len) = (next.saturating_add(input.varint()?), input.varint()?);
+        let rank = next.saturating_add(input.varint()?);
+        let len = input.varint()?;
         column.rows.push(*by_id.get(rank).ok_or_else(malformed)?);
         column.ends.push(len);
         column.reference_ends.push(if has_references { input.varint()? } else { 0 });

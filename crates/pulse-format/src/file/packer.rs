@@ -95,7 +95,8 @@ impl SectionWriter<'_> {
         let mut left: usize = pieces.iter().map(|piece| piece.len).sum();
         for piece in pieces {
             // A batch can be many chunks long, so what is used is removed only to make more.
-            let (mut made, mut used) = (Vec::new(), 0);
+            let mut made = Vec::new();
+            let mut used = 0;
             for start in (0..piece.len).step_by(CHUNK_LEN) {
                 let raw_len = CHUNK_LEN.min(piece.len - start);
                 if made.len() - used < raw_len {

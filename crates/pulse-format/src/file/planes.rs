@@ -39,7 +39,8 @@ fn transpose(from: &[u8], rows: usize, columns: usize, to: &mut [u8]) {
             for left in (0..columns).step_by(64) {
                 for column in blocks(left, columns) {
                     for row in blocks(top, rows) {
-                        let (source, target) = (row * columns + column, column * rows + row);
+                        let source = row * columns + column;
+                        let target = column * rows + row;
                         transpose_block(&from[source..], columns, &mut to[target..], rows);
                     }
                 }
@@ -65,7 +66,8 @@ fn transpose_block(from: &[u8], from_pitch: usize, to: &mut [u8], to_pitch: usiz
 fn riffle(rows: [[u8; BLOCK]; BLOCK]) -> [[u8; BLOCK]; BLOCK] {
     let mut out = [[0; BLOCK]; BLOCK];
     for (at, pair) in out.as_flattened_mut().chunks_exact_mut(2 * BLOCK).enumerate() {
-        let (upper, lower) = (rows[at], rows[at + BLOCK / 2]);
+        let upper = rows[at];
+        let lower = rows[at + BLOCK / 2];
         for column in 0..BLOCK {
             (pair[2 * column], pair[2 * column + 1]) = (upper[column], lower[column]);
         }
@@ -82,7 +84,8 @@ mod tests {
             let items = Vec::from_iter((0..len).map(|at: usize| (at * 31 + at / 251) as u8));
             let (whole, rest) = items.split_at(len / width * width);
             let expected = (0..width).flat_map(|plane| whole.iter().skip(plane).step_by(width));
-            let (mut planes, mut joined) = (vec![0; len], vec![0; len]);
+            let mut planes = vec![0; len];
+            let mut joined = vec![0; len];
             super::split(&items, width, &mut planes);
             assert!(planes.iter().eq(expected.chain(rest)), "{len} bytes, {width} wide");
             super::join(&planes, width, &mut joined);

@@ -73,7 +73,9 @@ impl<'a> Chunk<'a> {
 
 /// Splits a body into its sections, and checks every byte of it against `digest`.
 pub(super) fn split(body: &[u8], digest: u64) -> Result<Vec<Section<'_>>, FileError> {
-    let (mut input, mut sections, mut actual) = (Input(body), Vec::new(), Xxh3Default::new());
+    let mut input = Input(body);
+    let mut sections = Vec::new();
+    let mut actual = Xxh3Default::new();
     let (mut start, mut open): (usize, Option<(u16, u64)>) = (0, None);
     while !input.0.is_empty() {
         let at = body.len() - input.0.len();

@@ -198,7 +198,8 @@ fn sort_by_id(rows: &[Row]) -> Vec<u32> {
 const DIGIT: u32 = 11;
 
 fn sort_by_digit(keys: &[u64], shift: u32, sorted: &mut [u64]) {
-    let (mut next, digit) = ([0; 1 << DIGIT], |key: &u64| (key >> shift) as usize % (1 << DIGIT));
+    let mut next = [0; 1 << DIGIT];
+    let digit = |key: &u64| (key >> shift) as usize % (1 << DIGIT);
     keys.iter().for_each(|key| next[digit(key)] += 1);
     next.iter_mut().fold(0, |sum, it| sum + std::mem::replace(it, sum));
     for key in keys {
@@ -262,7 +263,8 @@ impl<'a> Record<'a> {
 
     /// Its model and parts.
     pub fn payloads(&self) -> impl Iterator<Item = (Role, Payload<'a>)> + use<'a> {
-        let (table, row) = (self.table, self.row as usize);
+        let table = self.table;
+        let row = self.row as usize;
         let Cells { starts, cells } = table.cells();
         cells[starts[row]..starts[row + 1]].iter().map(move |&(column, position)| {
             let column = &table.columns[column as usize];
