@@ -130,7 +130,9 @@ pub(crate) fn class_stub(input: &DeriveInput, options: &Options) -> Option<Token
 
 pub(crate) fn factory_stub(item: &Item, options: &Options) -> Option<TokenStream> {
     let Item::Struct(item) = item else { return None };
-    let (ident, object, model) = (&item.ident, options.object.as_ref()?, options.model.as_ref()?);
+    let ident = &item.ident;
+    let object = options.object.as_ref()?;
+    let model = options.model.as_ref()?;
     let pulse = pulse_path::resolve(options.pulse.as_ref(), ident.span()).ok()?;
     let plain = item.generics.params.is_empty();
     plain.then(|| quote!(#pulse::__private::component_factory!(#ident, #object, #model, "");))

@@ -27,13 +27,14 @@ pub(crate) fn no_way(graph: &Graph, stored: &Key, class: Class, form: &Excerpt) 
     } else {
         let _ = write!(cause, ", where those from {stored} end");
     }
-    let renamed = match same_class {
-        true => String::new(),
-        false => format!(
+    let renamed = if same_class {
+        String::new()
+    } else {
+        format!(
             "If the class was only renamed, add `.redirect({:?}, {:?})` to the builder. If not: ",
             last.0.as_str(),
             wanted.0.as_str()
-        ),
+        )
     };
     let steps = migration_to_write(&last, fields, class, wanted.1);
     DataError::of(kind, cause).with_fix(format_args!("{renamed}{steps}"))
@@ -41,7 +42,8 @@ pub(crate) fn no_way(graph: &Graph, stored: &Key, class: Class, form: &Excerpt) 
 
 /// As far as the migrations from `stored` go towards `wanted`.
 pub(crate) fn dead_end(graph: &Graph, stored: &Key, wanted: &Key) -> Key {
-    let (stored, wanted) = (graph.current(stored), graph.current(wanted));
+    let stored = graph.current(stored);
+    let wanted = graph.current(wanted);
     let reached = graph.reach(&stored).into_iter();
     let useful =
         reached.filter(|key| if key.0 == wanted.0 { key.1 <= wanted.1 } else { key.0 == stored.0 });

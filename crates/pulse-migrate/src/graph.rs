@@ -209,15 +209,20 @@ impl Graph {
     /// A way that runs every migration it can. One that converts units must not be skipped because
     /// another, before or after it, was forgotten.
     pub(crate) fn way_with_gaps(&self, from: &Key, to: &Key) -> Way<'_> {
-        let (mut at, to, mut way) = (self.current(from), self.current(to), Vec::new());
+        let mut at = self.current(from);
+        let to = self.current(to);
+        let mut way = Vec::new();
         loop {
             if let Some(rest) = self.way(&at, &to) {
                 return [way, rest].concat();
             }
             let same_class = at.0 == to.0;
-            let useful = |key: &Key| match key.0 == to.0 {
-                true => key.1 <= to.1 && (!same_class || key.1 > at.1),
-                false => !same_class && key.0 == at.0 && key.1 > at.1,
+            let useful = |key: &Key| {
+                if key.0 == to.0 {
+                    key.1 <= to.1 && (!same_class || key.1 > at.1)
+                } else {
+                    !same_class && key.0 == at.0 && key.1 > at.1
+                }
             };
             let reached = self.reach(&at).into_iter().filter(useful);
             if let Some(next) = reached.max_by_key(|key| (key.0 == to.0, key.1)) {

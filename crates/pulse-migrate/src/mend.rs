@@ -81,9 +81,10 @@ impl Mender<'_> {
                     let known_good = default.is_some() && filler.as_ref() == default;
                     let removed = filler.is_none();
                     let trial = edited(value, &route, name, filler)?;
-                    let progress = match removed {
-                        true => self.complaint(&trial).is_none(),
-                        false => self.is_progress(&trial, error, known_good),
+                    let progress = if removed {
+                        self.complaint(&trial).is_none()
+                    } else {
+                        self.is_progress(&trial, error, known_good)
                     };
                     progress.then_some(trial)
                 })?;
@@ -150,7 +151,8 @@ pub(crate) fn settle(
     log: &mut Log,
 ) -> bool {
     for loss in losses {
-        let (mut path, mut default) = (label.to_owned(), default);
+        let mut path = label.to_owned();
+        let mut default = default;
         let lost = loss.places.iter().try_fold(&mut *value, |holder, place| {
             let name = match &*holder {
                 Value::Struct(fields) => fields.iter().nth(*place).map(|(name, _)| name),

@@ -146,7 +146,8 @@ impl Migrator {
         let cx = self.context(limits, &mut log);
         let plan = Plan::for_record(&stored, class, Excerpt::of(layout), listed, &cx)
             .map_err(|error| error.about(&stored.0, stored.1))?;
-        let (migrator, counts) = (self.clone(), BTreeMap::new());
+        let migrator = self.clone();
+        let counts = BTreeMap::new();
         Ok(Run { migrator, limits: *limits, layout: layout.clone(), plan, log, records: 0, counts })
     }
 

@@ -195,9 +195,10 @@ fn label(stored: &str, is_variant: bool, used: &mut Vec<String>) -> String {
 fn identifier(stored: &str, is_capitalised: bool) -> String {
     let words = stored.split(|letter: char| !letter.is_ascii_alphanumeric());
     let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
-    let mut name = match is_capitalised {
-        true => String::from_iter(words.iter().map(|it| it[..1].to_uppercase() + &it[1..])),
-        false => words.join("_").to_lowercase(),
+    let mut name = if is_capitalised {
+        String::from_iter(words.iter().map(|it| it[..1].to_uppercase() + &it[1..]))
+    } else {
+        words.join("_").to_lowercase()
     };
     name.truncate(64);
     if !name.starts_with(|first: char| first.is_ascii_alphabetic()) {

@@ -130,7 +130,8 @@ impl Plan {
     }
 
     fn new(stored: &Key, class: Class, mut nested: Nested, cx: &Context<'_>) -> Read<Self> {
-        let (graph, wanted) = (&cx.shared.graph, Key::from(class));
+        let graph = &cx.shared.graph;
+        let wanted = Key::from(class);
         graph.refuse_newer(stored, Some(&wanted))?;
         let way = match graph.way(stored, &wanted) {
             Some(way) => way,
@@ -138,7 +139,9 @@ impl Plan {
             None => return Err(advice::no_way(graph, stored, class, &nested.form)),
         };
         let label = if nested.depth == 0 { String::new() } else { format!("<{}>", stored.0) };
-        let (mut steps, mut changes, mut after_gap) = (Vec::new(), Vec::new(), false);
+        let mut steps = Vec::new();
+        let mut changes = Vec::new();
+        let mut after_gap = false;
         let rules = Rules::on(&way, class);
         for (place, migration) in way.iter().enumerate() {
             let Some(mut migration) = migration.cloned() else {
@@ -151,7 +154,9 @@ impl Plan {
                 from: (from.clone(), *from_version),
                 to: (to.clone(), *to_version),
             });
-            let (form, mut intake, mut partly_listed) = (nested.form.clone(), None, None);
+            let form = nested.form.clone();
+            let mut intake = None;
+            let mut partly_listed = None;
             let mut edits = Edits::default();
             match &mut migration.body {
                 Body::Typed { old, new, .. } => {
@@ -194,9 +199,10 @@ impl Plan {
     /// Fails if it ends in reinterpretation, which only the record as a whole can have. The error
     /// asks for that.
     pub(crate) fn refuse_gap(&self) -> Read<()> {
-        match self.end.after_gap {
-            true => Err(DataError::of(DataErrorKind::OlderVersion, "no migration leads here")),
-            false => Ok(()),
+        if self.end.after_gap {
+            Err(DataError::of(DataErrorKind::OlderVersion, "no migration leads here"))
+        } else {
+            Ok(())
         }
     }
 
@@ -436,7 +442,8 @@ pub(crate) struct Nested {
 
 impl Nested {
     fn fresh(&self) -> Self {
-        let (form, listed) = (self.form.clone(), self.listed.clone());
+        let form = self.form.clone();
+        let listed = self.listed.clone();
         Self { form, listed, plans: HashMap::default(), depth: self.depth }
     }
 

@@ -244,8 +244,8 @@ impl Walk<'_> {
             let Some(field) = value.get_mut(&name) else { continue };
             let path = join(spot.path, &name);
             let default = spot.default.and_then(|default| default.get(&name));
-            let (walk, spot) =
-                (Walk { trace: &trace, ..self }, Spot { id: 0, path: &path, default });
+            let walk = Walk { trace: &trace, ..self };
+            let spot = Spot { id: 0, path: &path, default };
             if let Some(kept) =
                 walk.value(std::mem::replace(field, Value::Unit), spot, nested, cx)?
             {
@@ -265,7 +265,8 @@ impl Walk<'_> {
         nested: &mut Nested,
         cx: &mut Context<'_>,
     ) -> Read<Value> {
-        let (path, mut kept) = (format!("{}[]", spot.path), Vec::new());
+        let path = format!("{}[]", spot.path);
+        let mut kept = Vec::new();
         let at =
             |at: usize| Spot { id: self.trace[spot.id].inside[at], path: &path, default: None };
         for (key, value) in entries {
@@ -285,7 +286,8 @@ impl Walk<'_> {
                 .fields
                 .push(Change::DroppedField(join(spot.path, &format!("{}..", inside.len()))));
         }
-        let (mut items, mut kept) = (items.into_iter(), Vec::new());
+        let mut items = items.into_iter();
+        let mut kept = Vec::new();
         for (at, id) in inside.iter().enumerate() {
             let default = match spot.default {
                 Some(Value::List(defaults)) => defaults.get(at),
@@ -315,7 +317,9 @@ impl Walk<'_> {
         nested: &mut Nested,
         cx: &mut Context<'_>,
     ) -> Kept {
-        let (holder, place, mut kept) = (spot.id, &self.trace[spot.id], Fields::new());
+        let holder = spot.id;
+        let place = &self.trace[spot.id];
+        let mut kept = Fields::new();
         let default = |name| spot.default.and_then(|default| default.get(name));
         for (key, value) in entries {
             let stored = key.as_str().unwrap_or("(key)");

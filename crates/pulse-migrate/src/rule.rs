@@ -133,7 +133,8 @@ impl Edits {
             }
         }
         for (path, literal) in &self.sets {
-            let (mut found, text) = (Found::default(), &path.text);
+            let mut found = Found::default();
+            let text = &path.text;
             find(value, &path.steps, 0, Create::Required, &mut found);
             if found.holders.is_empty() && found.dead_end {
                 return Err(format!(
@@ -142,7 +143,9 @@ impl Edits {
                 ));
             }
             let name = path.steps.last().map_or("", |(name, _)| name);
-            found.holders.into_iter().for_each(|holder| drop(put(holder, name, literal.clone())));
+            for holder in found.holders {
+                put(holder, name, literal.clone());
+            }
         }
         Ok(())
     }

@@ -151,7 +151,9 @@ impl Trace {
                 break;
             }
         }
-        (0..trace.places.len()).for_each(|id| trace.find_aliases(id));
+        for id in 0..trace.places.len() {
+            trace.find_aliases(id);
+        }
         trace
     }
 
@@ -189,7 +191,8 @@ impl Trace {
 
     fn route(&self, id: PlaceId) -> Option<Vec<Turn>> {
         let Some((holder, at)) = self[id].holder else { return Some(self.start.clone()) };
-        let (mut route, holder) = (self.route(holder)?, &self[holder]);
+        let mut route = self.route(holder)?;
+        let holder = &self[holder];
         let blank = |id: &PlaceId| self[*id].blank.clone();
         route.push(match holder.request? {
             Request::Struct(names) | Request::Enum(names) => Turn::Name(names[at].into()),
@@ -350,7 +353,8 @@ impl Trace {
                 self.places[id].required_known = true;
                 return Some(value);
             };
-            let (name, blank) = (place.names()[at], self[place.inside[at]].blank.clone());
+            let name = place.names()[at];
+            let blank = self[place.inside[at]].blank.clone();
             self.places[id].required.push(name);
             fields.insert(name, blank?);
         }
@@ -448,6 +452,7 @@ fn least_leaves(leaf: Leaf) -> Vec<Value> {
 }
 
 pub(crate) fn least_of_any_kind() -> Vec<Value> {
-    let (list, named) = (Value::List(List::default()), Fields::new().into());
+    let list = Value::List(List::default());
+    let named = Fields::new().into();
     vec![Value::Unit, Value::Int(0), false.into(), "".into(), list, named, Value::Option(None)]
 }

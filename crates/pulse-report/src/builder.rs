@@ -87,7 +87,8 @@ impl ReportBuilder {
                 cost.time_ns.add(time);
             }
             Err(index) => {
-                let (class, time_ns) = (class.to_owned(), time.into());
+                let class = class.to_owned();
+                let time_ns = time.into();
                 classes.insert(index, ClassCost { class, records, bytes, time_ns });
             }
         }
@@ -97,10 +98,12 @@ impl ReportBuilder {
     /// Offers one model's whole time for the list of the slowest. The totals of its class do not
     /// change, and `object` is formatted only if the model gets on the list.
     pub fn model_time(&mut self, class: &str, object: impl Display, time: Duration) -> &mut Self {
-        let (slowest, time_ns) = (&mut self.report.slowest_models, Nanos::from(time));
+        let slowest = &mut self.report.slowest_models;
+        let time_ns = Nanos::from(time);
         let place = slowest.partition_point(|model| model.time_ns >= time_ns);
         if place < MAX_SLOWEST_MODELS {
-            let (class, object) = (class.to_owned(), object.to_string());
+            let class = class.to_owned();
+            let object = object.to_string();
             slowest.insert(place, ModelTime { class, object, time_ns });
             slowest.truncate(MAX_SLOWEST_MODELS);
         }

@@ -159,7 +159,9 @@ impl Problem {
 
     fn absorb(&mut self, other: Self) {
         self.count = self.count.saturating_add(other.count);
-        other.objects.into_iter().for_each(|id| self.add_example(id));
+        for id in other.objects {
+            self.add_example(id);
+        }
     }
 }
 

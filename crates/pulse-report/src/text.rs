@@ -13,16 +13,19 @@ impl Display for Report {
         section(f, "Problems", self.problems(), |f, problem| write_problem(f, problem, self))?;
         section(f, "Applied before the load stopped", self.partly_applied(), write_applied)?;
         section(f, "Changes", self.changes(), |f, entry| {
-            let (class, change) = (Escaped(entry.class()), Escaped(entry.change()));
+            let class = Escaped(entry.class());
+            let change = Escaped(entry.change());
             write!(f, "{class}: {change}{}", times(entry.count()))
         })?;
         let heading = format!("Classes{:>7}{:>10}{:>12}", "time", "records", "bytes");
         section(f, &heading, &self.slowest_classes(), |f, cost| {
-            let (time, class) = (millis(cost.time()), Escaped(cost.class()));
+            let time = millis(cost.time());
+            let class = Escaped(cost.class());
             write!(f, "{time:>12}{:>10}{:>12}  {class}", cost.records(), cost.bytes())
         })?;
         section(f, "Slowest models", self.slowest_models(), |f, model| {
-            let (class, object) = (Escaped(model.class()), Escaped(model.object()));
+            let class = Escaped(model.class());
+            let object = Escaped(model.object());
             write!(f, "{:>12}  {class}  {object}", millis(model.time()))
         })
     }

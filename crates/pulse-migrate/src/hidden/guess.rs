@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use pulse_format::__codec::{self, Contents, Request, Sighting};
 use pulse_format::{Class, Value};
 
-use super::place::{self, Part, Whereabouts, children, names_of};
+use super::place::{self, Location, Part, children, names_of};
 use super::{old_type, on_trial};
 use crate::graph::Key;
 use crate::mend::named;
@@ -19,6 +19,9 @@ use crate::trace::{PlaceId, Trace};
 /// Bounds on the search for the guesses to leave out, if together they do not give a record.
 const MAX_GROUPS: usize = 12;
 const MAX_TRIALS: usize = 128;
+
+/// How many newtypes and options are looked through at one place. A type can be a newtype of itself.
+const MAX_WRAPPERS: usize = 16;
 
 struct Guess {
     part: Part,
@@ -104,7 +107,7 @@ fn note_places(
     places: &mut HashSet<(Key, Vec<usize>)>,
 ) {
     for sighting in sightings {
-        if let Whereabouts::Found(part) = place::find(stored, &contents.value, sighting, None) {
+        if let Location::Found(part) = place::find(stored, &contents.value, sighting, None) {
             places.insert((sighting.class.into(), part.positions));
         }
         note_places(stored, contents, &sighting.inside, places);
@@ -153,10 +156,10 @@ impl Walk<'_> {
         if let (Some((trace, _)), [(Some(inner), _, same)]) = (expected, &parts[..])
             && std::ptr::eq(*same, value)
             && !is_hiding
-            && path.matches('/').count() < 16
+            && path.matches('/').count() < MAX_WRAPPERS
         {
-            // A newtype, or a field that has become optional. A type can be a newtype of itself,
-            // so the slashes count them.
+            // A newtype, or a field that has become optional. Each adds a slash to the path, by
+            // which they are counted.
             return self.value(value, Some((trace, *inner)), &format!("{path}/"), cx);
         }
         let names = named(value);
@@ -205,7 +208,8 @@ impl Walk<'_> {
         if !is_shown && !self.may_try(value, class, from, cx) {
             return None;
         }
-        // Any migration may do for a value that already fits, so that would prove nothing.
+        // A value that already fits today's type needs no guess. That a migration also accepts it
+        // would not show that it is of this class.
         let fits = |value: &Value, cx: &mut Context<'_>| {
             on_trial(cx, |cx| __codec::round_trip(class, value, false, cx.limits)).is_some()
         };
@@ -247,12 +251,13 @@ impl Walk<'_> {
         Some((part, Part::of_fields(&edited, Vec::new(), class, is_changed).value))
     }
 
-    /// A migration over `Value` takes anything, and may panic on what is not its own. So it gets a
-    /// stranger only if that can be survived, and if there is reason to try.
+    /// A migration over `Value` accepts any value, and may panic on one of another class. So it is
+    /// tried on a value of unknown class only if a panic can be caught, and only if the value could
+    /// be of its class or the record cannot be read without a guess.
     fn may_try(&self, value: &Value, class: Class, from: &Key, cx: &Context<'_>) -> bool {
         let Some(way) = cx.shared.graph.way(from, &class.into()) else { return false };
-        if !way.first().is_some_and(|it| it.is_some_and(|it| matches!(it.body, Body::OverValue(_))))
-        {
+        let first_migration = way.first().copied().flatten();
+        if !first_migration.is_some_and(|migration| matches!(migration.body, Body::OverValue(_))) {
             return true;
         }
         let has_names = matches!(value, Value::Struct(_) | Value::Map(_) | Value::Variant(..));

@@ -16,7 +16,7 @@ use foldhash::{HashMap, HashSet};
 use pulse_format::__codec::{self, Contents, DataErrorExt, Excerpt, Reading, Sighting, digest};
 use pulse_format::{Class, DataError, LinkedClass, SaveData, Value};
 
-use self::place::Whereabouts;
+use self::place::Location;
 use self::survey::{Job, Survey};
 use crate::graph::Key;
 use crate::migration::Body;
@@ -164,7 +164,7 @@ impl Intake {
     }
 
     /// Whether only trait objects hide anything in a value that was just read, and they hold no
-    /// candidate. That spares a large world with a few of them the trees of all that it holds.
+    /// candidate. A large world with a few trait objects then need not be copied into a `Value`.
     fn hides_no_candidate<T: SaveData>(&self, value: &T) -> Read<bool> {
         if self.hidden.has_wrapper {
             return Ok(false);
@@ -307,7 +307,7 @@ fn old_type(from: &Key, class: Class, cx: &Context<'_>) -> Option<Class> {
 
 fn note_arrivals(value: &Value, sightings: &[Sighting], arrived: &mut HashSet<(TypeId, u64)>) {
     for sighting in sightings {
-        if let Whereabouts::Found(part) = place::find(value, value, sighting, None) {
+        if let Location::Found(part) = place::find(value, value, sighting, None) {
             arrived.insert((sighting.class.type_id(), digest(&part.value)));
         }
         note_arrivals(value, &sighting.inside, arrived);

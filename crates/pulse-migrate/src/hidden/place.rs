@@ -1,12 +1,12 @@
 //! Finds in a stored value the part that today's type has read as a class.
 
-use pulse_format::__codec::{self, DataErrorExt, Leg, Request, Sighting};
+use pulse_format::__codec::{self, DataErrorExt, Request, RouteStep, Sighting};
 use pulse_format::{Class, DataError, Value};
 
 use crate::mend::named;
 use crate::rule::{put, remove};
 
-pub(super) enum Whereabouts {
+pub(super) enum Location {
     Found(Part),
     /// The record has nothing there, so today's type has filled in a default.
     Absent,
@@ -59,8 +59,12 @@ impl Part {
             Value::Struct(_) | Value::Map(_) | Value::Unit => named(&new),
             _ => return None,
         };
-        let mut displaced = fields.into_iter().map(|(name, x)| put(place, name, x.clone()));
-        displaced.all(|old| old.is_none()).then_some(())
+        for (name, field) in fields {
+            if put(place, name, field.clone()).is_some() {
+                return None;
+            }
+        }
+        Some(())
     }
 }
 
@@ -105,25 +109,25 @@ pub(super) fn find(
     mut read: &Value,
     sighting: &Sighting,
     old_type: Option<Class>,
-) -> Whereabouts {
+) -> Location {
     let mut positions = Vec::new();
-    for leg in &sighting.route {
-        let Some((_, next_read)) = step(read, leg) else { return Whereabouts::Unknown };
-        match step(stored, leg).or_else(|| renamed(stored, read, leg)) {
+    for route_step in &sighting.route {
+        let Some((_, next_read)) = step(read, route_step) else { return Location::Unknown };
+        match step(stored, route_step).or_else(|| renamed(stored, read, route_step)) {
             Some((position, next)) => {
                 positions.push(position);
                 stored = next;
             }
             // A field that has become optional keeps its value.
-            None if *leg == Leg::Some && !matches!(stored, Value::Option(_)) => {}
-            None if is_filled_in(stored, read, leg) => return Whereabouts::Absent,
-            None => return Whereabouts::Unknown,
+            None if *route_step == RouteStep::Some && !matches!(stored, Value::Option(_)) => {}
+            None if is_filled_in(stored, read, route_step) => return Location::Absent,
+            None => return Location::Unknown,
         }
         read = next_read;
     }
     let (Some(neighbours), Value::Struct(_) | Value::Map(_)) = (&sighting.neighbours, stored)
     else {
-        return Whereabouts::Found(Part { positions, shared: None, value: stored.clone() });
+        return Location::Found(Part { positions, shared: None, value: stored.clone() });
     };
     let part = match old_type.and_then(|old| Some((old, names_of(old)?))) {
         Some((old, names)) => Part::of_fields(stored, positions, old, |name| names.contains(&name)),
@@ -131,22 +135,22 @@ pub(super) fn find(
             !neighbours.iter().any(|neighbour| neighbour == name)
         }),
     };
-    Whereabouts::Found(part)
+    Location::Found(part)
 }
 
-/// The child that a leg leads to, and its position.
-fn step<'v>(value: &'v Value, leg: &Leg) -> Option<(usize, &'v Value)> {
-    match (leg, value) {
-        (Leg::Some, Value::Option(inner)) => Some((0, inner.as_deref()?)),
-        (Leg::Content, Value::Variant(_, content)) => Some((0, content)),
-        (Leg::Item(at), Value::List(items)) => Some((*at, items.get(*at)?)),
-        (Leg::Key(at), Value::Map(entries)) => Some((at * 2, &entries.get(*at)?.0)),
-        (Leg::Entry(likely, key), Value::Map(entries)) => {
+/// The child that a step of a route leads to, and its position.
+fn step<'v>(value: &'v Value, route_step: &RouteStep) -> Option<(usize, &'v Value)> {
+    match (route_step, value) {
+        (RouteStep::Some, Value::Option(inner)) => Some((0, inner.as_deref()?)),
+        (RouteStep::Content, Value::Variant(_, content)) => Some((0, content)),
+        (RouteStep::Item(at), Value::List(items)) => Some((*at, items.get(*at)?)),
+        (RouteStep::Key(at), Value::Map(entries)) => Some((at * 2, &entries.get(*at)?.0)),
+        (RouteStep::Entry(likely, key), Value::Map(entries)) => {
             let has_key = |at: &usize| entries.get(*at).is_some_and(|(other, _)| other == key);
             let at = [*likely].into_iter().chain(0..entries.len()).find(has_key)?;
             Some((at * 2 + 1, &entries[at].1))
         }
-        (Leg::Entry(_, key), Value::Struct(fields)) => {
+        (RouteStep::Entry(_, key), Value::Struct(fields)) => {
             let mut fields = fields.iter().enumerate();
             let (at, (_, field)) = fields.find(|(_, (name, _))| Some(*name) == key.as_str())?;
             Some((at, field))
@@ -162,21 +166,27 @@ fn surplus<'v>(value: &'v Value, other: &Value) -> Vec<&'v str> {
 }
 
 /// If just one name has gone and just one has come, the old one is an alias of the new.
-fn renamed<'v>(stored: &'v Value, read: &Value, leg: &Leg) -> Option<(usize, &'v Value)> {
-    match (leg, &surplus(stored, read)[..], &surplus(read, stored)[..]) {
-        (Leg::Entry(at, _), [old], [_]) => step(stored, &Leg::Entry(*at, (*old).into())),
+fn renamed<'v>(
+    stored: &'v Value,
+    read: &Value,
+    route_step: &RouteStep,
+) -> Option<(usize, &'v Value)> {
+    match (route_step, &surplus(stored, read)[..], &surplus(read, stored)[..]) {
+        (RouteStep::Entry(at, _), [old], [_]) => {
+            step(stored, &RouteStep::Entry(*at, (*old).into()))
+        }
         _ => None,
     }
 }
 
-/// Whether the field that `leg` names is new. The texts beside it must agree, because the items of
+/// Whether the field that `route_step` names is new. The texts beside it must agree, because the items of
 /// a set come back in any order, and one with another tag is another item.
-fn is_filled_in(stored: &Value, read: &Value, leg: &Leg) -> bool {
+fn is_filled_in(stored: &Value, read: &Value, route_step: &RouteStep) -> bool {
     let agrees = |(name, field): &(&str, &Value)| match read.get(name) {
         Some(other) => field.as_str().is_none() || *field == other,
         None => false,
     };
-    matches!(leg, Leg::Entry(_, Value::String(_)))
+    matches!(route_step, RouteStep::Entry(_, Value::String(_)))
         && matches!(stored, Value::Struct(_) | Value::Map(_))
         && named(stored).iter().all(agrees)
 }
@@ -193,9 +203,11 @@ pub(super) fn is_in(value: &Value, part: &Part) -> bool {
 
 /// Says where in the record an error lies.
 pub(super) fn locate(error: DataError, sighting: &Sighting) -> DataError {
-    sighting.route.iter().rev().fold(error, |error, leg| match leg {
-        Leg::Entry(_, Value::String(name)) => error.within_field(name),
-        Leg::Item(at) | Leg::Key(at) | Leg::Entry(at, _) => error.within_item(*at),
-        Leg::Some | Leg::Content => error,
+    sighting.route.iter().rev().fold(error, |error, route_step| match route_step {
+        RouteStep::Entry(_, Value::String(name)) => error.within_field(name),
+        RouteStep::Item(at) | RouteStep::Key(at) | RouteStep::Entry(at, _) => {
+            error.within_item(*at)
+        }
+        RouteStep::Some | RouteStep::Content => error,
     })
 }

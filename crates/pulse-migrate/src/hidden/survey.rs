@@ -3,7 +3,7 @@
 use pulse_format::__codec::{self, Contents, Sighting, digest};
 use pulse_format::{Class, Value};
 
-use super::place::{self, Part, Whereabouts};
+use super::place::{self, Location, Part};
 use super::{Candidate, old_type};
 use crate::advice;
 use crate::graph::{Graph, Key};
@@ -24,12 +24,19 @@ pub(super) struct Survey<'i, 'a> {
     is_reinterpreted: bool,
     jobs: Vec<Job<'a>>,
     /// A class that the reader could convert, but whose place in the record is not known.
-    lost: Option<(&'a Sighting, Key)>,
+    unlocated: Option<(&'a Sighting, Key)>,
 }
 
 impl<'i, 'a> Survey<'i, 'a> {
     pub(super) fn new(intake: &'i mut Intake, stored: &'i Value, contents: &'a Contents) -> Self {
-        Self { intake, stored, contents, is_reinterpreted: false, jobs: Vec::new(), lost: None }
+        Self {
+            intake,
+            stored,
+            contents,
+            is_reinterpreted: false,
+            jobs: Vec::new(),
+            unlocated: None,
+        }
     }
 
     pub(super) fn of_reinterpreted(self) -> Self {
@@ -39,9 +46,10 @@ impl<'i, 'a> Survey<'i, 'a> {
     pub(super) fn jobs(mut self, cx: &mut Context<'_>) -> Read<Vec<Job<'a>>> {
         let holder = self.intake.hidden.holder.clone();
         self.visit(&self.contents.sightings, &holder, cx)?;
-        // One hidden class takes the whole record away from the reader.
+        // Once a hidden class needs converting, the record is read again with no conversions by the
+        // reader. So the visible classes have to be converted here too, and their places be known.
         let is_needed = !self.is_reinterpreted && self.jobs.iter().any(|it| it.sighting.is_hidden);
-        match self.lost {
+        match self.unlocated {
             Some((sighting, from)) if is_needed => {
                 Err(place::locate(advice::out_of_reach(&from, self.intake.class), sighting))
             }
@@ -52,27 +60,21 @@ impl<'i, 'a> Survey<'i, 'a> {
     fn visit(&mut self, sightings: &'a [Sighting], holder: &Key, cx: &mut Context<'_>) -> Read<()> {
         for sighting in sightings {
             let class = sighting.class;
-            let enters = match self.intake.hidden.candidate(class).cloned() {
+            let looks_inside = match self.intake.hidden.candidate(class).cloned() {
                 None => true,
                 Some(candidate) if sighting.is_hidden => self
                     .hidden(sighting, &candidate, holder, cx)
                     .map_err(|error| place::locate(error, sighting))?,
                 Some(candidate) => self.visible(sighting, candidate.stored, cx),
             };
-            if enters {
+            if looks_inside {
                 self.visit(&sighting.inside, &class.into(), cx)?;
             }
         }
         Ok(())
     }
 
-    fn find(
-        &self,
-        value: &Value,
-        sighting: &Sighting,
-        from: &Key,
-        cx: &Context<'_>,
-    ) -> Whereabouts {
+    fn find(&self, value: &Value, sighting: &Sighting, from: &Key, cx: &Context<'_>) -> Location {
         place::find(value, &self.contents.value, sighting, old_type(from, sighting.class, cx))
     }
 
@@ -83,9 +85,9 @@ impl<'i, 'a> Survey<'i, 'a> {
             return old_type(&from, sighting.class, cx).is_none();
         }
         match self.find(self.stored, sighting, &from, cx) {
-            Whereabouts::Found(part) => self.jobs.push(Job { sighting, from, part }),
-            Whereabouts::Absent => {}
-            Whereabouts::Unknown => self.lost = Some((sighting, from)),
+            Location::Found(part) => self.jobs.push(Job { sighting, from, part }),
+            Location::Absent => {}
+            Location::Unknown => self.unlocated = Some((sighting, from)),
         }
         false
     }
@@ -108,9 +110,9 @@ impl<'i, 'a> Survey<'i, 'a> {
             }
         }
         let part = match self.find(self.stored, sighting, &from, cx) {
-            Whereabouts::Found(part) => part,
-            Whereabouts::Absent => return Ok(false),
-            Whereabouts::Unknown => return Err(advice::out_of_reach(&from, self.intake.class)),
+            Location::Found(part) => part,
+            Location::Absent => return Ok(false),
+            Location::Unknown => return Err(advice::out_of_reach(&from, self.intake.class)),
         };
         if self.is_converted_by_holder(sighting, &part, &from, cx) {
             return Ok(false);
@@ -139,8 +141,8 @@ impl<'i, 'a> Survey<'i, 'a> {
         let Some(before) = &self.intake.hidden.before_edits else { return false };
         let is_same_place = |old: &Part| old.positions == part.positions;
         match self.find(before, sighting, from, cx) {
-            Whereabouts::Found(old) if old.value == part.value => false,
-            Whereabouts::Found(old) if is_same_place(&old) && old.shared == part.shared => true,
+            Location::Found(old) if old.value == part.value => false,
+            Location::Found(old) if is_same_place(&old) && old.shared == part.shared => true,
             // It may only have been moved.
             _ => !place::is_in(before, part),
         }
@@ -193,9 +195,9 @@ impl<'i, 'a> Survey<'i, 'a> {
         let mut outcomes: Vec<(&Key, u64)> = Vec::new();
         for version in versions.iter().rev() {
             let part = match self.find(self.stored, sighting, version, cx) {
-                Whereabouts::Found(part) => part,
-                Whereabouts::Absent => return Ok(None),
-                Whereabouts::Unknown => return Err(advice::version_unknown(class, versions)),
+                Location::Found(part) => part,
+                Location::Absent => return Ok(None),
+                Location::Unknown => return Err(advice::version_unknown(class, versions)),
             };
             if self.is_converted_by_holder(sighting, &part, version, cx) {
                 return Ok(None);
@@ -203,7 +205,11 @@ impl<'i, 'a> Survey<'i, 'a> {
             // A flattened struct with none of its fields here was not saved here.
             let is_empty = part.shared.as_ref().is_some_and(Vec::is_empty);
             let converted = self.intake.try_to_convert(class, version, part.value, cx);
-            outcomes.extend(converted.filter(|_| !is_empty).map(|it| (version, digest(&it))));
+            if let Some(converted) = converted
+                && !is_empty
+            {
+                outcomes.push((version, digest(&converted)));
+            }
         }
         let Some((newest, result)) = outcomes.first() else {
             // No version takes it, which the oldest one's migration is left to explain.
@@ -213,9 +219,10 @@ impl<'i, 'a> Survey<'i, 'a> {
             return Ok(unless_today(newest));
         }
         let fitting = Vec::from_iter(outcomes.iter().rev().map(|(key, _)| (*key).clone()));
-        Err(match sighting.is_certain {
-            true => advice::version_unknown(class, &fitting),
-            false => advice::only_suspected(class, &fitting[0]),
+        Err(if sighting.is_certain {
+            advice::version_unknown(class, &fitting)
+        } else {
+            advice::only_suspected(class, &fitting[0])
         })
     }
 }

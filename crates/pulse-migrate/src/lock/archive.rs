@@ -71,8 +71,8 @@ impl Archive<'_> {
     /// Reads payloads that share a layout.
     fn payloads(&mut self, path: &Path, game: &SaveGame, payloads: &[Payload<'_>]) {
         let Some(layout) = payloads.first().map(Payload::layout) else { return };
-        let (graph, stored) =
-            (&self.migrator.shared.graph, Key(layout.class().clone(), layout.version()));
+        let graph = &self.migrator.shared.graph;
+        let stored = Key(layout.class().clone(), layout.version());
         let mut classes = self.today.reached(graph, &stored);
         if classes.is_empty() {
             classes.extend(self.today.namesake(graph, &stored));

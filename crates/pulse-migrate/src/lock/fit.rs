@@ -107,7 +107,9 @@ impl Fit<'_> {
                 _ if is_wrapper => path.to_owned(),
                 _ => join(path, name),
             };
-            inner.into_iter().for_each(|inner| self.walk(part, inner, &path, within, depth + 1));
+            if let Some(inner) = inner {
+                self.walk(part, inner, &path, within, depth + 1);
+            }
         }
     }
 }

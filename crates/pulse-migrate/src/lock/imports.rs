@@ -36,16 +36,19 @@ impl Imports {
     }
 
     pub(super) fn failures(&self, today: &Self) -> Vec<String> {
-        let describe = |(key, _): &(Key, SaveId)| match today.0.iter().any(|(it, _)| it == key) {
-            true => format!(
-                "The type that is imported as {key} has changed, or a type inside it has. The old files \
+        let describe = |(key, _): &(Key, SaveId)| {
+            if today.0.iter().any(|(it, _)| it == key) {
+                format!(
+                    "The type that is imported as {key} has changed, or a type inside it has. The old files \
                  have not, so they would be misread.\nGive the importer its own copy of those types as \
                  they were, down to the order of fields and variants, and migrate from that.\n"
-            ),
-            false => format!(
-                "An importer of {key} has shipped, and the game no longer has it.\nPut it back, with the \
+                )
+            } else {
+                format!(
+                    "An importer of {key} has shipped, and the game no longer has it.\nPut it back, with the \
                  type as it was: a player can still come with such a file.\n"
-            ),
+                )
+            }
         };
         let mut failures = Vec::from_iter(self.0.difference(&today.0).map(describe));
         failures.dedup();
@@ -54,8 +57,12 @@ impl Imports {
 
     /// Says what it has added.
     pub(super) fn add(&mut self, today: Self) -> Vec<String> {
-        let new = today.0.into_iter().filter(|import| self.0.insert(import.clone()));
-        let mut added = Vec::from_iter(new.map(|(key, _)| format!("the importer of {key}")));
+        let mut added = Vec::new();
+        for (key, digest) in today.0 {
+            if self.0.insert((key.clone(), digest)) {
+                added.push(format!("the importer of {key}"));
+            }
+        }
         added.dedup();
         added
     }

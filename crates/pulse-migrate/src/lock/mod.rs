@@ -137,16 +137,7 @@ impl SchemaLock {
     /// validating types do. The lock keeps the value and loads it in every later check, so give one
     /// for each form that the hidden part takes.
     pub fn sample<T: SaveData>(mut self, value: &T) -> Self {
-        let limits = Limits::default();
-        self.samples.push(Encoded::new(value, &limits).and_then(|encoded| {
-            let payload = encoded.payload();
-            let nested =
-                payload.layout().nested().map(|(class, version)| Key(class.clone(), version));
-            Ok((
-                Class::of::<T>(),
-                Sample { nested: nested.collect(), value: payload.to_value(&limits)? },
-            ))
-        }));
+        self.samples.push(sample_of(value).map(|sample| (Class::of::<T>(), sample)));
         self
     }
 
@@ -212,7 +203,8 @@ impl SchemaLock {
     ///
     /// If a record does not load, or the folder cannot be read or has no such file.
     pub fn check_saves(&self, folder: impl AsRef<Path>) -> Result<SchemaCheck, SchemaError> {
-        let (folder, today) = (folder.as_ref(), self.today()?);
+        let folder = folder.as_ref();
+        let today = self.today()?;
         let refuse = |why: &dyn fmt::Display| {
             SchemaError(format!("cannot check the saves in {}: {why}", Escaped(folder.display())))
         };
@@ -228,7 +220,9 @@ impl SchemaLock {
             failures: Vec::new(),
             unchecked: Vec::new(),
         };
-        files.iter().for_each(|file| archive.file(file));
+        for file in &files {
+            archive.file(file);
+        }
         if !archive.failures.is_empty() {
             return Err(SchemaError(format!(
                 "archived saves no longer load.\n\n{}",
@@ -378,20 +372,29 @@ impl SchemaLock {
             }
         }
         lock.entries.sort_by(|a, b| a.key.cmp(&b.key));
-        let factories = self.factories.iter().filter(|(_, class)| !passed_over.contains(class));
-        let factories = factories.filter(|factory| lock.factories.insert((*factory).clone()));
-        added.extend(
-            factories.map(|(name, class)| format!("the factory {name}, which gives `{class}`")),
-        );
+        for (name, class) in &self.factories {
+            if !passed_over.contains(class) && lock.factories.insert((name.clone(), class.clone()))
+            {
+                added.push(format!("the factory {name}, which gives `{class}`"));
+            }
+        }
         added
     }
+}
+
+fn sample_of<T: SaveData>(value: &T) -> Result<Sample, DataError> {
+    let limits = Limits::default();
+    let encoded = Encoded::new(value, &limits)?;
+    let payload = encoded.payload();
+    let nested = payload.layout().nested().map(|(class, version)| Key(class.clone(), version));
+    Ok(Sample { nested: nested.collect(), value: payload.to_value(&limits)? })
 }
 
 fn is_built_in(name: &str) -> bool {
     name.starts_with("pulse.") || name.starts_with("mova.")
 }
 
-/// The first release has listed each static model as a factory.
+/// A lock of Pulse 0.1.0 lists each static model as a factory. This turns those into `key` lines.
 fn with_static_models_as_names(mut lock: Lock) -> Lock {
     let newest = BTreeMap::from_iter(lock.entries.iter().map(|entry| (&entry.key.0, entry)));
     lock.factories.retain(|(factory, class)| {

@@ -92,11 +92,15 @@ impl Names {
     pub(super) fn parse_line(&mut self, words: &[&str]) -> Option<()> {
         match *words {
             ["patch", mark] => self.patches.push(unescape(mark)?),
-            ["independent", mark] => _ = self.independent.insert(unescape(mark)?),
-            ["former", ref words @ ..] => {
-                _ = self.shipped.entry(Name::parse(words)?).or_insert(false)
+            ["independent", mark] => {
+                self.independent.insert(unescape(mark)?);
             }
-            _ => _ = self.shipped.insert(Name::parse(words)?, true),
+            ["former", ref words @ ..] => {
+                self.shipped.entry(Name::parse(words)?).or_insert(false);
+            }
+            _ => {
+                self.shipped.insert(Name::parse(words)?, true);
+            }
         }
         Some(())
     }
@@ -110,9 +114,12 @@ impl Names {
                 changes.push(format!("that the {name} has gone"));
             }
         }
-        let new =
-            today.iter().filter(|name| self.shipped.insert((*name).clone(), true) != Some(true));
-        changes.extend(new.map(|name| format!("the {name}")));
+        for name in today {
+            let was_current = self.shipped.insert(name.clone(), true);
+            if was_current != Some(true) {
+                changes.push(format!("the {name}"));
+            }
+        }
         for step in history.without(&self.patches.iter().cloned().collect()) {
             changes.push(format!("the patch `{}`", step.mark));
             self.patches.push(step.mark.clone());

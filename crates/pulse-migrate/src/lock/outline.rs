@@ -86,7 +86,9 @@ impl Outline {
     pub(super) fn flatten(&self, path: &str, lines: &mut BTreeSet<String>) {
         let (words, last) = self.words();
         lines.insert(if path.is_empty() { words } else { format!("{path}: {words}") });
-        last.inside.iter().for_each(|(name, part)| part.flatten(&join(path, name), lines));
+        for (name, part) in &last.inside {
+            part.flatten(&join(path, name), lines);
+        }
     }
 
     /// Makes the field at `path` an option, so that a type of this shape reads saves that lack it.

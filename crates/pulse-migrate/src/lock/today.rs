@@ -49,7 +49,8 @@ impl Today {
             match today.classes.insert(key(&class), class) {
                 Some(other) if other == class => continue,
                 Some(other) => {
-                    let (one, other) = (class.type_name(), other.type_name());
+                    let one = class.type_name();
+                    let other = other.type_name();
                     return Err(format!(
                         "`{one}` and `{other}` are both {class}; give one another name or version"
                     ));

@@ -101,7 +101,8 @@ impl Verifier<'_> {
         nested: impl IntoIterator<Item = Key>,
         class: Class,
     ) -> Read<Plan> {
-        let (limits, mut log) = (Limits::default(), Log::default());
+        let limits = Limits::default();
+        let mut log = Log::default();
         let listed = Arc::from_iter(nested.into_iter().chain([stored.clone()]));
         Plan::for_record(
             stored,
@@ -114,7 +115,8 @@ impl Verifier<'_> {
 
     /// Loads a value for real.
     fn load(&self, plan: &mut Plan, value: &Value) -> Read<()> {
-        let (limits, mut log) = (Limits::default(), Log::default());
+        let limits = Limits::default();
+        let mut log = Log::default();
         let bytes = write_described(value, &limits)?;
         let mut cx = self.migrator.context(&limits, &mut log);
         panics::catch(|| plan.run(Flow::Bytes(&bytes), &mut cx, Intake::check)).unwrap_or_else(
@@ -408,9 +410,10 @@ impl Verifier<'_> {
 
 /// The cause of an error, and its own advice, unless that is code, which the lock offers anyway.
 fn why(error: &DataError) -> String {
-    match error.has_own_fix() && !error.fix().contains('\n') {
-        true => format!("{}. {}", error.reason(), error.fix()),
-        false => error.reason().to_owned(),
+    if error.has_own_fix() && !error.fix().contains('\n') {
+        format!("{}. {}", error.reason(), error.fix())
+    } else {
+        error.reason().to_owned()
     }
 }
 

@@ -64,6 +64,10 @@ pub(super) enum Body {
 impl SavePatch {
     /// Takes the part or model `Old` out of each object that has one, and gives both to `edit`. An
     /// earlier version is migrated to `Old` first.
+    ///
+    /// It does not run on an object that has lost `Old` in play, which therefore gets the new parts
+    /// if its level gives them. To keep them off, add a patch of all [`objects`](Self::objects)
+    /// before this one, which [takes](SavedObject::take) the new parts where there is no `Old`.
     pub fn part<Old: SaveData>(
         name: &str,
         edit: impl Fn(Old, &mut SavedObject<'_>) -> Outcome + Send + Sync + 'static,

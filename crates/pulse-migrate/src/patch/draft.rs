@@ -12,23 +12,27 @@ use crate::graph::Key;
 pub(super) struct Draft {
     pub(super) id: SaveId,
     pub(super) placement: Arc<Placement>,
-    pub(super) held: Vec<Held>,
+    pub(super) held: Vec<PartOrModel>,
+    /// The part classes that its build knew, and the entries of [`notes`](super::notes).
     pub(super) known: Arc<[ClassName]>,
     pub(super) is_destroyed: bool,
+    /// Whether a patch or a discard has dropped it. `is_destroyed` is what the player did.
     pub(super) is_removed: bool,
-    /// Its id and its owner's, as the save has them.
-    pub(super) stored_ids: (SaveId, Option<SaveId>),
+    /// Its id as the save has it, before any redirect.
+    pub(super) stored_id: SaveId,
+    /// The same for its owner.
+    pub(super) stored_owner: Option<SaveId>,
 }
 
 /// A part or a model.
-pub(super) struct Held {
+pub(super) struct PartOrModel {
     pub(super) role: Role,
     pub(super) value: Encoded,
     /// If migrations split it, the halves that have been taken out. It then stands for the others.
     pub(super) taken: Vec<Key>,
 }
 
-impl Held {
+impl PartOrModel {
     pub(super) fn new(role: Role, value: Encoded) -> Self {
         Self { role, value, taken: Vec::new() }
     }
@@ -41,7 +45,8 @@ impl Held {
 
 impl Draft {
     pub(super) fn new(record: Record<'_>) -> Self {
-        let held = record.payloads().map(|(role, payload)| Held::new(role, payload.to_encoded()));
+        let held =
+            record.payloads().map(|(role, payload)| PartOrModel::new(role, payload.to_encoded()));
         let mut draft = Self {
             id: record.id(),
             placement: record.placement().clone(),
@@ -49,9 +54,10 @@ impl Draft {
             known: record.known_parts().clone(),
             is_destroyed: record.is_destroyed(),
             is_removed: false,
-            stored_ids: (record.id(), None),
+            stored_id: record.id(),
+            stored_owner: None,
         };
-        draft.stored_ids.1 = draft.owner();
+        draft.stored_owner = draft.owner();
         draft
     }
 
@@ -105,9 +111,12 @@ impl Draft {
         had_it
     }
 
-    /// Has the record speak for a class that a patch has taken or written. That then no longer
-    /// follows the level, but the other halves of the part that it came from still do.
-    pub(super) fn speak_for(&mut self, class: &Key, values: &mut Values) {
+    /// Lists a class that a patch has taken or written among the record's known parts, so that a load
+    /// removes it from the object if the record has no value of it.
+    ///
+    /// The class also stops being listed as untouched, or the level's value would replace the
+    /// patch's. If it is one half of a split part, the other halves stay untouched.
+    pub(super) fn list_as_known(&mut self, class: &Key, values: &mut Values) {
         let mut known = BTreeSet::from([class.0.clone()]);
         for entry in self.known.iter() {
             let untouched = parse_untouched(entry).map(|(name, version)| Key(name.into(), version));
@@ -120,7 +129,9 @@ impl Draft {
                     let halves = graph.first_on_each_way(&key, is_left);
                     known.extend(halves.iter().map(|it| untouched_entry(it.0.as_str(), it.1)));
                 }
-                None => _ = known.insert(entry.clone()),
+                None => {
+                    known.insert(entry.clone());
+                }
             }
         }
         if !known.iter().eq(self.known.iter()) {

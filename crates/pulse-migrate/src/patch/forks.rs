@@ -8,7 +8,7 @@ use pulse_format::{
     Class, ClassName, DataError, DataErrorKind, Encoded, Payload, Records, Role, SaveData,
 };
 
-use super::draft::{Draft, Held};
+use super::draft::{Draft, PartOrModel};
 use super::values::Values;
 use crate::graph::{Graph, Key};
 
@@ -40,13 +40,13 @@ impl Graph {
 }
 
 /// Today's parts, at which the way of a stored part ends.
-pub(super) struct Ends<'a> {
+pub(super) struct CurrentParts<'a> {
     graph: &'a Graph,
     classes: BTreeMap<Key, PartClass>,
     known: HashMap<Key, Vec<PartClass>>,
 }
 
-impl<'a> Ends<'a> {
+impl<'a> CurrentParts<'a> {
     pub(super) fn new(graph: &'a Graph, classes: &[PartClass]) -> Self {
         let classes = classes.iter().map(|it| (graph.current(&it.class.into()), *it));
         Self { graph, classes: classes.collect(), known: HashMap::default() }
@@ -91,7 +91,7 @@ impl<'a> Ends<'a> {
             }
             for end in ends.iter().filter(|end| !graph.is_taken(&end.class.into(), &held.taken)) {
                 let value = (end.convert)(values, held.value.payload())?;
-                draft.held.push(Held::new(Role::Part, value));
+                draft.held.push(PartOrModel::new(Role::Part, value));
                 note(&held.key(), end.class);
             }
         }

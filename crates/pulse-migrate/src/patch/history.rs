@@ -73,10 +73,11 @@ impl History {
         let redirects = Vec::from_iter(of_settings);
         let ends = follow_redirects(&redirects)?;
         self.steps.sort_by_cached_key(|step| match &step.action {
-            // The start of a chain has to run before its end.
+            // The start of a chain has to run before its end, so the farthest from it comes first.
             Action::Redirect(old, _) if step.is_setting => {
                 -(ends.get(old).map_or(1, |end| end.distance) as i64)
             }
+            // The sort is stable, so the steps from Rust keep their order, before the settings' discards.
             _ => i64::from(step.is_setting),
         });
 

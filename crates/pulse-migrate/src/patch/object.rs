@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pulse_format::{Class, DataError, Kind, Origin, Role, SaveData, SaveId, Scope, Tag};
 
-use super::draft::{Draft, Held};
+use super::draft::{Draft, PartOrModel};
 use super::values::Values;
 use crate::SavedName;
 use crate::name::Sort;
@@ -163,15 +163,15 @@ impl SavedObject<'_> {
     fn put<T: SaveData>(&mut self, role: Role, value: &T) -> Result<(), DataError> {
         let encoded = self.values.write(value)?;
         self.clear(Class::of::<T>());
-        self.draft.held.push(Held::new(role, encoded));
+        self.draft.held.push(PartOrModel::new(role, encoded));
         Ok(())
     }
 
-    /// Takes out what it holds of a class, and has the record speak for that class from now on.
+    /// Takes out what it holds of a class, and lists that class among the record's known parts.
     fn clear(&mut self, class: Class) {
         let key = self.values.migrator.shared.graph.current(&class.into());
         self.draft.take_out(class.name(), Some(class.version()), self.values);
-        self.draft.speak_for(&key, self.values);
+        self.draft.list_as_known(&key, self.values);
     }
 }
 

@@ -38,14 +38,16 @@ pub(super) fn with_new_ids(
     has_changed.then(|| payload.with_content(&overwritten(payload, hits), &references))
 }
 
-/// No other data meets a hash by chance. But an id from a level's data may be a small number, which
-/// looks like some zeros before any other field.
+/// Whether other data might have the same 16 bytes. That does not happen to a hashed or random id,
+/// whose bytes nearly all differ. But an id from a level's data may be a small number, which looks
+/// like a run of zeros before any other field.
 fn may_occur_by_chance(id: &[u8]) -> bool {
     let distinct = (0..id.len()).filter(|place| !id[..*place].contains(&id[*place]));
     distinct.count() < 12
 }
 
-/// Tells by writing a probe to each place, and counting the ids that then hold it.
+/// Whether each of these places holds an id, and not other data with the same bytes. It writes a
+/// known id to each, decodes the value, and counts how often that id comes out.
 fn are_ids(payload: Payload<'_>, hits: &[(usize, SaveId)], limits: &Limits) -> bool {
     let probe = SaveId::from_name("pulse.Probe");
     let bytes = overwritten(payload, hits.iter().map(|(start, _)| (*start, probe)));

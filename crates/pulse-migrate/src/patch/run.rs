@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::definition::{Body, PatchError, Trigger};
 use super::draft::Draft;
 use super::forgetting::forget_removed;
-use super::forks::Ends;
+use super::forks::CurrentParts;
 use super::marks::marks_of;
 use super::references::with_new_ids;
 use super::renaming::Renaming;
@@ -91,7 +91,7 @@ impl Migrator {
         target: &PatchTarget,
     ) -> Result<Patched, PatchFailure> {
         let due = self.shared.history.without(&marks_of(game)?);
-        let mut ends = Ends::new(&self.shared.graph, &target.parts);
+        let mut ends = CurrentParts::new(&self.shared.graph, &target.parts);
         if due.is_empty() && !ends.has_work(game.objects()) {
             return Ok(Patched::default());
         }
@@ -221,8 +221,9 @@ impl Run<'_> {
         let new_id = |id: SaveId| new_ids.get(&id).copied().unwrap_or(id);
         for draft in &mut self.drafts {
             if let Some(fate) = renaming.fate_of_id(draft.id) {
-                let first = || (fate.former.clone(), fate.name.clone());
-                self.renamed.entry(draft.stored_ids.0).or_insert_with(first).1 = fate.name.clone();
+                let first_names = || (fate.former.clone(), fate.name.clone());
+                let (_, latest) = self.renamed.entry(draft.stored_id).or_insert_with(first_names);
+                *latest = fate.name.clone();
             }
             draft.id = new_id(draft.id);
             if let Some(owner) = draft.owner().and_then(|owner| new_ids.get(&owner)) {
@@ -262,7 +263,8 @@ impl Run<'_> {
                 // Scopes that are merged have one root.
                 draft.is_removed = true;
             } else if staying.contains(&new) {
-                // The other one was played later, and this one is carried along.
+                // A record that has the new id already was written by a later build, and so wins.
+                // This one keeps its old id, so that its state stays in the save.
                 new_ids.remove(&draft.id);
             } else {
                 let cause = format_args!("two objects of the save are redirected to {new}");
@@ -282,14 +284,18 @@ impl Run<'_> {
         let mut moving = Vec::new();
         for key in self.keys() {
             let Some(fate) = renaming.fate(&SavedName::key(&key)) else { continue };
-            let value = self.game.remove(&key).filter(|_| !fate.is_discarded);
-            moving.extend(value.map(|value| (key, fate.name.as_str(), value)));
+            if let Some(value) = self.game.remove(&key)
+                && !fate.is_discarded
+            {
+                moving.push((key, fate.name.as_str(), value));
+            }
             for mark in fate.marks() {
                 self.patched.note(mark);
             }
         }
         for (old, new, value) in moving {
-            // A value under the new key was played later, and the old one is then carried along.
+            // A value that has the new key already was written by a later build, and so wins. The
+            // old one then keeps its key, so that it stays in the save.
             let key = if self.game.payload(new).is_none() { new } else { &old };
             if self.game.payload(key).is_none() {
                 self.game.insert_encoded(key, value);
@@ -298,7 +304,8 @@ impl Run<'_> {
     }
 
     fn discard_class(&mut self, class: &str, mark: &str) {
-        // A record that still knew the class would take it from an object that its level gives it.
+        // The class also leaves the lists of known parts. A load takes a listed class with no value
+        // to have been removed in play, and would strip it from an object that its level gives it to.
         let mut forgotten = self.values.migrator.names_leading_to(&class.into());
         let today = self.values.migrator.shared.graph.redirected(class);
         let is_other_part = |name: &ClassName| {
@@ -326,7 +333,7 @@ impl Run<'_> {
         }
     }
 
-    fn finish(mut self, ends: &mut Ends<'_>) -> Result<Patched, PatchFailure> {
+    fn finish(mut self, ends: &mut CurrentParts<'_>) -> Result<Patched, PatchFailure> {
         let mut records = RecordsBuilder::new();
         for mut draft in std::mem::take(&mut self.drafts) {
             self.refuse_orphan(&draft)?;
@@ -343,11 +350,12 @@ impl Run<'_> {
         Ok(self.patched)
     }
 
-    /// The id of an inner object comes from its owner's and from a name that the save does not hold.
+    /// Fails for an inner object whose owner has been redirected without it. Its new id would come from
+    /// the owner's and from its own name, and the save does not hold that name.
     fn refuse_orphan(&self, draft: &Draft) -> Result<(), DataError> {
-        let (id, owner) = draft.stored_ids;
-        let is_left_behind = draft.owner() != owner && draft.id == id;
-        let names = owner.and_then(|owner| self.renamed.get(&owner));
+        let id = draft.stored_id;
+        let is_left_behind = draft.owner() != draft.stored_owner && draft.id == id;
+        let names = draft.stored_owner.and_then(|owner| self.renamed.get(&owner));
         let Some((old, new)) = names.filter(|_| is_left_behind) else { return Ok(()) };
         let inside = |owner: &SavedName| match owner.sort {
             Sort::Scope => format!("pulse.Scope > {} > its name", owner.text),

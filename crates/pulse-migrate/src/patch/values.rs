@@ -51,8 +51,15 @@ impl Values {
         limits: Limits,
         handle_bits: HandleBits,
     ) -> Self {
-        let (readers, reached, references) = Default::default();
-        Self { migrator, aliases, limits, handle_bits, readers, reached, references }
+        Self {
+            migrator,
+            aliases,
+            limits,
+            handle_bits,
+            readers: HashMap::default(),
+            reached: HashMap::default(),
+            references: Vec::new(),
+        }
     }
 
     pub(super) fn begin_object(&mut self) {

@@ -66,7 +66,8 @@ impl<'a> Panel<'a> {
 }
 
 fn timeline(report: &Report) -> Vec<Span> {
-    let (total, mut start) = (report.total_time().as_secs_f64(), 0.0);
+    let total = report.total_time().as_secs_f64();
+    let mut start = 0.0;
     let span = |(phase, length): (Phase, Duration)| {
         let width = percent(length.as_secs_f64(), total);
         let span = Span { phase, start: percent(start, total), width, time: time(length) };

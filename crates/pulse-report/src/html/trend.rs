@@ -94,7 +94,8 @@ fn sizes(reports: &[Report]) -> Option<Chart> {
 }
 
 fn column(at: usize, report: &Report, figure: &str, pieces: Vec<(String, String)>) -> Column {
-    let (number, outcome) = (at + 1, super::outcome(report));
+    let number = at + 1;
+    let outcome = super::outcome(report);
     let slot = report.slot().map(|slot| format!(" {slot}")).unwrap_or_default();
     let label = format!("#{number} {}{slot}: {figure}, {outcome}", report.operation());
     Column { number, label, outcome, pieces }
