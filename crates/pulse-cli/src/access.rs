@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use pulse_format::{Encryption, Key, Limits};
+use pulse_format::{Encryption, FileError, Key, Limits};
 
 use crate::failure::Failure;
 
@@ -27,6 +27,17 @@ impl Access {
             None => key_in_environment()?,
         };
         Ok(Self { limits, encryption: key.map(Encryption::new) })
+    }
+}
+
+/// The bytes of a save as they are to be written.
+pub(crate) fn encrypt_if_keyed(
+    plain: Vec<u8>,
+    encryption: Option<&Encryption>,
+) -> Result<Vec<u8>, FileError> {
+    match encryption {
+        Some(encryption) => encryption.encrypt(&plain),
+        None => Ok(plain),
     }
 }
 

@@ -140,16 +140,14 @@ impl Checkup {
 
     fn load(&mut self, access: &Access) -> io::Result<Result<SaveGame, FileError>> {
         let (mut file, known_len) = location::open(&self.path)?;
-        let mut bytes = Vec::new();
         // The header is judged first, so that a huge file which is of another kind, over the limit
         // or longer than it was written is never read.
-        (&mut file).take(Header::PREFIX_LEN as u64).read_to_end(&mut bytes)?;
+        let header_bytes = read_header_bytes(&mut file)?;
         self.size = Some(known_len.unwrap_or(0));
-        let header_len = match Header::required_len(&bytes) {
-            Ok(len) => len,
+        let mut bytes = match header_bytes {
+            Ok(bytes) => bytes,
             Err(error) => return Ok(Err(error)),
         };
-        (&mut file).take(header_len.saturating_sub(bytes.len()) as u64).read_to_end(&mut bytes)?;
         if let Err(error) = self.check_header(&bytes, known_len, access) {
             return Ok(Err(error));
         }
@@ -178,13 +176,23 @@ impl Checkup {
         let parsed = Header::parse(start);
         self.is_encrypted = matches!(parsed, Err(FileError::NoKey));
         let encryption = access.encryption.as_ref().filter(|_| self.is_encrypted);
-        let header = self.header.insert(encryption.map_or(parsed, |key| key.header(start))?);
-        let Some(file_len) = file_len else { return Ok(()) };
-        let plain_len = match encryption {
-            Some(encryption) => encryption.plain_header(start, file_len)?.1,
-            None => file_len,
+        let Some(file_len) = file_len else {
+            self.header = Some(encryption.map_or(parsed, |key| key.header(start))?);
+            return Ok(());
         };
-        header.check_len(plain_len, &access.limits)
+        let Some(encryption) = encryption else {
+            return self.header.insert(parsed?).check_len(file_len, &access.limits);
+        };
+        match encryption.plain_header(start, file_len) {
+            Ok((header, plain_len)) => {
+                self.header.insert(header).check_len(plain_len, &access.limits)
+            }
+            Err(error) => {
+                // A file of the wrong length may still have a sound header, which is worth showing.
+                self.header = Some(encryption.header(start)?);
+                Err(error)
+            }
+        }
     }
 
     pub(crate) fn metadata(&self) -> Option<&Metadata> {
@@ -193,7 +201,8 @@ impl Checkup {
 
     /// Why a command cannot go on with this file.
     pub(crate) fn failure(&self) -> Failure {
-        let (path, problem) = (self.path.display(), self.problem.as_deref().unwrap_or_default());
+        let path = self.path.display();
+        let problem = self.problem.as_deref().unwrap_or_default();
         match self.health {
             Health::Damaged => Failure::Invalid(format!(
                 "{path} is damaged: {problem}; `pulse verify` looks for a backup"
@@ -230,7 +239,20 @@ impl Checkup {
     }
 }
 
-/// A message of the library, with this command's flag where it names its own setting.
+/// Reads the bytes of a save's header and no more. They are too few if the file ends early.
+pub(crate) fn read_header_bytes(file: &mut impl Read) -> io::Result<Result<Vec<u8>, FileError>> {
+    let mut bytes = Vec::new();
+    file.take(Header::PREFIX_LEN as u64).read_to_end(&mut bytes)?;
+    let header_len = match Header::required_len(&bytes) {
+        Ok(len) => len,
+        Err(error) => return Ok(Err(error)),
+    };
+    file.take(header_len.saturating_sub(bytes.len()) as u64).read_to_end(&mut bytes)?;
+    Ok(Ok(bytes))
+}
+
+/// A message of the library, with this command's flag where it names a method of `Limits`.
+/// [`FileError::OverLimit`] holds only text, so nothing else says which limit was met.
 pub(crate) fn with_flags(message: impl ToString) -> String {
     (message.to_string())
         .replace("`Limits::with_max_bytes`", "--max-size")
@@ -241,7 +263,9 @@ pub(crate) fn with_flags(message: impl ToString) -> String {
 /// With the size of the thumbnail in place of its bytes.
 pub(crate) fn metadata_json(metadata: &Metadata) -> Json {
     let mut entries = metadata_entries(metadata);
-    entries.extend(metadata.thumbnail.as_ref().map(|x| ("thumbnail_bytes".into(), x.len().into())));
+    if let Some(thumbnail) = &metadata.thumbnail {
+        entries.push(("thumbnail_bytes".into(), thumbnail.len().into()));
+    }
     Json::Object(entries)
 }
 

@@ -44,11 +44,10 @@ pub(crate) fn open<'a>(
 ) -> Result<Stored<'a>, Undecodable> {
     Stored::of(payload, limits).map_err(|error| {
         let is_over_limit = error.kind() == DataErrorKind::TooDeep;
-        let message = match is_over_limit {
-            true => {
-                format!("{owner} nests more than {} deep; raise --max-depth", limits.max_depth())
-            }
-            false => format!("{owner}: {error}"),
+        let message = if is_over_limit {
+            format!("{owner} nests more than {} deep; raise --max-depth", limits.max_depth())
+        } else {
+            format!("{owner}: {error}")
         };
         Undecodable { is_over_limit, message }
     })

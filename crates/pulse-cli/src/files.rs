@@ -52,9 +52,10 @@ impl<'a> Output<'a> {
     /// Refuses at once if the file exists, so that no long work is wasted.
     pub(crate) fn new(path: &'a Path, force: bool) -> Result<Self, Failure> {
         let output = Self { path, force };
-        match !force && !is_standard_stream(path) && path.symlink_metadata().is_ok() {
-            true => Err(output.failed(ErrorKind::AlreadyExists.into())),
-            false => Ok(output),
+        if !force && !is_standard_stream(path) && path.symlink_metadata().is_ok() {
+            Err(output.failed(ErrorKind::AlreadyExists.into()))
+        } else {
+            Ok(output)
         }
     }
 

@@ -80,7 +80,8 @@ fn payload_of<'a>(record: Record<'a>, class: Option<&str>) -> Result<Payload<'a>
         None => *role == Role::Model || record.model().is_none(),
     }));
     if class.is_some() {
-        // Should the model and a part have one class, the model is had without `--class`.
+        // If the model and a part have one class, `--class` means the part. The model can still be
+        // reached by leaving the option out.
         fitting.sort_by_key(|(role, _)| *role == Role::Model);
         fitting.truncate(1);
     }
@@ -152,6 +153,8 @@ fn by_path_alone<'a>(game: &'a SaveGame, path: &'a str) -> Result<Target<'a>, Fa
 
 fn listed<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
     let mut shown = Vec::from_iter(names.by_ref().take(MAX_LISTED).map(|name| format!("`{name}`")));
-    shown.extend(names.next().map(|_| "…".to_owned()));
+    if names.next().is_some() {
+        shown.push("…".to_owned());
+    }
     shown.join(", ")
 }

@@ -48,9 +48,10 @@ impl Diff {
         let (_, new) = checkup::open(&self.b, access)?;
         self.check_class(&old, &new)?;
         let job = Job { diff: &self, old: &old, new: &new, totals: RefCell::default() };
-        let result = match self.json {
-            true => json::write(terminal.raw(), &job).map_err(Failure::from),
-            false => job.compare(&mut |found| Ok(print(found, terminal)?)),
+        let result = if self.json {
+            json::write(terminal.raw(), &job).map_err(Failure::from)
+        } else {
+            job.compare(&mut |found| Ok(print(found, terminal)?))
         };
         let Totals { added, removed, changed, other, omitted } = job.totals.into_inner();
         let differ = added + removed + changed + other > 0;

@@ -27,9 +27,10 @@ impl Dump {
     pub(crate) fn run(self, access: &Access, terminal: &mut Terminal) -> Result<(), Failure> {
         let output = Output::new(&self.output, self.force)?;
         let (_, game) = checkup::open(&self.file, access)?;
-        let progress = match is_standard_stream(&self.output) {
-            true => Progress::beside_output("Dumping"),
-            false => Progress::new("Dumping"),
+        let progress = if is_standard_stream(&self.output) {
+            Progress::beside_output("Dumping")
+        } else {
+            Progress::new("Dumping")
         };
         output.write(terminal, |out| document::write(&game, out, &progress))
     }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::access::Access;
+use crate::access::{Access, encrypt_if_keyed};
+use crate::checkup::with_flags;
 use crate::document;
 use crate::failure::Failure;
 use crate::files::Output;
@@ -39,12 +40,10 @@ impl Pack {
         let game = json.with_root(|root| document::read(root, &access.limits, &progress));
         let game = game.map_err(|mistake| Failure::Invalid(format!("{name}:{mistake}")))?;
         drop(json);
-        let mut bytes = game.to_bytes();
-        if let Some(encryption) = access.encryption.as_ref().filter(|_| !self.plain) {
-            bytes = bytes.and_then(|plain| encryption.encrypt(&plain));
-        }
+        let encryption = access.encryption.as_ref().filter(|_| !self.plain);
+        let bytes = game.to_bytes().and_then(|plain| encrypt_if_keyed(plain, encryption));
         let bytes = bytes.map_err(|error| {
-            Failure::Invalid(format!("cannot pack {name}: {}", crate::checkup::with_flags(error)))
+            Failure::Invalid(format!("cannot pack {name}: {}", with_flags(error)))
         })?;
         output.write(terminal, |out| Ok(out.write_all(&bytes)?))
     }

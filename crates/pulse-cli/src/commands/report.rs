@@ -108,7 +108,8 @@ fn read_folder(
         }
     }
     reports.extend(renamed);
-    let (inner, name) = (folder.join("reports"), folder.display());
+    let inner = folder.join("reports");
+    let name = folder.display();
     match reports.is_empty() {
         false => Ok(reports),
         true if !numbered.is_empty() => {
@@ -164,7 +165,8 @@ fn print(report: &Report, terminal: &mut Terminal) -> io::Result<()> {
     if report.phases().count() > 1 {
         terminal.heading("Timeline")?;
         let total = report.total_time().as_secs_f64().max(f64::MIN_POSITIVE);
-        let (mut elapsed, column) = (0.0, |time: f64| (time / total * 40.0).round() as usize);
+        let mut elapsed = 0.0;
+        let column = |time: f64| (time / total * 40.0).round() as usize;
         let spans = report.phases().map(|(phase, time)| {
             let start = column(elapsed);
             elapsed += time.as_secs_f64();

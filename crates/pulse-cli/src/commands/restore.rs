@@ -58,9 +58,10 @@ impl Restore {
         }
 
         // A key may be left in the environment from another game, and must not lock plain saves.
-        let store = match backup.is_encrypted || present.is_encrypted {
-            true => folder.store.clone(),
-            false => Folder::store_without_key(&self.dir, access)?,
+        let store = if backup.is_encrypted || present.is_encrypted {
+            folder.store.clone()
+        } else {
+            Folder::store_without_key(&self.dir, access)?
         };
         let saved = store.restore_backup(&slot.name).map_err(|error| match error.kind() {
             StoreErrorKind::Io | StoreErrorKind::Missing | StoreErrorKind::WrongKey => {
@@ -70,7 +71,8 @@ impl Restore {
         })?;
         let kept = saved.kept().map(|kept| self.dir.join(kept.file_name()).display().to_string());
         if self.json {
-            let (slot, backup) = (Json::text(&slot.name), Json::Object(backup.entries()));
+            let slot = Json::text(&slot.name);
+            let backup = Json::Object(backup.entries());
             return Ok(terminal.json(&object! { "slot": slot, "restored": backup, "kept": kept })?);
         }
         terminal.line([

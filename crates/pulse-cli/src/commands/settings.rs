@@ -72,7 +72,8 @@ impl Check {
 
 /// Every setting as the game will have it, defaults included.
 fn values(file: &SettingsFile) -> Vec<(&'static str, Json)> {
-    let (settings, startup) = (file.settings(), file.startup());
+    let settings = file.settings();
+    let startup = file.startup();
     let class = settings.default_model_class().map_or(STOCK_CLASS, |class| class.as_str());
     let timeout = settings.default_process_timeout().map_or(-1.0, |time| time.as_secs_f64());
     let redirects = startup.class_redirects().iter();

@@ -32,7 +32,9 @@ struct Verdict {
 impl Verify {
     pub(crate) fn run(self, access: &Access, terminal: &mut Terminal) -> Result<(), Failure> {
         let verdicts = Vec::from_iter(self.files.iter().map(|path| Verdict::of(path, access)));
-        verdicts.iter().for_each(|verdict| terminal.exit_with(verdict.file.health.exit_code()));
+        for verdict in &verdicts {
+            terminal.exit_with(verdict.file.health.exit_code());
+        }
         if self.json {
             return Ok(terminal.json(&Json::list(verdicts.iter().map(Verdict::json)))?);
         }

@@ -198,7 +198,8 @@ fn merge<K: Ord, T>(
     old: impl IntoIterator<Item = (K, T)>,
     new: impl IntoIterator<Item = (K, T)>,
 ) -> impl Iterator<Item = (K, Option<T>, Option<T>)> {
-    let (mut old, mut new) = (old.into_iter().peekable(), new.into_iter().peekable());
+    let mut old = old.into_iter().peekable();
+    let mut new = new.into_iter().peekable();
     std::iter::from_fn(move || {
         let order = match (old.peek(), new.peek()) {
             (Some((a, _)), Some((b, _))) => a.cmp(b),

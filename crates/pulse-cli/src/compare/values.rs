@@ -116,10 +116,7 @@ impl<'a, 'l, E: From<Undecodable>> Walk<'a, 'l, E> {
     }
 
     fn are_equal(&self, old: Stored<'_>, new: Stored<'_>) -> bool {
-        match self.has_one_shape {
-            true => old.bytes() == new.bytes(),
-            false => are_alike(old, new),
-        }
+        if self.has_one_shape { old.bytes() == new.bytes() } else { are_alike(old, new) }
     }
 }
 

@@ -30,7 +30,9 @@ pub(crate) fn metadata_entries(metadata: &Metadata) -> Vec<(Key, Json)> {
 pub(super) fn write_metadata(metadata: &Metadata) -> Json {
     let mut entries = metadata_entries(metadata);
     let thumbnail = metadata.thumbnail.as_ref().map(|bytes| BASE64_STANDARD.encode(bytes));
-    entries.extend(thumbnail.map(|text| ("thumbnail".into(), text.into())));
+    if let Some(text) = thumbnail {
+        entries.push(("thumbnail".into(), text.into()));
+    }
     Json::Object(entries)
 }
 

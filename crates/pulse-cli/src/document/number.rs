@@ -16,9 +16,12 @@ pub(super) fn write_unsigned(number: u64) -> Json {
 
 /// A whole number from `min` to `max`, in any spelling: `30`, `"30"`, `30.0`, `3e1`.
 pub(super) fn read_int(piece: Piece<'_>, min: i128, max: u128) -> Result<Value, Mistake> {
-    let int = scaled(piece.numeral(), 0).and_then(|(negative, magnitude)| match negative {
-        true => 0i128.checked_sub_unsigned(magnitude).filter(|int| *int >= min).map(Value::Int),
-        false => (magnitude <= max).then(|| magnitude.into()),
+    let int = scaled(piece.numeral(), 0).and_then(|(negative, magnitude)| {
+        if negative {
+            0i128.checked_sub_unsigned(magnitude).filter(|int| *int >= min).map(Value::Int)
+        } else {
+            (magnitude <= max).then(|| magnitude.into())
+        }
     });
     int.ok_or_else(|| piece.expected(format_args!("a whole number from {min} to {max}")))
 }

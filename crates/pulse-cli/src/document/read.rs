@@ -2,10 +2,9 @@
 
 use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::hint::black_box;
 use std::sync::Arc;
 
-use pulse_format::__codec::{Form, nodes_of};
+use pulse_format::__codec::{Form, has_room, nodes_of};
 use pulse_format::{
     ClassName, Encoded, Layout, Limits, Origin, Placement, Records, RecordsBuilder, Role, SaveGame,
     SaveId,
@@ -109,14 +108,18 @@ impl Reader<'_> {
         let [metadata, values, objects, nested] = fields;
         let mut game = SaveGame::with_limits(*self.limits);
         *game.metadata_mut() = metadata.optional(read_metadata)?.unwrap_or_default();
-        values.each_entry(|key, x| self.payload(x).map(|value| game.insert_encoded(key, value)))?;
+        values.each_entry(|key, piece| {
+            game.insert_encoded(key, self.payload(piece)?);
+            Ok(())
+        })?;
         game.set_objects(objects.optional(|list| self.records(list))?.unwrap_or_default());
         nested.each_entry(|key, piece| {
             if nesting == MAX_NESTING {
                 return Err(piece.mistake("saves are nested too deeply"));
             }
             let fields = piece.fields(["metadata", "values", "objects", "nested"])?;
-            self.save(fields, nesting + 1).map(|nested| game.insert_nested(key, nested))
+            game.insert_nested(key, self.save(fields, nesting + 1)?);
+            Ok(())
         })?;
         Ok(game)
     }
@@ -130,7 +133,9 @@ impl Reader<'_> {
             )));
         }
         // The table cannot report a lack of memory as it grows, so its share is asked for first.
-        drop(black_box(list.room_for::<[u8; BYTES_PER_OBJECT]>(items.len())?));
+        if !has_room(items.len().saturating_mul(BYTES_PER_OBJECT)) {
+            return Err(list.out_of_memory());
+        }
         let mut objects = Objects::default();
         objects.records.reserve(items.len());
         objects.ids.reserve(items.len());
@@ -190,7 +195,8 @@ impl Reader<'_> {
     fn payload(&self, piece: Piece<'_>) -> Result<Encoded> {
         let [class, value, references] = piece.fields(["class", "value", "references"])?;
         let stored = class.required(|piece| {
-            let (name, known) = (piece.text()?, self.layouts.keys().map(String::as_str));
+            let name = piece.text()?;
+            let known = self.layouts.keys().map(String::as_str);
             self.layouts.get(&*name).ok_or_else(|| piece.unknown("layout", &name, known))
         })?;
         let references = references.optional(read_references)?.unwrap_or_default();
@@ -214,20 +220,29 @@ impl Reader<'_> {
 fn read_references(list: Piece<'_>) -> Result<Vec<SaveId>> {
     let items = list.items()?;
     let mut ids = list.room_for(items.len())?;
-    items.for_each(|_, item| read_id(item).map(|id| ids.push(id)))?;
+    items.for_each(|_, item| {
+        ids.push(read_id(item)?);
+        Ok(())
+    })?;
     Ok(ids)
 }
 
 fn read_placement(fields: [Field<'_>; 7]) -> Result<Placement> {
     let [spawned, inside, kind, scope, home, chosen_model, tags] = fields;
     let spawned = spawned.optional(Piece::flag)? == Some(true);
-    let inside = inside.optional(|piece| match spawned {
-        true => Err(piece.mistake("an object is either `spawned` or `inside` another; keep one")),
-        false => read_id(piece),
+    let inside = inside.optional(|piece| {
+        if spawned {
+            Err(piece.mistake("an object is either `spawned` or `inside` another; keep one"))
+        } else {
+            read_id(piece)
+        }
     })?;
     let mut placement = Placement::default();
-    placement.origin =
-        inside.map_or(if spawned { Origin::Spawned } else { Origin::Placed }, Origin::Inner);
+    placement.origin = match inside {
+        Some(owner) => Origin::Inner(owner),
+        None if spawned => Origin::Spawned,
+        None => Origin::Placed,
+    };
     placement.kind = kind.optional(name)?;
     placement.scope = scope.optional(name)?;
     placement.home = home.optional(name)?;

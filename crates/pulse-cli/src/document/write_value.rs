@@ -48,9 +48,10 @@ impl<'a> Notation<'a> {
         json: impl Serialize,
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
-        match self.is_tagged() {
-            true => Entry(tag, json).serialize(serializer),
-            false => json.serialize(serializer),
+        if self.is_tagged() {
+            Entry(tag, json).serialize(serializer)
+        } else {
+            json.serialize(serializer)
         }
     }
 
@@ -108,9 +109,10 @@ impl Serialize for Notation<'_> {
             Opened::None => serializer.serialize_none(),
             Opened::Some(inner) => {
                 let inner = self.inner(inner);
-                match self.is_tagged() || inner.looks_like_an_option() {
-                    true => Entry("$some", inner).serialize(serializer),
-                    false => inner.serialize(serializer),
+                if self.is_tagged() || inner.looks_like_an_option() {
+                    Entry("$some", inner).serialize(serializer)
+                } else {
+                    inner.serialize(serializer)
                 }
             }
             Opened::List(items) => serializer.collect_seq(items.map(|(_, item)| self.inner(item))),
@@ -123,9 +125,10 @@ impl Serialize for Notation<'_> {
                 let is_unit = matches!(content.open(), Opened::Scalar(Value::Unit));
                 let content = self.inner(content);
                 // A bare name stands for a unit only where the shape says so, or there is none.
-                match is_unit && content.is_tagged() == self.is_tagged() {
-                    true => self.tagged("$variant", name, serializer),
-                    false => self.tagged("$variant", Entry(Name(name), content), serializer),
+                if is_unit && content.is_tagged() == self.is_tagged() {
+                    self.tagged("$variant", name, serializer)
+                } else {
+                    self.tagged("$variant", Entry(Name(name), content), serializer)
                 }
             }
         }
@@ -186,9 +189,10 @@ struct Name<'a>(&'a str);
 
 impl Serialize for Name<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0.starts_with('$') {
-            true => serializer.collect_str(&format_args!("${}", self.0)),
-            false => serializer.serialize_str(self.0),
+        if self.0.starts_with('$') {
+            serializer.collect_str(&format_args!("${}", self.0))
+        } else {
+            serializer.serialize_str(self.0)
         }
     }
 }

@@ -81,11 +81,8 @@ impl<T> Within for Result<T, Mistake> {
 
 /// Text from a document as a message may repeat it. No name in a shape is cut short.
 pub(crate) fn excerpt(text: &str) -> String {
-    const MAX_LEN: usize = 256;
-    if text.len() <= MAX_LEN {
-        return text.to_owned();
-    }
-    format!("{}…", &text[..text.floor_char_boundary(MAX_LEN)])
+    const MAX_CHARACTERS: usize = 256;
+    pulse_text::excerpt(text, MAX_CHARACTERS)
 }
 
 pub(super) fn without_position(error: &serde_json::Error) -> String {

@@ -149,7 +149,10 @@ impl<'a> Piece<'a> {
             return Err(self.mistake(format!("this list may have at most {MAX_TABLE_LEN} items")));
         }
         let mut values = self.room_for(items.len())?;
-        items.for_each(|_, item| read(item).map(|value| values.push(value)))?;
+        items.for_each(|_, item| {
+            values.push(read(item)?);
+            Ok(())
+        })?;
         Ok(values)
     }
 
@@ -165,8 +168,12 @@ impl<'a> Piece<'a> {
     /// An empty vector that can take `len` items without growing.
     pub(crate) fn room_for<T>(self, len: usize) -> Result<Vec<T>> {
         let mut items = Vec::new();
-        items.try_reserve_exact(len).map_err(|_| self.mistake(OUT_OF_MEMORY))?;
+        items.try_reserve_exact(len).map_err(|_| self.out_of_memory())?;
         Ok(items)
+    }
+
+    pub(crate) fn out_of_memory(self) -> Mistake {
+        self.mistake(OUT_OF_MEMORY)
     }
 
     /// The entries of an object, in the order of the text. No key may stand twice.
@@ -182,12 +189,13 @@ impl<'a> Piece<'a> {
         let is_small = entries.len() <= 16;
         let mut seen = HashSet::new();
         if !is_small {
-            seen.try_reserve(entries.len()).map_err(|_| self.mistake(OUT_OF_MEMORY))?;
+            seen.try_reserve(entries.len()).map_err(|_| self.out_of_memory())?;
         }
         for (index, (key, value)) in entries.iter().enumerate() {
-            let repeats = match is_small {
-                true => entries[..index].iter().any(|(earlier, _)| earlier == key),
-                false => !seen.insert(key),
+            let repeats = if is_small {
+                entries[..index].iter().any(|(earlier, _)| earlier == key)
+            } else {
+                !seen.insert(key)
             };
             if repeats {
                 return Err(value.mistake(format!("`{}` stands twice; keep one", excerpt(key))));

@@ -3,9 +3,9 @@
 //! It follows only quotes, brackets and commas. `serde_json` judges the syntax.
 
 use std::cell::RefCell;
-use std::hint::black_box;
 use std::io::{self, Write};
 
+use pulse_format::__codec::has_room;
 use pulse_text::without_byte_order_mark;
 use serde::de::IgnoredAny;
 use tempfile::SpooledTempFile;
@@ -236,12 +236,5 @@ impl Splitter {
 /// Reading a string copies it, and `serde_json` ends the process if it has no memory for that. So
 /// the memory is asked for beforehand. No page of it is touched.
 fn check_room_for_copies(text_len: usize) -> Result<(), Fault> {
-    if text_len < FIRST_CHECK_LEN {
-        return Ok(());
-    }
-    // Without `black_box`, the optimizer removes an allocation that is never used.
-    let mut room = Vec::<u8>::new();
-    black_box(&mut room)
-        .try_reserve_exact(text_len.saturating_mul(3))
-        .map_err(|_| Fault::OutOfMemory)
+    if has_room(text_len.saturating_mul(3)) { Ok(()) } else { Err(Fault::OutOfMemory) }
 }

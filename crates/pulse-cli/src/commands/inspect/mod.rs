@@ -86,9 +86,10 @@ impl Inspect {
         } else {
             fields::sizes(game, |_, _| true, terminal)
         };
-        match self.json {
-            true => Ok(terminal.json(&fields::json(&sizes))?),
-            false => Ok(fields::print(&sizes, terminal)?),
+        if self.json {
+            Ok(terminal.json(&fields::json(&sizes))?)
+        } else {
+            Ok(fields::print(&sizes, terminal)?)
         }
     }
 

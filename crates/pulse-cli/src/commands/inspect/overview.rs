@@ -151,7 +151,8 @@ fn census(game: &SaveGame) -> [BTreeMap<&str, usize>; 2] {
         Origin::Placed => "placed",
         _ => "spawned",
     };
-    let (mut states, mut scopes) = (BTreeMap::new(), BTreeMap::new());
+    let mut states = BTreeMap::new();
+    let mut scopes = BTreeMap::new();
     for record in game.objects().iter() {
         *states.entry(state(record)).or_default() += 1;
         if let Some(scope) = &record.placement().scope {
@@ -198,7 +199,8 @@ fn body_entries(game: &SaveGame) -> Vec<(Key, Json)> {
 
 /// What takes room besides payloads: its name, how many of it there are, and its size.
 fn other_bytes(game: &SaveGame) -> Vec<(String, usize, u64)> {
-    let (objects, thumbnail) = (game.objects().len(), game.metadata().thumbnail.as_ref());
+    let objects = game.objects().len();
+    let thumbnail = game.metadata().thumbnail.as_ref();
     let mut rows = vec![
         ("(object ids)".to_owned(), objects, objects as u64 * ID_BYTES),
         ("(thumbnail)".to_owned(), 1, thumbnail.map_or(0, |bytes| bytes.len() as u64)),

@@ -6,9 +6,9 @@ mod replace;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use pulse_format::{Encoded, Encryption, FileError, RecordsBuilder, SaveGame};
+use pulse_format::{Encoded, FileError, RecordsBuilder, SaveGame};
 
-use crate::access::Access;
+use crate::access::{Access, encrypt_if_keyed};
 use crate::checkup::{self, with_flags};
 use crate::contents::{self, Owner};
 use crate::document::Notation;
@@ -78,11 +78,12 @@ impl Set {
             let kept = replace::keeping_old(&self.file, plain, access, encryption, terminal)?;
             return self.print(&change, kept.as_deref(), terminal);
         };
-        let bytes = sealed(plain, encryption)?;
+        let bytes = encrypt_if_keyed(plain, encryption).map_err(cannot_write)?;
         output.write(terminal, |out| Ok(out.write_all(&bytes)?))?;
-        match self.output.as_deref().is_some_and(is_standard_stream) {
-            true => Ok(()),
-            false => self.print(&change, None, terminal),
+        if self.output.as_deref().is_some_and(is_standard_stream) {
+            Ok(())
+        } else {
+            self.print(&change, None, terminal)
         }
     }
 
@@ -152,13 +153,6 @@ impl Set {
     }
 }
 
-fn sealed(plain: Vec<u8>, encryption: Option<&Encryption>) -> Result<Vec<u8>, Failure> {
-    match encryption {
-        Some(encryption) => encryption.encrypt(&plain).map_err(cannot_write),
-        None => Ok(plain),
-    }
-}
-
 fn cannot_write(error: FileError) -> Failure {
     Failure::Invalid(format!("cannot write the edited save: {}", with_flags(error)))
 }
@@ -186,9 +180,10 @@ fn with_payload(
     let mut records = RecordsBuilder::new();
     records.reserve(game.objects().len());
     for record in game.objects().iter() {
-        let row = match record.is_destroyed() {
-            true => records.add_destroyed(record.id(), record.placement()),
-            false => records.add(record.id(), record.placement(), record.known_parts()),
+        let row = if record.is_destroyed() {
+            records.add_destroyed(record.id(), record.placement())
+        } else {
+            records.add(record.id(), record.placement(), record.known_parts())
         };
         for (role, payload) in record.payloads() {
             // Each column has a layout of its own, so its address tells a model from an equal part.

@@ -1,14 +1,15 @@
 //! Putting an edited save in the place of its original, which is kept beside it.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use pulse_format::{Encryption, Header};
+use pulse_format::Encryption;
 use pulse_store::{KeepReason, Slots};
 
-use super::sealed;
-use crate::access::Access;
+use super::cannot_write;
+use crate::access::{Access, encrypt_if_keyed};
+use crate::checkup::read_header_bytes;
 use crate::failure::Failure;
 use crate::files::Output;
 use crate::folder::{Folder, Slot};
@@ -23,16 +24,18 @@ pub(super) fn keeping_old(
     terminal: &mut Terminal,
 ) -> Result<Option<PathBuf>, Failure> {
     // A link stands for the file behind it, which may be a slot in another folder.
-    let path = match path.is_symlink() {
-        true => &fs::canonicalize(path).map_err(Failure::cannot("read", path))?,
-        false => path,
+    let path = if path.is_symlink() {
+        &fs::canonicalize(path).map_err(Failure::cannot("read", path))?
+    } else {
+        path
     };
     if !path.is_file() {
         let path = path.display();
         return Err(Failure::WrongCall(format!("{path} is not a regular file; add --output")));
     }
     let Some(slot) = Slot::at(path) else {
-        return replace_file(path, &sealed(plain, encryption)?, terminal).map(Some);
+        let bytes = encrypt_if_keyed(plain, encryption).map_err(cannot_write)?;
+        return replace_file(path, &bytes, terminal).map(Some);
     };
     let folder = path.parent().filter(|folder| *folder != Path::new(""));
     let store = Folder::store_without_key(folder.unwrap_or(Path::new(".")), access)?;
@@ -68,14 +71,11 @@ fn replace_slot(store: &Slots, slot: &Slot, plain: Vec<u8>) -> Result<Option<Pat
     Ok(paths.find(|path| original.is_some() && header_of(path) == original))
 }
 
-/// The bytes of a header stand for its whole file, since they have a digest or a nonce.
+/// Two files with the same header are the same save, since a header holds the digest of its body or
+/// the nonce of its encryption.
 fn header_of(path: &Path) -> Option<Vec<u8>> {
     let mut file = File::open(path).ok()?;
-    let mut header = vec![0; Header::PREFIX_LEN];
-    file.read_exact(&mut header).ok()?;
-    header.resize(Header::required_len(&header).ok()?, 0);
-    file.read_exact(&mut header[Header::PREFIX_LEN..]).ok()?;
-    Some(header)
+    read_header_bytes(&mut file).ok()?.ok()
 }
 
 /// Such as `Slot1.pulse.1.replaced`, as the store names the files that it keeps.
