@@ -29,7 +29,7 @@ impl ReportBuilder {
         let since_epoch = started_at.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
         let report = Report {
             format: Format::PulseReport,
-            version: Version::CURRENT,
+            version: Version::FIRST,
             operation,
             outcome: Outcome::Aborted,
             slot: None,
@@ -87,7 +87,8 @@ impl ReportBuilder {
                 cost.time_ns.add(time);
             }
             Err(index) => {
-                let (class, time_ns) = (class.to_owned(), time.into());
+                let class = class.to_owned();
+                let time_ns = time.into();
                 classes.insert(index, ClassCost { class, records, bytes, time_ns });
             }
         }
@@ -97,10 +98,12 @@ impl ReportBuilder {
     /// Offers one model's whole time for the list of the slowest. The totals of its class do not
     /// change, and `object` is formatted only if the model gets on the list.
     pub fn model_time(&mut self, class: &str, object: impl Display, time: Duration) -> &mut Self {
-        let (slowest, time_ns) = (&mut self.report.slowest_models, Nanos::from(time));
+        let slowest = &mut self.report.slowest_models;
+        let time_ns = Nanos::from(time);
         let place = slowest.partition_point(|model| model.time_ns >= time_ns);
         if place < MAX_SLOWEST_MODELS {
-            let (class, object) = (class.to_owned(), object.to_string());
+            let class = class.to_owned();
+            let object = object.to_string();
             slowest.insert(place, ModelTime { class, object, time_ns });
             slowest.truncate(MAX_SLOWEST_MODELS);
         }
@@ -140,7 +143,9 @@ impl ReportBuilder {
         let changes = self.changes.into_iter();
         let changes = changes.map(|((class, change), count)| ClassChange { class, change, count });
         let problems = self.problems.into_vec();
-        Report { outcome, changes: changes.collect(), problems, ..self.report }
+        let mut report = Report { outcome, changes: changes.collect(), problems, ..self.report };
+        report.version = Version::needed_for(&report);
+        report
     }
 }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 use pulse_text::{Escaped, without_byte_order_mark};
 use serde::{Deserialize, Serialize};
 
-use crate::Report;
+use crate::{Change, Operation, Report};
 
 /// Why text could not be read as a report.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ParseError {
     /// It is not a report, or it is a damaged one.
@@ -52,11 +52,20 @@ impl Report {
     }
 
     /// Reads what [`to_json`](Self::to_json) wrote. A byte-order mark and unknown keys are ignored.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not a report, is of a later version, or is over
+    /// [`DEFAULT_MAX_BYTES`](Self::DEFAULT_MAX_BYTES).
     pub fn from_json(text: &str) -> Result<Self, ParseError> {
         Self::from_json_with_limit(text, Self::DEFAULT_MAX_BYTES)
     }
 
     /// Like [`from_json`](Self::from_json), for text of up to `max_bytes`.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not a report, is of a later version, or is over `max_bytes`.
     pub fn from_json_with_limit(text: &str, max_bytes: u64) -> Result<Self, ParseError> {
         /// The part that every version shares.
         #[derive(Deserialize)]
@@ -96,7 +105,17 @@ pub(crate) fn begins_a_report(head: &[u8]) -> bool {
 pub(crate) struct Version(u32);
 
 impl Version {
-    pub(crate) const CURRENT: Self = Self(Report::FORMAT_VERSION);
+    pub(crate) const FIRST: Self = Self(1);
+
+    /// The lowest version that has all the words in a report. A reader that lacks one of them then
+    /// says that the report is too new, and not that it is invalid. Kinds of problem do not count,
+    /// since an unknown one is read as `Other`.
+    pub(crate) fn needed_for(report: &Report) -> Self {
+        let has_checkpoint = matches!(report.operation, Operation::Checkpoint | Operation::Rewind);
+        let has_patch =
+            report.changes.iter().any(|entry| matches!(entry.change, Change::Patch { .. }));
+        if has_checkpoint || has_patch { Self(2) } else { Self::FIRST }
+    }
 }
 
 impl TryFrom<u32> for Version {
