@@ -18,6 +18,9 @@ use crate::{
     shape::{Sensors, Shape, lineage},
 };
 
+/// An index that has gone unused for this many moves is dropped. A game may keep one stage for hours.
+const MAX_MOVES: usize = 1 << 16;
+
 /// Searches the entities that have the component `M`.
 pub(crate) struct Nearby<M> {
     sensors: Sensors,
@@ -45,7 +48,9 @@ impl<M: Component> Nearby<M> {
     }
 
     pub(crate) fn note_move(&mut self, entity: Entity) {
-        if self.has_index() {
+        if self.moved.len() >= MAX_MOVES {
+            *self = Self::new(self.sensors);
+        } else if self.has_index() {
             self.moved.push(entity);
         }
     }

@@ -17,6 +17,9 @@ use crate::{Carriable, Obstacle, Volume};
 
 const PASSES_BEFORE_INDEX: usize = 16;
 
+/// An index that has gone unused for this many moves is dropped. A game may keep one stage for hours.
+const MAX_MOVES: usize = 1 << 16;
+
 pub(crate) type Cargo = Nearby<&'static Carriable>;
 pub(crate) type RidersAndObstacles = Nearby<Or<&'static Rider, &'static Obstacle>>;
 
@@ -35,7 +38,9 @@ impl<Q: Query> Nearby<Q> {
     }
 
     pub(crate) fn note_move(&mut self, entity: Entity) {
-        if self.index.is_some() {
+        if self.moved.len() >= MAX_MOVES {
+            *self = Self::new();
+        } else if self.index.is_some() {
             self.moved.push(entity);
         }
     }

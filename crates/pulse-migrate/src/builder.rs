@@ -26,6 +26,7 @@ pub struct MigratorBuilder {
     classes: Vec<Class>,
     fallback: MigrationFallback,
     without_linked: bool,
+    accepts_unknown_patches: bool,
 }
 
 impl MigratorBuilder {
@@ -104,6 +105,12 @@ impl MigratorBuilder {
         Self { fallback, ..self }
     }
 
+    /// Takes a save that has had a patch, redirect or discard which this build lacks, as after a mod has been
+    /// removed. By default such a save is too new, since what it has renamed would start afresh here.
+    pub fn accept_unknown_patches(self) -> Self {
+        Self { accepts_unknown_patches: true, ..self }
+    }
+
     /// Leaves out the classes and migrations that the macros registered.
     pub fn without_linked(self) -> Self {
         Self { without_linked: true, ..self }
@@ -124,6 +131,7 @@ impl MigratorBuilder {
             mut classes,
             fallback,
             without_linked,
+            accepts_unknown_patches,
         } = self;
         let history = history.finish()?;
         if !without_linked {
@@ -141,6 +149,7 @@ impl MigratorBuilder {
                 history,
                 forgetters,
                 classes,
+                accepts_unknown_patches,
                 traces: Default::default(),
             }),
             fallback,

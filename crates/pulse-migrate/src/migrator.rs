@@ -51,6 +51,7 @@ pub(crate) struct Shared {
     pub(crate) forgetters: Vec<Forgetter>,
     /// Sorted by name and version.
     pub(crate) classes: Vec<Class>,
+    pub(crate) accepts_unknown_patches: bool,
     pub(crate) traces: Mutex<HashMap<TypeId, Arc<Trace>>>,
 }
 

@@ -223,6 +223,12 @@ impl<H: Host> ManagerBuilder<H> {
         Self { migrations: self.migrations.forgets_removed(forget), ..self }
     }
 
+    /// Loads a save that has had a patch, redirect or discard which this build lacks, as after a mod has been
+    /// removed. By default such a save is `TooNew`, since what it has renamed would start afresh here.
+    pub fn accept_unknown_patches(self) -> Self {
+        Self { migrations: self.migrations.accept_unknown_patches(), ..self }
+    }
+
     /// Adds a migration of whole objects or of static models, which runs after the patches, redirects
     /// and discards that were added before it.
     pub fn patch(self, patch: SavePatch) -> Self {

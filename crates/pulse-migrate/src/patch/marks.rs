@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use pulse_format::{DataError, SaveData, SaveGame};
+use pulse_format::__codec::DataErrorExt;
+use pulse_format::{DataError, DataErrorKind, SaveData, SaveGame};
 use serde::{Deserialize, Serialize};
 
 use crate::Migrator;
@@ -23,6 +24,22 @@ pub(super) fn marks_of(game: &SaveGame) -> Result<BTreeSet<String>, DataError> {
 }
 
 impl Migrator {
+    /// A later build's patch has moved state to names that this build does not look for. To load such a save
+    /// would reset that state, and what was then played would never be patched.
+    pub(super) fn refuse_unknown(&self, marks: &BTreeSet<String>) -> Result<(), DataError> {
+        let known = BTreeSet::from_iter(self.shared.history.steps().iter().map(|step| &step.mark));
+        match marks.iter().find(|mark| !known.contains(mark)) {
+            Some(mark) if !self.shared.accepts_unknown_patches => Err(DataError::of(
+                DataErrorKind::TooNew,
+                format!(
+                    "the save has had the patch {mark:?}, which this build lacks; if that was a mod's, \
+                     or has been taken out on purpose, build with `accept_unknown_patches`"
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Notes in a save that it needs none of this build's patches. Those that it lists already stay,
     /// so that the patch of a mod which comes back does not run again.
     #[doc(hidden)]

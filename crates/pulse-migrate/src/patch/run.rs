@@ -90,7 +90,9 @@ impl Migrator {
         game: &mut SaveGame,
         target: &PatchTarget,
     ) -> Result<Patched, PatchFailure> {
-        let due = self.shared.history.without(&marks_of(game)?);
+        let marks = marks_of(game)?;
+        self.refuse_unknown(&marks)?;
+        let due = self.shared.history.without(&marks);
         let mut ends = CurrentParts::new(&self.shared.graph, &target.parts);
         if due.is_empty() && !ends.has_work(game.objects()) {
             return Ok(Patched::default());

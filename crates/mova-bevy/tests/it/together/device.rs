@@ -286,6 +286,7 @@ impl Device {
                 let number = self.app.world().resource::<Journey>().save_number;
                 self.note(home, format!("  save {number}, with {} conflicts", conflicts.len()));
                 let save = &home.saves[number];
+                assert!(!save.is_patched || self.build == Build::Patched, "it is too new");
                 let is_other_side = !conflicts.is_empty() && save.device != self.number;
                 assert!(
                     expected.is_none_or(|it| it == number) || is_other_side,
