@@ -49,6 +49,7 @@ fn stream(at: Res<Whereabouts>, levels: Query<(Entity, &Level)>, mut commands: C
     }
     if let Some(level) = missing {
         commands.run_system_cached_with(build_level, level.into());
+        commands.apply_saved_state();
     }
 }
 

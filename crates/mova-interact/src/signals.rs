@@ -206,7 +206,7 @@ pub struct BrokenLink {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Fault {
-    NoActor,
+    NoActor(SaveId),
     NoGroup { nearest: Option<String> },
 }
 
@@ -231,8 +231,9 @@ impl fmt::Display for BrokenLink {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "interactive {} has a link to `{}`, ", self.from, Escaped(&self.actor))?;
         match &self.fault {
-            Fault::NoActor => f.write_str(
-                "which is not in play; unless that actor is away or yet to spawn, check the name",
+            Fault::NoActor(id) => write!(
+                f,
+                "which is not in play as {id}; unless that actor is away or yet to spawn, check the name"
             ),
             Fault::NoGroup { nearest } => {
                 write!(f, "which has no group `{}`{}", Escaped(&self.group), Hint(nearest))
@@ -263,7 +264,7 @@ impl<N: Copy + Eq + Hash + Debug> Runtime<N> {
         let id = sender.receiver(receiver);
         let fault = match self.actor(id).and_then(|node| self.actors.get(&node)) {
             None if self.waiting.contains_key(&id) => return None,
-            None => Fault::NoActor,
+            None => Fault::NoActor(id),
             Some(other) if other.definition.groups.find(group).is_some() => return None,
             Some(other) => {
                 Fault::NoGroup { nearest: nearest(group, other.definition.groups.names()) }

@@ -102,6 +102,10 @@ pub enum SaveSystems {
     Finish,
 }
 
+/// Runs only when the game [asks](crate::SaveCommandsExt::apply_saved_state).
+#[derive(bevy_ecs::schedule::ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ApplySavedState;
+
 impl Plugin for PulsePlugin {
     fn build(&self, app: &mut App) {
         let late = (SaveSystems::Autosave, SaveSystems::Tick)
@@ -128,6 +132,11 @@ impl Plugin for PulsePlugin {
             .add_systems(
                 RunFixedMainLoop,
                 (entities::identify(), restore).chain().in_set(SaveSystems::Restore),
+            )
+            // A load gives the entities their state itself, in an order that this must not disturb.
+            .add_systems(
+                ApplySavedState,
+                (entities::identify(), receive).chain().run_if(not(crate::is_loading)),
             )
             // An autosave gives way to what the game has asked for in the same frame.
             .add_systems(
@@ -167,6 +176,10 @@ fn restore(world: &mut World) {
     requests::take(world);
     let work = if states::take_last_steps(world) { tick_at_once } else { SaveManager::receive };
     drive(world, work, |_, _| Vec::new());
+}
+
+fn receive(world: &mut World) {
+    drive(world, SaveManager::receive, |_, _| Vec::new());
 }
 
 fn tick_at_once(manager: &mut SaveManager<Bevy>, world: &mut World) -> Vec<Finished> {

@@ -58,7 +58,7 @@ pub(crate) fn make_room<B: Bundle<Effect: NoBundleEffect>>(world: &mut World, en
     }
 }
 
-/// Spawns entities in the way that a load does.
+/// Spawns entities, and gives them their state, in the way that a load does.
 pub trait SaveCommandsExt: Sealed {
     /// Spawns `saveable` with the bundle that the [spawner](crate::SaveAppExt::add_spawner) of its
     /// kind gives. If there is none, the error goes to the app's error handler.
@@ -71,6 +71,12 @@ pub trait SaveCommandsExt: Sealed {
     /// }
     /// ```
     fn spawn_saveable(&mut self, saveable: Saveable) -> EntityCommands<'_>;
+
+    /// Gives what has been spawned so far its saved state, and removes what was destroyed.
+    ///
+    /// Call it after building a level during play. Pulse does the same later in the frame, but until then the
+    /// game's systems would see the level as new, and could pick its coins up a second time.
+    fn apply_saved_state(&mut self);
 }
 
 impl SaveCommandsExt for Commands<'_, '_> {
@@ -91,5 +97,10 @@ impl SaveCommandsExt for Commands<'_, '_> {
             spawner(world, saveable, entity)
         });
         self.entity(entity)
+    }
+
+    fn apply_saved_state(&mut self) {
+        // Without the plugin there is no such schedule, and no saved state.
+        self.queue(|world: &mut World| _ = world.try_run_schedule(crate::plugin::ApplySavedState));
     }
 }

@@ -130,3 +130,20 @@ fn a_level_that_goes_twice_in_one_frame_leaves_nothing_behind() {
     app.world_mut().despawn(second);
     assert!(!app.has("bat"));
 }
+
+#[test]
+fn a_level_has_its_saved_state_before_the_next_system_if_the_game_asks() {
+    let mut app = running_game(&Slots::in_memory());
+    let root = app.level("cave", &["coin", "chest"]);
+    app.update();
+    app.edit("coin").despawn();
+    app.edit("chest").insert(Health(2));
+    app.update();
+    app.world_mut().despawn(root);
+    app.update();
+
+    app.level("cave", &["coin", "chest"]);
+    app.world_mut().commands().apply_saved_state();
+    app.world_mut().flush();
+    assert_eq!(app.healths(), [2]);
+}

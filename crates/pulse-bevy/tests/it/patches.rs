@@ -74,6 +74,28 @@ fn what_is_untouched_follows_the_level() {
 }
 
 #[test]
+fn an_object_follows_the_level_although_an_earlier_sibling_has_been_picked_up() {
+    let slots = Slots::in_memory();
+    let [mut first, mut patched] = [12.0, 14.0].map(|x| {
+        let mut app = game(&slots);
+        app.follows_level::<ActorModel>();
+        app.level("cave", &["coin", "chest", "barrel"]);
+        for name in ["chest", "barrel"] {
+            app.edit(name).insert(Transform::from_xyz(x, 0.0, 0.0));
+        }
+        app.frames(1);
+        app
+    });
+    first.edit("coin").despawn();
+    first.edit("barrel").insert(Transform::from_xyz(3.0, 0.0, 0.0));
+    first.save("a");
+
+    patched.load("a");
+    let x = ["chest", "barrel"].map(|it| patched.get::<Transform>(it).unwrap().translation.x);
+    assert_eq!(x, [14.0, 3.0]);
+}
+
+#[test]
 fn the_lock_notices_a_component_or_a_resource_that_is_no_longer_saved() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("schema.lock");

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use pulse_format::{
-    Class, ClassName, Limits, Payload, Record, Records, RecordsBuilder, Role, SaveId,
+    Class, ClassName, Limits, Payload, Record, Records, RecordsBuilder, Role, SaveId, Value,
 };
 use pulse_migrate::__private::{parse_untouched, untouched_entry};
 use pulse_migrate::Migrator;
@@ -89,7 +89,10 @@ impl Followed {
 
     fn is_alike_in(&self, one: Record<'_>, other: Record<'_>, limits: &Limits) -> bool {
         match (self.find(one), self.find(other)) {
-            (Some((_, one)), Some((_, other))) => are_alike(one, other, limits),
+            (Some((_, one)), Some((_, other))) => {
+                are_alike(one, other, limits)
+                    || self.is_actor_model() && differ_only_in_place(one, other, limits)
+            }
             (None, None) => true,
             _ => false,
         }
@@ -107,6 +110,23 @@ fn are_alike(one: Payload<'_>, other: Payload<'_>, limits: &Limits) -> bool {
     let class = |it: Payload<'_>| (it.layout().class().clone(), it.layout().version());
     class(one) == class(other)
         && one.to_value(limits).is_ok_and(|one| other.to_value(limits).is_ok_and(|it| it == one))
+}
+
+/// Whether two actors differ only in their place among their siblings. That shifts when an earlier sibling is
+/// despawned, which must not count as a touch of all the later ones.
+fn differ_only_in_place(one: Payload<'_>, other: Payload<'_>, limits: &Limits) -> bool {
+    let without_place = |actor: Payload<'_>| {
+        let mut value = actor.to_value(limits).ok()?;
+        let Value::Variant(_, parent) = value.get_mut("parent")? else { return None };
+        *parent.get_mut("place")? = Value::Unit;
+        Some(value)
+    };
+    // Decoding is slow, and most actors that differ have moved. The place is their last field, and takes at
+    // most five bytes.
+    let before_place = one.bytes().len().min(other.bytes().len()).saturating_sub(5);
+    let may_be_alike = one.layout() != other.layout()
+        || one.bytes()[..before_place] == other.bytes()[..before_place];
+    may_be_alike && without_place(one).is_some_and(|one| without_place(other) == Some(one))
 }
 
 /// How the level has last made each placed object. It outlasts loads, as those objects do.
