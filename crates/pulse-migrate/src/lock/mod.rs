@@ -31,7 +31,7 @@ use self::imports::Imports;
 use self::limits::{LockLimits, MAX_DEPTH};
 use self::names::Name;
 use self::sample::Sample;
-use self::text::{BadLine, Fault, Lock};
+use self::text::{BadLine, Entry, Fault, Lock};
 use self::today::Today;
 use self::verify::Verifier;
 use self::witness::{Shapes, TooManyValues, Witnesses};
@@ -328,14 +328,17 @@ impl SchemaLock {
         lock.names.update(&today, &self.migrator.shared.history)
     }
 
-    /// Says what it added. A class that a later release of Pulse or Mova has brought is added only in
-    /// an `update`, so that upgrading fails no game's test.
+    /// Says what it added. A class or a shape that a later release of Pulse or Mova has brought is
+    /// added only in an `update`, so that upgrading fails no game's test.
     fn add_to(&self, lock: &mut Lock, today: Today, update: bool) -> Vec<String> {
         let mut added = Vec::new();
-        let is_new_built_in = |lock: &Lock, class: &str| {
-            is_built_in(class)
+        let is_new_built_in = |lock: &Lock, entry: &Entry| {
+            is_built_in(entry.key.0.as_str())
                 && !lock.entries.is_empty()
-                && !lock.entries.iter().any(|old| old.key.0 == class)
+                && !lock
+                    .entries
+                    .iter()
+                    .any(|old| old.key == entry.key && old.outline == entry.outline)
         };
         let mut passed_over = Vec::new();
         // A file from before there were notes gets them only in an `update`.
@@ -345,7 +348,7 @@ impl SchemaLock {
             added.push("the line `format 2`".into());
         }
         for entry in today.entries {
-            if !update && is_new_built_in(lock, entry.key.0.as_str()) {
+            if !update && is_new_built_in(lock, &entry) {
                 passed_over.push(entry.key.0);
                 continue;
             }

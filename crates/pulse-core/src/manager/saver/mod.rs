@@ -16,7 +16,7 @@ pub use host::Whole;
 use pulse_format::{Class, Encoded, PlaythroughId, SaveData};
 use pulse_migrate::{OldSaves, SchemaLock};
 use pulse_report::Report;
-use pulse_store::Slots;
+use pulse_store::{Slots, StoreErrorKind};
 
 use super::{Finished, Load, ManagerBuilder, Progress, Save, SaveManager, Status, Ticket};
 use crate::base::{SaveError, SaveErrorKind, contain};
@@ -324,9 +324,13 @@ impl<T: SaveData> Drop for Saver<T> {
     fn drop(&mut self) {
         let unseen = self.finish();
         // Errors go to the log. A game with none that never ticks would otherwise lose every autosave to a
-        // full disk without a word.
+        // full disk without a word. What it has aborted or deleted itself is no news.
         if !tracing::enabled!(tracing::Level::ERROR)
             && let Some(error) = unseen.last().and_then(|ended| ended.finished.error())
+            && !matches!(
+                error.kind(),
+                SaveErrorKind::Aborted | SaveErrorKind::Store(StoreErrorKind::Deleted)
+            )
         {
             let _ = writeln!(io::stderr(), "Pulse: {}", pulse_text::EscapedLines(error));
         }
