@@ -131,7 +131,7 @@ fn stream(journey: Res<Journey>, roots: Query<(Entity, &Root)>, mut commands: Co
     }
     if roots.iter().all(|(_, root)| root.0 != journey.at) {
         commands.run_system_cached_with(build_level, journey.at.to_string().as_str().into());
-        if journey.at % 2 == 0 {
+        if journey.at.is_multiple_of(2) {
             commands.apply_saved_state();
         }
     }
