@@ -35,7 +35,9 @@ impl Check {
             [flag, folder] if flag == "--check-load" => (load_and_compare, folder),
             [flag, folder] if flag == "--check-tour" => (tour::script, folder),
             _ => {
-                return Err("usage: showroom [--check-save|--check-load|--check-tour FOLDER]".into());
+                return Err(
+                    "usage: showroom [--check-save|--check-load|--check-tour FOLDER]".into()
+                );
             }
         };
         Ok(Some(Self { script, folder: folder.into() }))
