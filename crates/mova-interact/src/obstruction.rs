@@ -2,6 +2,8 @@
 
 use std::fmt::Debug;
 
+use pulse_format::SaveId;
+
 use crate::{
     Contact, Stage, WhenBlocked,
     actor::{Actor, show},
@@ -44,6 +46,7 @@ struct Gap<N> {
     target: usize,
     object: N,
     width: f32,
+    rider: Option<SaveId>,
 }
 
 impl<N: Copy + Eq + Debug> Actor<N> {
@@ -120,11 +123,18 @@ impl<N: Copy + Eq + Debug> Actor<N> {
             let target = motion.target;
             for contact in contacts.near(self.targets[target].node) {
                 if !self.takes_along(&contact, target, tick) {
-                    gaps.push(Gap { target, object: contact.object, width: contact.gap });
+                    let rider = contact.rider.map(|rider| rider.id());
+                    gaps.push(Gap { target, object: contact.object, width: contact.gap, rider });
                 }
             }
         }
-        gaps.sort_by(|a, b| a.width.total_cmp(&b.width));
+        // The stage's order, and the handles, differ after a load. So ties are broken by what a save keeps.
+        let position =
+            |gap: &Gap<N>| stage.pose(gap.object).map(|it| it.translation.map(f32::to_bits));
+        gaps.sort_by(|a, b| {
+            let tie = || (a.rider, position(a)).cmp(&(b.rider, position(b)));
+            a.width.total_cmp(&b.width).then_with(tie)
+        });
         gaps
     }
 

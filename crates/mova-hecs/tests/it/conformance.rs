@@ -56,6 +56,8 @@ fn the_hecs_stage_conforms() {
 #[test]
 fn a_load_changes_no_later_tick_in_random_levels() {
     conformance::check_law::<HecsRig>(700..850);
+    // Here two riders are in the way of one target, and equally near.
+    conformance::check_law::<HecsRig>(1163..1164);
 }
 
 #[test]
