@@ -86,7 +86,17 @@ impl Survey {
                 is_this_device: file.stamp.lineage.device == device,
             });
             let mut sides = Vec::from_iter(sides);
-            sides.sort_by_key(|side| Reverse(preference(side, policy)));
+            // A device can be there twice, with an old game and with the new one that it has begun since.
+            // However long the old one was played, its player has moved on.
+            let is_last_of_its_device = |side: &Side| {
+                let stamps = rivals.iter().map(|file| file.stamp);
+                let mut of_device =
+                    stamps.filter(|it| it.lineage.device == side.stamp.lineage.device);
+                of_device.all(|other| other.sequence() <= side.stamp.sequence())
+            };
+            sides.sort_by_key(|side| {
+                Reverse((is_last_of_its_device(side), preference(side, policy)))
+            });
             Conflict { sides }
         });
         conflicts.collect()

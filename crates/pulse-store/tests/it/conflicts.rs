@@ -51,6 +51,20 @@ fn both_played(arrives_as: &str) -> (Folder, Folder) {
 }
 
 #[test]
+fn a_conflict_with_another_device_does_not_bring_back_a_game_that_this_one_has_left() {
+    let (desk, deck) = (Folder::new(), Folder::new());
+    deck.continued().write("A", &played(20, 10)).unwrap();
+    let slots = desk.continued();
+    slots.write("A", &played(1, 60)).unwrap();
+    slots.begin_new_game();
+    slots.write("A", &played(2, 30)).unwrap();
+    fs::write(desk.file(RENAMED[1]), deck.bytes("A.pulse")).unwrap();
+
+    assert_eq!(slots.conflicts().unwrap()[0].sides().len(), 3);
+    assert_eq!(number(slots.read_latest().unwrap().unwrap().game()), 2);
+}
+
+#[test]
 fn devices_that_take_turns_have_no_conflict_whatever_their_clocks_say() {
     let devices = [Folder::new(), Folder::new()];
     for turn in 0..6 {
