@@ -21,7 +21,8 @@ pub fn chart(results: &Results) -> String {
     let to_scale = standings.iter().filter(|it| it.name != MOONSHINE).flat_map(|it| times(it));
     let full = to_scale.fold(f64::MIN_POSITIVE, f64::max) * 1.3;
 
-    let (width, height) = (LABELS + 2.0 * PANEL, TOP + ROW * standings.len() as f64 + 12.0);
+    let width = LABELS + 2.0 * PANEL;
+    let height = TOP + ROW * standings.len() as f64 + 12.0;
     let title = format!("Saving and loading {} objects (shorter is better)", results.objects);
     let mut svg = begin_svg(&title, width, height);
     let left = |panel: usize| LABELS + PANEL * panel as f64;
@@ -32,12 +33,15 @@ pub fn chart(results: &Results) -> String {
         ));
     }
     for (row, standing) in standings.iter().enumerate() {
-        let (name, y) = (standing.name, TOP + ROW * row as f64);
+        let name = standing.name;
+        let y = TOP + ROW * row as f64;
         let note = if [MOONSHINE, SAVEFILE].contains(&name) { ", no sync" } else { "" };
-        let (colour, line) = (if PULSE.contains(&name) { "#1f6feb" } else { "#9aa4af" }, y + 14.0);
+        let colour = if PULSE.contains(&name) { "#1f6feb" } else { "#9aa4af" };
+        let line = y + 14.0;
         svg.push(format!(r#"<text x="14" y="{line}">{name}{note}</text>"#));
         for (panel, time) in times(standing).into_iter().enumerate() {
-            let (x, length) = (left(panel), (time / full).min(1.0) * BAR);
+            let x = left(panel);
+            let length = (time / full).min(1.0) * BAR;
             svg.push(format!(
                 r#"<rect x="{x}" y="{y}" width="{length:.1}" height="19" fill="{colour}"/>"#
             ));

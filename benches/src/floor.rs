@@ -39,7 +39,9 @@ pub(crate) struct Resident<N = String, I = Vec<(u32, u16)>> {
 impl Resident {
     pub(crate) fn split(self) -> (Body, Person) {
         let Self { body, name, health, activity, inventory, .. } = self;
-        let (name, health, inventory) = (Called(name), Health(health), Inventory(inventory));
+        let name = Called(name);
+        let health = Health(health);
+        let inventory = Inventory(inventory);
         (body, Person { name, health, activity, inventory })
     }
 }
@@ -95,7 +97,8 @@ impl<'w> Gatherer<'w> {
     ) {
         let body = Body { id: id.to_le_bytes(), stance };
         let resident = |body, ((name, health, activity, inventory), friend): Borrowed<'w>| {
-            let (name, inventory) = (&*name.0, &*inventory.0);
+            let name = &*name.0;
+            let inventory = &*inventory.0;
             Resident { body, name, health: health.0, activity: *activity, inventory, friend }
         };
         let list = usize::from(merchant.is_some()) + 2 * usize::from(villager.is_some());

@@ -17,7 +17,8 @@ pub(crate) fn measure(doors: [usize; 2], rounds: usize) -> Result<[f64; 2]> {
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..rounds {
         for ((world, swinging), times) in levels.iter_mut().zip(&mut times) {
-            let (mut stage, start) = (HecsStage::new(world), Instant::now());
+            let mut stage = HecsStage::new(world);
+            let start = Instant::now();
             (0..TICKS).for_each(|_| _ = stage.tick(Duration::from_millis(16)));
             times.push((start.elapsed() / TICKS).as_secs_f64());
             if swinging.iter().any(|door| stage.runtime().running(*door).next().is_none()) {
@@ -30,7 +31,8 @@ pub(crate) fn measure(doors: [usize; 2], rounds: usize) -> Result<[f64; 2]> {
 
 /// The world, and its swinging doors, which are spread evenly among the others.
 fn level(count: usize) -> Result<(World, Vec<Entity>)> {
-    let (mut world, mut doors) = (World::new(), Vec::new());
+    let mut world = World::new();
+    let mut doors = Vec::new();
     let definition = presets::hinged_door("Leaf", 90.0, 3600.0).build()?;
     for number in 0..count {
         let door = world.spawn((Pose::IDENTITY,));

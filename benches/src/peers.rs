@@ -88,7 +88,8 @@ impl Contestant for Savefile {
     fn load(&mut self) -> Result<(Cost, Vec<Object>)> {
         let meter = Meter::start();
         let rows: Rows = savefile::load_file(&self.file, 0)?;
-        let (cost, mut world) = (meter.stop(()), hecs::World::new());
+        let cost = meter.stop(());
+        let mut world = hecs::World::new();
         OnHecs::scatter(rows, &mut world)?;
         Ok((cost, OnHecs::floor_objects(&mut world)))
     }

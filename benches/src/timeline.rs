@@ -22,7 +22,8 @@ pub fn timeline(results: &Results) -> String {
     let all_requests = rounds.iter().flat_map(|(_, round)| requests(round));
     let pitch = BARS / all_requests.map(|(_, ticks, _)| ticks.len()).max().unwrap_or(1) as f64;
 
-    let (width, height) = (LEFT + 3.0 * COLUMN, TOP + PANEL * rounds.len() as f64);
+    let width = LEFT + 3.0 * COLUMN;
+    let height = TOP + PANEL * rounds.len() as f64;
     let title = format!("Time on the game thread in each frame, with {} objects", results.objects);
     let mut svg = begin_svg(&title, width, height);
     for (row, (name, round)) in rounds.iter().enumerate() {

@@ -10,7 +10,8 @@ pub(super) fn gather(world: &mut World) -> View<'_> {
     fn count<T: Component>(world: &mut World) -> usize {
         world.query::<&T>().iter(world).len()
     }
-    let (merchants, villagers) = (count::<Merchant>(world), count::<Friend>(world));
+    let merchants = count::<Merchant>(world);
+    let villagers = count::<Friend>(world);
     let props = count::<Id>(world) - merchants - villagers;
     let mut rows = Gatherer::new(world.entities().len() as usize, [props, merchants, villagers]);
     let index = |friend: Option<Entity>| friend.map(Entity::index_u32);

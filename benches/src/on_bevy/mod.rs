@@ -48,7 +48,8 @@ fn stance(transform: &Transform, visibility: &Visibility) -> Stance {
 
 #[inline]
 fn components(Stance { translation, rotation, scale, hidden }: Stance) -> (Transform, Visibility) {
-    let (translation, scale) = (translation.into(), scale.into());
+    let translation = translation.into();
+    let scale = scale.into();
     let visibility = if hidden == 0 { Visibility::Inherited } else { Visibility::Hidden };
     (Transform { translation, rotation: Quat::from_array(rotation), scale }, visibility)
 }
@@ -79,7 +80,8 @@ fn populate<M: Component>(
         .id()
     }));
     for (at, friend) in village.friendships() {
-        let (mut entity, link) = (world.entity_mut(entities[at]), Some(entities[friend]));
+        let mut entity = world.entity_mut(entities[at]);
+        let link = Some(entities[friend]);
         entity.modify_component(|merchant: &mut Merchant| merchant.friend = link);
         entity.modify_component(|friend: &mut Friend| friend.0 = link);
     }

@@ -37,7 +37,8 @@ pub(super) fn scatter(rows: Rows, world: &mut World) -> Result {
     entities.extend(world.spawn_column_batch(batch.build()?));
 
     let batch = new_batch::<(Merchant,)>(rows.merchants.len());
-    let (mut push_body, mut merchants) = (bodies(&batch)?, column(&batch)?);
+    let mut push_body = bodies(&batch)?;
+    let mut merchants = column(&batch)?;
     for (body, person) in rows.merchants.into_iter().map(|it| it.split()) {
         push_body(body);
         _ = merchants.push(Merchant { person, friend: None });
@@ -79,7 +80,9 @@ fn column<T: hecs::Component>(batch: &ColumnBatchBuilder) -> Result<BatchWriter<
 
 /// Fills the columns that every object has. A batch that is not exactly full fails to build.
 fn bodies(batch: &ColumnBatchBuilder) -> Result<impl FnMut(Body)> {
-    let (mut ids, mut poses, mut visibilities) = (column(batch)?, column(batch)?, column(batch)?);
+    let mut ids = column(batch)?;
+    let mut poses = column(batch)?;
+    let mut visibilities = column(batch)?;
     Ok(move |body: Body| {
         let (id, (pose, visibility)) =
             (Id::from(u128::from_le_bytes(body.id)), components(body.stance));

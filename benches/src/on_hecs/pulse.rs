@@ -13,7 +13,8 @@ use crate::village::{Activity, Called, Health, Inventory, Kind, Object, Person, 
 use crate::{Contestant, Result};
 
 pub(super) fn builder(spawning: Spawning) -> ManagerBuilder<Hecs> {
-    let (pose, visibility) = (Pose::IDENTITY, Visibility::Visible);
+    let pose = Pose::IDENTITY;
+    let visibility = Visibility::Visible;
     let mut builder = SaveManager::<Hecs>::builder()
         .part::<Called>()
         .part::<Health>()

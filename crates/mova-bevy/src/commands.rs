@@ -73,7 +73,8 @@ impl InteractiveCommandsExt for EntityCommands<'_> {
     }
 
     fn signal(&mut self, group: impl Into<String>, delay: Duration) -> &mut Self {
-        let (actor, group) = (self.id(), group.into());
+        let actor = self.id();
+        let group = group.into();
         self.commands_mut().queue(move |world: &mut World| -> Result {
             let id = world.get(actor).map(Interactive::id);
             let missing =

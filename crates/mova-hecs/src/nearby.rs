@@ -64,7 +64,8 @@ impl<Q: Query> Nearby<Q> {
 
     /// Compares spheres, which takes a few multiplications for each entity.
     fn pass_over_all(world: &World, zone: Bounds) -> Vec<Entity> {
-        let (min, max) = (Vec3::from(zone.min), Vec3::from(zone.max));
+        let min = Vec3::from(zone.min);
+        let max = Vec3::from(zone.max);
         let mut found = Vec::new();
         let mut last_parent = (Entity::DANGLING, Pose::IDENTITY);
         let mut all = world

@@ -24,7 +24,8 @@ impl Volume {
 
     /// The box of an entity that has this pose in the world.
     pub(crate) fn at(&self, pose: &Pose) -> OrientedBox {
-        let (rotation, scale) = (Quat::from_array(pose.rotation), Vec3::from(pose.scale));
+        let rotation = Quat::from_array(pose.rotation);
+        let scale = Vec3::from(pose.scale);
         let center = Vec3::from(pose.translation) + rotation * (scale * self.center);
         let axes = Vec3::AXES.map(|axis| (rotation * axis).into());
         OrientedBox::new(center.into(), axes, (scale * self.half_extents).into())

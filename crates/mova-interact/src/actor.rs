@@ -285,7 +285,8 @@ pub(crate) fn show<S: Stage>(
     let is_undone = playback.reversed && playback.elapsed == 0;
     for (motion, start) in timeline.motions.iter().zip(&playback.stances) {
         let Some(start) = *start else { continue };
-        let (target, states) = (&mut targets[motion.target], &definition.targets[motion.target]);
+        let target = &mut targets[motion.target];
+        let states = &definition.targets[motion.target];
         let stance = timeline.stance(motion, start, states, &target.rest, playback.elapsed);
         target.set_stance(stage, if is_undone { start } else { stance });
     }

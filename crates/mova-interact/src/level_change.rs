@@ -35,7 +35,8 @@ impl ActorEntry {
 
         let mut fitted = Self { follows_level: false, ..self.clone() };
         for (index, (path, states)) in actor.definition.targets.iter().enumerate() {
-            let (old, new) = (earlier[index].rest, actor.targets[index].rest);
+            let old = earlier[index].rest;
+            let new = actor.targets[index].rest;
             if old.pose != new.pose {
                 fitted.move_target(path, &Shift { old, new, states });
             }
@@ -112,7 +113,8 @@ impl Shift<'_> {
     /// Keeps a pose as far from the rest pose as it was. What an absolute state sets stays, since the
     /// definition decides that and not the level.
     fn apply(&self, pose: &mut Pose, degrees: &mut Option<[f32; 3]>) {
-        let (old, new) = (self.old.pose, self.new.pose);
+        let old = self.old.pose;
+        let new = self.new.pose;
         let turn = new.orientation() * old.orientation().inverse();
         if !self.is_absolute(|state| state.position) {
             pose.set_position(new.position() + turn * (pose.position() - old.position()));

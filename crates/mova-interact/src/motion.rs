@@ -34,7 +34,8 @@ impl Rest {
     /// Where `states[index]` puts the target. Parts that the state leaves out keep their bits.
     pub(crate) fn resolve(&self, states: &Named<TargetState>, index: usize) -> Stance {
         let state = states[index];
-        let (mut pose, mut degrees) = (self.pose, self.degrees);
+        let mut pose = self.pose;
+        let mut degrees = self.degrees;
         if state.absolute {
             pose.translation = state.position.unwrap_or(pose.translation);
             pose.scale = state.scale.unwrap_or(pose.scale);

@@ -34,7 +34,9 @@ pub(crate) fn cycle_position<N>(
     let mut unlikeness = vec![0.0; cycle.len()];
     for (index, target) in targets.iter().enumerate() {
         let states = &definition.targets[index];
-        let (mut stance, mut visible, mut absolute) = (target.stance, target.visible, false);
+        let mut stance = target.stance;
+        let mut visible = target.visible;
+        let mut absolute = false;
         // The first round is a warm-up: a step that leaves a target alone finds it as an earlier
         // one left it, and that may be a step of the round before.
         for round in 0..2 {

@@ -199,7 +199,8 @@ impl ActorEntry {
             let Some(cycle) = names.find(&definition.cycles, SkippedKind::Cycle, name) else {
                 continue;
             };
-            let (steps, saved) = (&definition.cycles[cycle], position as usize);
+            let steps = &definition.cycles[cycle];
+            let saved = position as usize;
             let group = self.cycle_groups.get(name).and_then(|it| definition.groups.find(it));
             let same = (0..steps.len()).filter(|step| Some(steps[*step]) == group);
             let position = same.min_by_key(|step| step.abs_diff(saved)).unwrap_or(saved);
@@ -330,7 +331,8 @@ impl RunningGroup {
             let saved = self.start_visibility.get(&**definition.targets.name(on.target));
             saved.copied().or(added[on.target].map(|(_, visible)| visible))
         });
-        let (stances, visibilities) = (stances.collect(), visibilities.collect());
+        let stances = stances.collect();
+        let visibilities = visibilities.collect();
         Some(Playback {
             paused: self.paused,
             reversed: self.reversed,

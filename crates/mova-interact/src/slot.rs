@@ -221,7 +221,8 @@ impl FoundInteractives {
         runtime.saves_itself = true;
         runtime.playthrough = Playthrough::after_loading(read.game());
 
-        let (restored, total) = (report.restored(), report.total());
+        let restored = report.restored();
+        let total = report.total();
         tracing::info!(
             "LoadInteractiveGame: restored {restored}/{total} actor(s) from '{}'",
             Escaped(read.slot())

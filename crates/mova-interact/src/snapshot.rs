@@ -220,7 +220,8 @@ impl ActorEntry {
             let (Stance { pose, degrees, state }, visible) = target.observe(&look);
             entry.components.insert(path.into(), Component { pose, degrees, visible });
             entry.current_states.extend(state.map(|i| (path.into(), states.name(i).to_string())));
-            let (pose, degrees) = (target.rest.pose, Some(target.rest.degrees));
+            let pose = target.rest.pose;
+            let degrees = Some(target.rest.degrees);
             let visible = target.placed.1;
             entry.initial_states.insert(path.into(), Component { pose, degrees, visible });
         }
@@ -267,7 +268,8 @@ impl ActorEntry {
 
 impl RunningGroup {
     fn capture<N>(actor: &Actor<N>, playback: &Playback) -> Self {
-        let (targets, groups) = (&actor.definition.targets, &actor.definition.groups);
+        let targets = &actor.definition.targets;
+        let groups = &actor.definition.groups;
         let timeline = &groups[playback.group];
         let poses = timeline.motions.iter().zip(&playback.stances).filter_map(|(motion, start)| {
             let Stance { pose, degrees, state } = (*start)?;

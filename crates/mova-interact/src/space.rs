@@ -38,7 +38,8 @@ impl Bounds {
 
     /// `None` if a number is not finite, which the tree could not compare.
     fn rectangle(self) -> Option<Rectangle<[f64; 3]>> {
-        let (min, max) = (widen(self.min), widen(self.max));
+        let min = widen(self.min);
+        let max = widen(self.max);
         (min.is_finite() && max.is_finite())
             .then(|| Rectangle::from_corners(min.to_array(), max.to_array()))
     }

@@ -80,7 +80,9 @@ impl Cell {
             let spot = [self.x + dice.f32() * 8.0 - 4.0, 0.0, dice.f32() * 8.0 - 4.0];
             world.spawn((saveable.in_scope(self.name), label, Pose::from_translation(spot)))
         };
-        let (relics, hoard, gate) = (self.relics.map(&mut place), place("hoard"), place("gate"));
+        let relics = self.relics.map(&mut place);
+        let hoard = place("hoard");
+        let gate = place("gate");
 
         let just_spawned = "the entity was spawned above";
         relics.into_iter().for_each(|relic| world.insert_one(relic, Relic).expect(just_spawned));

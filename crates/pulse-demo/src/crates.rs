@@ -54,7 +54,8 @@ pub(crate) fn haul(world: &mut World, which: u8) -> Result {
 
 /// All the physics that the village has. Mova switches it off for a crate that is being carried.
 pub(crate) fn fall(world: &mut World) {
-    let (platform, seconds) = (platform_height(world).unwrap_or_default(), TICK.as_secs_f32());
+    let platform = platform_height(world).unwrap_or_default();
+    let seconds = TICK.as_secs_f32();
     for (cargo, body, pose) in world.query_mut::<(&mut Crate, &Body, &mut Pose)>() {
         if body.is_simulating() {
             let floor = HALF_SIZE + if is_over_lift(pose) { platform } else { 0.0 };

@@ -30,7 +30,8 @@ pub(crate) fn spawn(world: &mut World, saveable: Saveable) -> Entity {
 
 pub(crate) fn live(world: &mut World, level: Level, now: u64) -> Result {
     if now.is_multiple_of(TICKS_BETWEEN_LITTERS) {
-        let (vixen, dog) = (bear(world, level, now, "vixen")?, bear(world, level, now, "dog")?);
+        let vixen = bear(world, level, now, "vixen")?;
+        let dog = bear(world, level, now, "dog")?;
         world.insert_one(vixen, Follows(dog))?;
         world.insert_one(dog, Follows(vixen))?;
     }

@@ -163,7 +163,8 @@ fn ago(age: Option<Duration>) -> String {
 fn card(index: usize, picture: Option<Handle<Image>>, caption: String) -> impl Bundle + use<> {
     let blank = || ImageNode::solid_color(Color::srgb(0.09, 0.11, 0.17));
     let picture = picture.map_or_else(blank, ImageNode::new).with_mode(NodeImageMode::Stretch);
-    let (width, height) = (px(thumbnail::SIZE.x), px(thumbnail::SIZE.y));
+    let width = px(thumbnail::SIZE.x);
+    let height = px(thumbnail::SIZE.y);
     (
         Node {
             flex_direction: FlexDirection::Column,

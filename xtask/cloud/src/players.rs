@@ -45,7 +45,8 @@ pub(crate) fn serve(seed: &str) -> Result {
     let first = seed * (PLAYERS / SERVERS as u64 + 3);
     thread::scope(|scope| {
         for _ in 0..THREADS {
-            let (slots, mut random) = (&slots, random.fork());
+            let slots = &slots;
+            let mut random = random.fork();
             scope.spawn(move || {
                 loop {
                     if let Err(error) = play(slots, first, &mut random) {

@@ -110,7 +110,11 @@ pub(crate) fn run(folder: &Path, kills: usize, writers: u64, conditional: bool) 
     let window = (started.elapsed() * 4).clamp(Duration::from_millis(10), Duration::from_secs(1));
 
     let mut noise = Noise::new(writers);
-    let (mut killed, mut in_commit, mut with_leftovers, mut saves, mut told) = (0, 0, 0, 0, 0);
+    let mut killed = 0;
+    let mut in_commit = 0;
+    let mut with_leftovers = 0;
+    let mut saves = 0;
+    let mut told = 0;
     while in_commit < kills {
         let before = load(&slots)?;
         let first = |index| (!conditional).then_some((killed + index + 1) * NUMBERS_PER_PROCESS);
@@ -132,7 +136,8 @@ pub(crate) fn run(folder: &Path, kills: usize, writers: u64, conditional: bool) 
         allowed.extend(saved.is_empty().then_some(before.number));
         ensure(allowed.contains(&after.number), format!("{after:?} is none of {allowed:?}"))?;
         // Each write that took effect added one to the sequence.
-        let (least, taken) = (saved.len() as u64, after.sequence.saturating_sub(before.sequence));
+        let least = saved.len() as u64;
+        let taken = after.sequence.saturating_sub(before.sequence);
         let possible = least..=least + in_flight.len() as u64;
         ensure(possible.contains(&taken), format!("{taken} saves took effect, not {possible:?}"))?;
         if conditional {

@@ -62,7 +62,8 @@ impl Outside {
 
     /// Runs a hecs game whose factory is in a second crate, which has renamed its dependency.
     pub(super) fn run_game(&self, source: &Source, profile: &str) -> Result {
-        let (keys, foreign) = (source.keys(), foreign_dependencies(GAME_MODELS)?);
+        let keys = source.keys();
+        let foreign = foreign_dependencies(GAME_MODELS)?;
         let dependencies = format!("saves = {{ package = 'pulse-hecs', {keys} }}\n{foreign}");
         self.write("models", "lib.rs", GAME_MODELS, &dependencies)?;
         let dependencies = format!(

@@ -111,7 +111,10 @@ struct NodeView {
 
 impl<'a, R: Rig> Run<'a, R> {
     fn new(level: &'a Level) -> Self {
-        let (mut rig, mut actors, mut crates, mut nodes) = (R::default(), vec![], vec![], vec![]);
+        let mut rig = R::default();
+        let mut actors = vec![];
+        let mut crates = vec![];
+        let mut nodes = vec![];
         for placed in &level.actors {
             let [own, arm, hand, flap] = placed.poses;
             let ground = nodes.last().copied().filter(|_| placed.mounted);
@@ -202,7 +205,8 @@ impl<'a, R: Rig> Run<'a, R> {
 
     /// Returns the events, if the input is a tick.
     fn give(&mut self, input: Input) -> Option<Vec<String>> {
-        let (mut stage, actors) = (self.rig.stage(), &self.actors);
+        let mut stage = self.rig.stage();
+        let actors = &self.actors;
         match input {
             Input::Tick(delta) => {
                 let events = stage.tick(delta).into_iter();
@@ -249,7 +253,8 @@ impl<'a, R: Rig> Run<'a, R> {
     }
 
     fn view_actor(&mut self, index: usize) -> ActorView {
-        let (mut stage, actor) = (self.rig.stage(), self.actors[index]);
+        let mut stage = self.rig.stage();
+        let actor = self.actors[index];
         let runtime = stage.runtime();
         let running = runtime.running(actor).map(|group| {
             let flags = [Runtime::is_paused, Runtime::is_reversed, Runtime::is_blocked];

@@ -75,7 +75,8 @@ pub(super) fn level(rng: &mut Rng, has_contacts: bool) -> Level {
 
 pub(super) fn inputs(rng: &mut Rng, level: &Level, count: usize) -> Vec<Input> {
     let input = |_| {
-        let (actor, group) = (rng.usize(..level.actors.len()), pick(rng, &GROUPS));
+        let actor = rng.usize(..level.actors.len());
+        let group = pick(rng, &GROUPS);
         let rider = rng.choice(0..level.riders.len());
         match (rng.u8(..34), rider) {
             (0..5, _) => Input::Press(actor, pick(rng, &CYCLES)),

@@ -106,7 +106,8 @@ fn rest_never_moves<R: Rig>() {
     let mut scene = Scene::<R>::playing(REST, &door);
     for _ in 0..20 {
         scene.press_and_wait(1000);
-        let (slots, open) = (scene.save(), scene.pose());
+        let slots = scene.save();
+        let open = scene.pose();
         // As if another save system had already put the leaf back.
         scene = Scene::playing(open, &door);
         scene.rig.load(&slots);

@@ -7,7 +7,8 @@ use crate::{Host, Saveable};
 impl<R: Rig> Game<R> {
     fn hang(&mut self, parent: &str, children: &[&str]) {
         for child in children {
-            let (child, parent) = (self.get(child), self.get(parent));
+            let child = self.get(child);
+            let parent = self.get(parent);
             R::Host::set_parent(&mut self.world, child, Some(parent));
         }
     }
@@ -39,7 +40,8 @@ pub fn an_actor_keeps_its_position_parent_and_place_among_its_siblings<R: Rig>()
 pub fn a_quickload_turns_a_hierarchy_back_round<R: Rig>() {
     let mut game = Game::<R>::new();
     game.build("mill", &["horse", "rider"]).hang("horse", &["rider"]);
-    let (save, rider) = (game.save(), game.get("rider"));
+    let save = game.save();
+    let rider = game.get("rider");
     R::Host::set_parent(&mut game.world, rider, None);
     game.hang("rider", &["horse"]);
     game.load(&save);

@@ -26,7 +26,8 @@ pub fn a_handle_never_comes_to_stand_for_another_object<R: Rig>() {
 
 pub fn only_objects_with_a_saveable_are_listed<R: Rig>() {
     let mut game = Game::<R>::new();
-    let (well, plain) = (game.add(Saveable::named("well")), R::spawn(&mut game.world, None));
+    let well = game.add(Saveable::named("well"));
+    let plain = R::spawn(&mut game.world, None);
     let mut listed = Vec::new();
     R::Host::each_saveable(&game.world, |object, saveable| listed.push((object, saveable.id())));
     assert_eq!(listed, [(well, id("well"))]);

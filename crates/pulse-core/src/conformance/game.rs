@@ -78,7 +78,8 @@ pub(super) fn builder<R: Rig>() -> ManagerBuilder<R::Host> {
 
 /// Makes an object by its kind: a chest has gold, and a cart an inner wheel that hangs under it.
 pub(super) fn make<R: Rig>(world: &mut World<R>, saveable: Saveable) -> Object<R> {
-    let (kind, wheel) = (saveable.kind().cloned(), saveable.inner("wheel"));
+    let kind = saveable.kind().cloned();
+    let wheel = saveable.inner("wheel");
     let object = R::spawn(world, Some(saveable));
     match kind.as_ref().map(|kind| kind.as_str()) {
         Some("chest") => R::Host::insert(world, object, R::Gold::from(0)),

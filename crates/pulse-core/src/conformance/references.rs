@@ -19,7 +19,8 @@ pub fn references_follow_ids_even_in_a_cycle<R: Rig>() {
 
 pub fn a_reference_to_something_unsaved_or_gone_is_reported_and_finds_no_stranger<R: Rig>() {
     let mut game = Game::<R>::new();
-    let (tree, rat) = (R::spawn(&mut game.world, None), game.add(spawned("rat", "thing")));
+    let tree = R::spawn(&mut game.world, None);
+    let rat = game.add(spawned("rat", "thing"));
     game.build("mill", &["miller", "cat"]).tick();
     game.set_link(game.get("miller"), tree);
     game.set_link(game.get("cat"), rat);

@@ -91,7 +91,8 @@ fn play_on(game: &mut Game, saved: &View) -> Result {
     game.play(PLAY_UNTIL - SAVE_AT)?;
     let mut unbroken = Game::new(LEVEL, Slots::in_memory())?;
     unbroken.play(PLAY_UNTIL)?;
-    let (found, expected) = (game.view(), unbroken.view());
+    let found = game.view();
+    let expected = unbroken.view();
     say("The lift finishes its ride, and the player returns to the quarry, which was not in the \
          world during the save or the load. Beside it runs a game that never quit.");
     table(["never quit", "saved and loaded"], &sights::quarry([&expected, &found]));
@@ -140,7 +141,8 @@ fn require_same(found: &View, expected: &View) -> Result {
     match json(found)?.lines().zip(json(expected)?.lines()).find(|(a, b)| a != b) {
         None => Ok(()),
         Some((found, expected)) => {
-            let (found, expected) = (found.trim(), expected.trim());
+            let found = found.trim();
+            let expected = expected.trim();
             Err(format!("the worlds differ\n  expected {expected}\n     found {found}").into())
         }
     }

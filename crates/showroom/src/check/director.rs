@@ -86,9 +86,11 @@ impl Script {
             Step::Expect(..) => return Err(format!("not so in\n{}", state::all(world)).into()),
             Step::Record(name, describe) => fs::write(file(name, "txt"), describe(world))?,
             Step::Compare(name, describe) => {
-                let (then, now) = (fs::read_to_string(file(name, "txt"))?, describe(world));
+                let then = fs::read_to_string(file(name, "txt"))?;
+                let now = describe(world);
                 if then != now {
-                    let (lost, new) = (only_in(&then, &now), only_in(&now, &then));
+                    let lost = only_in(&then, &now);
+                    let new = only_in(&now, &then);
                     return Err(format!("expected\n{lost}\nbut found\n{new}").into());
                 }
                 println!("{name}: all {} lines are the same", now.lines().count());

@@ -48,7 +48,8 @@ fn path(world: &World, entity: Entity) -> Option<String> {
     if let Some(saveable) = world.get::<Saveable>(entity) {
         return Some(saveable.id().to_string());
     }
-    let (name, child) = (world.get::<Name>(entity)?, world.get::<ChildOf>(entity)?);
+    let name = world.get::<Name>(entity)?;
+    let child = world.get::<ChildOf>(entity)?;
     Some(format!("{}/{name}", path(world, child.parent())?))
 }
 
