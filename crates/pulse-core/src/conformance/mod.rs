@@ -33,6 +33,7 @@ pub mod order;
 pub mod quickload;
 #[doc(hidden)]
 pub mod references;
+pub mod respawns;
 #[doc(hidden)]
 pub mod scopes;
 
@@ -185,6 +186,12 @@ macro_rules! conformance_tests {
                 a_key_in_no_scope_that_was_picked_up_before_the_save_is_absent_after_the_load
                 nothing_of_the_old_world_enters_a_new_game_that_is_started_over_it
                 a_new_game_rebuilds_the_level_that_is_up_if_it_knows_how
+            }
+            respawns {
+                a_hero_who_is_respawned_in_a_level_that_stands_starts_afresh
+                a_hero_who_was_dead_at_the_save_can_be_respawned_after_the_load
+                an_inner_object_that_is_made_again_for_its_owner_stays
+                a_level_that_is_built_again_under_its_old_root_respawns_nothing
             }
             forgetting {
                 an_object_that_comes_under_a_forgotten_id_starts_afresh

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use pulse_format::{SaveId, Scope};
 
 use super::Look;
-use crate::base::Saveable;
+use crate::base::{Label, Saveable};
 
 /// What would make a lost object again.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,7 +21,7 @@ pub(crate) enum Maker {
 }
 
 impl Maker {
-    fn of(saveable: &Saveable) -> Self {
+    pub(crate) fn of(saveable: &Saveable) -> Self {
         saveable.owner().map_or_else(|| Self::Level(saveable.placement().home.clone()), Self::Owner)
     }
 }
@@ -32,6 +32,8 @@ pub(crate) struct Loss {
     pub(crate) is_certain: bool,
     /// Whether its record lacks what was played last, and the game has not been told.
     pub(crate) is_uncaptured: bool,
+    /// The label that it was made with, if play had given it another.
+    pub(crate) first_label: Option<Label>,
     pub(crate) at: Look,
 }
 
@@ -41,6 +43,8 @@ pub(crate) struct Lost {
     by_maker: HashMap<Maker, HashSet<SaveId>>,
     /// The levels that a load has taken down, and that the game has failed to build again.
     unbuilt: BTreeSet<Option<Scope>>,
+    /// When the game has last unloaded objects of a level or an owner that stayed itself.
+    unloaded_at: HashMap<Maker, Look>,
 }
 
 impl Lost {
@@ -83,9 +87,23 @@ impl Lost {
 
     /// Forgets what a level or an owner had lost, now that it has gone or is made again.
     pub(crate) fn clear_of(&mut self, maker: &Maker) {
+        self.unloaded_at.remove(maker);
         for id in self.by_maker.remove(maker).into_iter().flatten() {
             self.by_id.remove(&id);
         }
+    }
+
+    /// Notes that the game is taking a level or an owner apart. That matters only if it has losses.
+    pub(crate) fn note_unloaded(&mut self, maker: Maker, at: Look) {
+        if self.by_maker.contains_key(&maker) {
+            self.unloaded_at.insert(maker, at);
+        }
+    }
+
+    /// Whether its level or owner has been taken apart since a loss, and so may be built again
+    /// with all that it had lost.
+    pub(crate) fn was_unloaded_since(&self, loss: &Loss) -> bool {
+        self.unloaded_at.get(&Maker::of(&loss.saveable)).is_some_and(|at| *at >= loss.at)
     }
 
     /// Forgets what the level in no scope has lost from a look on.

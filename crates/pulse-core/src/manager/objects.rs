@@ -46,7 +46,8 @@ impl<H: Host> SaveManager<H> {
         Ok(made[0])
     }
 
-    /// Despawns an object and all that hangs under it, for good.
+    /// Despawns an object and all that hangs under it, so that neither a load nor a later build of
+    /// its level brings it back.
     ///
     /// Inside a scope whose root remains, a plain despawn means the same. With no scope, a placed
     /// object that is merely despawned is absent after a load too, but keeps its record in case the

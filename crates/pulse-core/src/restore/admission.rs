@@ -16,7 +16,7 @@ impl<H: Host> Lookout<H> {
         env: &mut Env<H>,
         mut came: Vec<Newcomer<H>>,
         by: By,
-        replaced: &HashMap<SaveId, Label>,
+        mut replaced: HashMap<SaveId, Label>,
     ) {
         // A root comes before its scope's objects, and a carried object before its copy at home.
         let is_ordinary =
@@ -26,7 +26,8 @@ impl<H: Host> Lookout<H> {
         }
         let new_levels = new_levels(env, &came);
         if by == By::Game {
-            self.note_returns(env, &came, replaced);
+            self.note_returns(env, &came, &replaced);
+            replaced.extend(self.revive_respawns(env, &came));
         }
 
         let came_count = came.len();

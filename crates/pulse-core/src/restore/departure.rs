@@ -288,11 +288,16 @@ impl<H: Host> Lookout<H> {
                 is_uncaptured: is_uncaptured && !has_level_gone,
                 keeps_handle: keeps_handles,
             };
+            let is_unloaded = fate == Fate::Away && (saveable.is_at_home() || saveable.is_inner());
+            let unloaded_from = is_unloaded.then(|| Maker::of(saveable));
             let is_swept_away = !counts && !entry.is(Mark::Leaving);
             if is_swept_away || matches!(fate, Fate::Destroyed | Fate::Forgotten) {
                 abandon_inner(env, id, fate);
             }
             retire(env, key, fate, exit);
+            if let Some(maker) = unloaded_from {
+                env.live.lost.note_unloaded(maker, env.live.objects.look());
+            }
         }
         for (level, ids) in uncaptured {
             self.note_loss(vanished_level(env, level.as_ref(), &ids));

@@ -48,6 +48,7 @@ pub(super) fn retire<H: Host>(env: &mut Env<H>, key: Key, fate: Fate, exit: Exit
     }
 
     let live = &mut *env.live;
+    let first_label = live.objects.changed_label(id).cloned();
     let entry = live.objects.remove(key);
     let is_for_good = matches!(fate, Fate::Destroyed | Fate::Forgotten);
     live.departed.push(Departed::new(id, entry.object(), is_for_good));
@@ -86,7 +87,8 @@ pub(super) fn retire<H: Host>(env: &mut Env<H>, key: Key, fate: Fate, exit: Exit
     };
     if has_maker {
         let Exit { is_certain, is_uncaptured, .. } = exit;
-        live.lost.insert(Loss { saveable, is_certain, is_uncaptured, at: live.objects.look() });
+        let at = live.objects.look();
+        live.lost.insert(Loss { saveable, is_certain, is_uncaptured, first_label, at });
     }
 }
 

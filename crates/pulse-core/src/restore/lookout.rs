@@ -101,7 +101,7 @@ impl<H: Host> Lookout<H> {
                 forget(env, id);
             }
         }
-        self.admit_all(env, changes.came, by, &replaced);
+        self.admit_all(env, changes.came, by, replaced);
         self.abandon_latecomers(env);
     }
 
@@ -121,7 +121,7 @@ impl<H: Host> Lookout<H> {
         for &key in &changes.moved {
             note_move(env, key, By::Game);
         }
-        self.admit_all(env, changes.came, By::Game, &HashMap::default());
+        self.admit_all(env, changes.came, By::Game, HashMap::default());
     }
 
     /// The entry of a live object, with no look at the others where that can be helped. It is

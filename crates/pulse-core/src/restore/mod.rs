@@ -31,6 +31,7 @@ mod opening;
 mod populate;
 mod preflight;
 mod reconciler;
+mod respawns;
 mod rewind;
 mod spawn;
 mod targets;
