@@ -49,8 +49,8 @@ pub trait SaveAppExt: Sealed {
     /// If it is one side of a relationship.
     fn save_component<T: Component + SaveData>(&mut self) -> &mut Self;
 
-    /// Says that a component which derives `SaveData` is not meant to be saved. Saves report any
-    /// other that they find on a saveable entity and that nothing saves.
+    /// Says that a component or resource which derives `SaveData` is not meant to be saved. Saves
+    /// report any other that nothing saves, if it is a resource or is on a saveable entity.
     fn unsaved<T: Component + SaveData>(&mut self) -> &mut Self;
 
     /// Saves a component that has serde and cannot derive `SaveData`, because it is another crate's
@@ -196,7 +196,7 @@ impl SaveAppExt for App {
         if is_new::<T>(self) {
             self.insert_resource(SavesEntities);
             births::register::<T>(self.world_mut());
-            SavedComponents::add::<T>(self.world_mut());
+            SavedComponents::add::<T>(self.world_mut(), T::CLASS);
             self.configure_saves(|builder| {
                 builder.part::<T>().references_by_copy::<T>(copy_of, visit_entities)
             });
@@ -243,7 +243,7 @@ impl SaveAppExt for App {
     }
 
     fn save_component_as<S: StandIn>(&mut self) -> &mut Self {
-        SavedComponents::add::<S::For>(self.world_mut());
+        SavedComponents::add::<S::For>(self.world_mut(), S::CLASS);
         once::<StandInPart<S>>(self, |builder| {
             stand_in::relink::<S>(builder.part_adapter(StandInPart::<S>(PhantomData)))
         })
@@ -272,7 +272,7 @@ impl SaveAppExt for App {
     }
 
     fn save_relationship<R: Relationship + SaveData>(&mut self) -> &mut Self {
-        SavedComponents::add::<R>(self.world_mut());
+        SavedComponents::add::<R>(self.world_mut(), R::CLASS);
         relationship::register::<R>(self);
         self
     }

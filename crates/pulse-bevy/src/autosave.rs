@@ -9,7 +9,7 @@ use pulse_core::{Host, Metadata, Save, SaveErrorKind, Status, Ticket, page};
 use crate::{
     Bevy, SaveFailed, Saves, resource,
     standby::Standby,
-    states::{Phase, Play},
+    states::{Phase, Play, Transition},
 };
 
 /// While this resource exists, the game is saved into a ring of slots: at intervals, on quit, or both.
@@ -162,10 +162,14 @@ pub(crate) fn save_on_quit(world: &mut World) {
     let autosave = world.get_resource::<Autosave>().filter(|autosave| autosave.saves_on_quit);
     let Some(request) = autosave.map(Autosave::request) else { return };
     let is_held = world.resource::<Play>().is_held;
-    let has_a_game = has_a_game(world);
+    // This may be a pause that was not named as play, or a game over, which must not become Continue.
+    let is_left_standing = world.resource::<Transition>().is_game_left_standing()
+        && Bevy::saveable_count(world) != Some(0);
+    let has_a_game = has_a_game(world) || is_left_standing;
     let Some(mut saves) = world.get_resource_mut::<Saves>() else { return };
     // What a load is about to bring is on the disk already, and a new game has nothing to keep.
-    // A save that is blocked is asked for all the same, so that the game hears of its refusal.
+    // A save that is blocked, as it is outside play, is asked for all the same, so that the game
+    // hears of its refusal.
     if saves.status() != Status::Loading && (is_held || has_a_game) {
         saves.start(request);
     }

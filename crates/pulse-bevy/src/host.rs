@@ -37,6 +37,7 @@ impl Host for Bevy {
         `map_entities`; on a builder of your own, also call `references` with `visit_entities`";
 
     const PART_CALL: &'static str = "save_component";
+    const RESOURCE_CALL: &'static str = "save_resource";
     const SHOWS_WRITES: bool = true;
     const RECURSES_INTO_CHILDREN: bool = true;
     const JOURNAL_IS_COMPLETE: bool = true;
@@ -169,6 +170,11 @@ impl Host for Bevy {
         if let Ok(components) = world.inspect_entity(object) {
             components.filter_map(|(_, component)| component.type_id()).for_each(visit);
         }
+    }
+
+    fn each_unsaved_resource_type(world: &World, visit: impl FnMut(TypeId)) {
+        let types = world.iter_resources().filter_map(|(_, resource, _)| resource.type_id());
+        types.filter(|it| !crate::resource::is_saved(world, *it)).for_each(visit);
     }
 
     fn change_mark(world: &mut World) -> Option<u64> {

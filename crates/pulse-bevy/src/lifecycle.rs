@@ -5,6 +5,7 @@ use pulse_core::{Host, Journal, SaveManager, Scope};
 
 use crate::{
     Bevy, SavePool, Saveable, Saves,
+    entities::Arrivals,
     sealed::Sealed,
     states::{self, Transition},
 };
@@ -33,6 +34,14 @@ pub(crate) fn note(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut traffic) = world.get_resource_mut::<Traffic>() {
         traffic.journal.note(context.entity);
     }
+}
+
+pub(crate) fn note_insertion(mut world: DeferredWorld, context: HookContext) {
+    let is_root = world.get::<Saveable>(context.entity).is_some_and(|it| it.is_scope_root());
+    if is_root && let Some(mut arrivals) = world.get_resource_mut::<Arrivals>() {
+        arrivals.add_root(context.entity);
+    }
+    note(world, context);
 }
 
 /// Runs while the entity and its children are still whole.
@@ -106,7 +115,7 @@ fn each_manager(world: &mut DeferredWorld, mut call: impl FnMut(&mut SaveManager
 /// }
 /// ```
 pub trait SaveEntityCommandsExt: Sealed {
-    /// Despawns it and its descendants for good: the level may place it again, but Pulse removes it.
+    /// Despawns it and its descendants for good: when the level is built again, Pulse removes it.
     ///
     /// In a scope that stays, a plain `despawn` does the same. A placed entity in no scope that is
     /// merely despawned is absent after a load too, but keeps its state in case the game brings it

@@ -1,6 +1,6 @@
 //! Resources as static models.
 
-use std::{collections::BTreeSet, marker::PhantomData};
+use std::{any::TypeId, collections::BTreeSet, marker::PhantomData};
 
 use bevy_ecs::prelude::*;
 use pulse_core::{
@@ -20,6 +20,7 @@ use crate::{
 #[derive(Clone, Copy)]
 struct Handling {
     class: &'static str,
+    type_id: TypeId,
     exists: fn(&World) -> bool,
     has_changed: fn(&World) -> bool,
     remove: fn(&mut World),
@@ -53,6 +54,7 @@ fn first_value<Data: SaveData + Send + Sync>(world: &World) -> Result<Option<Dat
 pub(crate) fn register<A: ResourceAdapter>(world: &mut World) {
     world.get_resource_or_init::<SavedResources>().all.push(Handling {
         class: A::Data::CLASS,
+        type_id: TypeId::of::<A::Resource>(),
         exists: World::contains_resource::<A::Resource>,
         has_changed: |world| {
             let ticks = world.get_resource_change_ticks::<A::Resource>();
@@ -85,6 +87,11 @@ pub(crate) fn note_first_values(world: &mut World) {
 /// Whether the game has written to a saved resource since that was inserted.
 pub(crate) fn has_any_changed(world: &World) -> bool {
     all(world).any(|resource| (resource.has_changed)(world))
+}
+
+/// Whether the app saves the resource of this type, as it is or through a stand-in.
+pub(crate) fn is_saved(world: &World, type_id: TypeId) -> bool {
+    all(world).any(|resource| resource.type_id == type_id)
 }
 
 fn all(world: &World) -> impl Iterator<Item = Handling> {

@@ -29,7 +29,7 @@ use crate::{births, entities, lifecycle};
     immutable,
     clone_behavior = Custom(entities::clone_saveable),
     on_add = births::give_state,
-    on_insert = lifecycle::note,
+    on_insert = lifecycle::note_insertion,
     on_remove = lifecycle::note,
     on_despawn = lifecycle::before_despawn
 )]

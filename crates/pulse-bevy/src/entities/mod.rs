@@ -4,6 +4,7 @@ mod clones;
 mod disabled;
 mod hierarchy;
 mod names;
+mod population;
 mod saved_components;
 mod scenes;
 mod spawned;
@@ -19,6 +20,7 @@ use crate::{Bevy, InnerSaveable, Loaded, is_loading, saveable::resolve_waiting};
 
 pub(crate) use clones::clone_saveable;
 pub(crate) use hierarchy::ancestors;
+pub(crate) use population::Arrivals;
 pub(crate) use saved_components::SavedComponents;
 pub use scenes::SaveableScene;
 pub(crate) use scenes::{check_scenery_again, identify_pieces_of};
@@ -29,6 +31,7 @@ pub(crate) fn add_built_ins(builder: ManagerBuilder<Bevy>) -> ManagerBuilder<Bev
     builder
         .part_adapter(names::NamePart)
         .part_adapter(disabled::DisabledPart)
+        .part_adapter(population::PopulationPart)
         .batch_spawner(spawned::KIND, |world, batch| Ok(spawned::spawn_all(world, batch)))
 }
 
@@ -36,6 +39,7 @@ pub(crate) fn register(app: &mut App) {
     app.register_type::<InnerSaveable>()
         .register_type::<SaveableScene>()
         .register_type::<SpawnedSaveable>()
+        .init_resource::<Arrivals>()
         .init_resource::<SavedComponents>()
         .init_resource::<scenes::Unchecked>()
         .add_observer(|_: On<Loaded>, mut commands: Commands| commands.queue(check_scenery_again));
@@ -48,6 +52,7 @@ pub(crate) fn identify() -> ScheduleConfigs<ScheduleSystem> {
         resolve_waiting,
         // A load sets scopes and parents in different frames, so they need not agree until it ends.
         spawned::follow_parents.run_if(has_any::<SpawnedSaveable>).run_if(not(is_loading)),
+        population::count_arrivals,
         scenes::identify_pieces.run_if(has_any::<SaveableScene>),
         names::note_first_names,
     )

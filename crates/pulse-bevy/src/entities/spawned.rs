@@ -7,6 +7,7 @@ use bevy_ecs::{
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 use pulse_core::{SaveId, SpawnBatch};
 
+use super::Arrivals;
 use super::hierarchy::{ancestors, owner_above, with_descendants};
 use crate::{InnerSaveable, Saveable, Saves, autosave::SavesEntities, lifecycle::Traffic};
 
@@ -34,7 +35,8 @@ pub(super) const KIND: &str = "pulse.Entity";
 /// # fn main() {}
 /// ```
 ///
-/// While it hangs under a saveable entity, it is in the scope of that one. The marker does nothing
+/// While it hangs under a saveable entity, it is in the scope of that one. What a level spawns under
+/// its root, in the same frame, is spawned once and not again at each visit. The marker does nothing
 /// on an entity that is given a [`Saveable`] or an [`InnerSaveable`].
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[component(on_add = identify_soon)]
@@ -81,6 +83,7 @@ fn identify(world: &mut World, entity: Entity) {
     if !world.contains_resource::<SavesEntities>() {
         world.insert_resource(SavesEntities);
     }
+    world.get_resource_or_init::<Arrivals>().add_marked(entity);
     if let Ok(mut found) = world.get_entity_mut(entity) {
         found.insert(saveable);
     }
@@ -98,7 +101,7 @@ pub(super) fn follow_parents(world: &mut World, moved: &mut QueryState<Entity, M
         let Some(saveable) = world.get::<Saveable>(entity).filter(|it| follows(it)) else {
             continue;
         };
-        let Some(leader) = leader_of(world, entity) else { continue };
+        let Some((_, leader)) = leader_of(world, entity) else { continue };
         if leader.scope() != saveable.scope() {
             let scope = leader.scope().cloned();
             let mut entity = world.entity_mut(entity);
@@ -118,11 +121,11 @@ fn follows(saveable: &Saveable) -> bool {
 
 /// The ancestor whose scope counts. It looks past those that follow too, since they may be about to
 /// move.
-fn leader_of(world: &World, entity: Entity) -> Option<&Saveable> {
+pub(super) fn leader_of(world: &World, entity: Entity) -> Option<(Entity, &Saveable)> {
     let mut leader = None;
     for ancestor in ancestors(world, entity) {
         if let Some(saveable) = world.get::<Saveable>(ancestor).filter(|it| !it.is_inner()) {
-            leader = Some(saveable);
+            leader = Some((ancestor, saveable));
             if !follows(saveable) {
                 break;
             }

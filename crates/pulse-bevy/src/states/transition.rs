@@ -20,6 +20,8 @@ pub(crate) struct Transition {
     watches_exits: bool,
     /// Whether the game has left play, and despawned a saveable entity since.
     is_taken_down: bool,
+    /// Whether the last change of phase led out of play.
+    has_left_play: bool,
     /// While a moment is captured, where the game is going.
     captures_for: Option<Phase>,
 }
@@ -27,6 +29,11 @@ pub(crate) struct Transition {
 impl Transition {
     pub(super) fn captures_for(&self) -> Option<Phase> {
         self.captures_for
+    }
+
+    /// Whether the game has left play and has not been taken down, as in a pause.
+    pub(crate) fn is_game_left_standing(&self) -> bool {
+        self.has_left_play && !self.is_taken_down
     }
 
     /// Whether this is the first entity of its level to go in a change of state. `DespawnOnExit` and
@@ -84,6 +91,7 @@ fn before_exits(world: &mut World) {
     if is_taken_down && *world.resource::<EnteredBy>() == EnteredBy::Game {
         start_afresh(world);
     }
+    world.resource_mut::<Transition>().has_left_play = before == Phase::Playing;
     let mut play = world.resource_mut::<Play>();
     play.phase = now;
     play.is_held = before == Phase::Playing;

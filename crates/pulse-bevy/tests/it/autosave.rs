@@ -61,6 +61,28 @@ fn closing_the_game_saves_it_in_play_and_between_two_levels() {
 }
 
 #[test]
+fn closing_the_game_in_a_pause_saves_it_or_says_that_the_pause_is_not_play() {
+    for is_pause_named in [true, false] {
+        let slots = Slots::in_memory();
+        let mut plugin = declared(&slots);
+        if is_pause_named {
+            plugin = plugin.also_playing_in(Screen::Paused);
+        }
+        let mut app = game_with(plugin);
+        app.init_state::<Screen>().insert_resource(Autosave::on_quit());
+        app.go(Screen::Playing);
+        app.spawn((Saveable::named("hero"), Health(42)));
+        app.go(Screen::Paused);
+        app.world_mut().write_message(AppExit::Success);
+        app.update();
+
+        let refusal = app.journal().ends.pop().unwrap().err().map(|(kind, _)| kind);
+        assert_eq!(refusal, (!is_pause_named).then_some(SaveErrorKind::SavingBlocked));
+        assert_eq!(continued(&slots), is_pause_named.then(|| vec![42]));
+    }
+}
+
+#[test]
 fn a_game_that_is_closed_with_no_word_is_saved_from_its_standby() {
     for (last_screen, expected) in [(Screen::Playing, Some(vec![42])), (Screen::Title, None)] {
         let slots = Slots::in_memory();

@@ -20,6 +20,7 @@ mod orchard;
 mod parts;
 mod patches;
 mod plugin;
+mod population;
 mod reflected;
 mod relationships;
 mod resources;

@@ -31,6 +31,22 @@ fn a_component_that_is_said_to_be_unsaved_is_neither_reported_nor_loaded() {
 }
 
 #[test]
+fn a_resource_that_was_never_registered_is_named_unless_it_is_said_to_be_unsaved() {
+    let launch = || {
+        let mut app = game(&Slots::in_memory());
+        app.insert_resource(Coins(900)).spawn(Saveable::named("miser"));
+        app
+    };
+    let report = launch().save("a");
+    let [problem] = report.problems() else { panic!("{report}") };
+    assert_eq!(problem.class(), Some("test.Coins"));
+    assert!(problem.message().contains(".save_resource::<"), "{}", problem.message());
+
+    assert_eq!(launch().unsaved::<Coins>().save("a").problems(), []);
+    assert_eq!(launch().save_resource::<Coins>().save("a").problems(), []);
+}
+
+#[test]
 fn a_component_that_was_removed_stays_so_although_another_requires_it() {
     #[derive(Component, Clone, Serialize, Deserialize, SaveData)]
     #[require(Health(1))]

@@ -35,6 +35,9 @@ pub trait Host: Sized + 'static {
     /// The call with which a game registers a component, as reports name it.
     const PART_CALL: &'static str = "part";
 
+    /// The same for a resource.
+    const RESOURCE_CALL: &'static str = "static_adapter";
+
     /// Whether a game can see that a component has been written to. A load then leaves alone those
     /// that have their saved value already.
     const SHOWS_WRITES: bool = false;
@@ -206,6 +209,12 @@ pub trait Host: Sized + 'static {
     /// derives `SaveData` and was never registered.
     fn each_component_type(world: &Self::World, object: Self::Object, visit: impl FnMut(TypeId)) {
         let _ = (world, object, visit);
+    }
+
+    /// Visits the type of each value that the world holds beside its objects, and that the host does
+    /// not save. With it, a save reports a resource that derives `SaveData` and was never registered.
+    fn each_unsaved_resource_type(world: &Self::World, visit: impl FnMut(TypeId)) {
+        let _ = (world, visit);
     }
 
     /// A mark in time for [`Access::each_changed`], from a world that tracks changes. With it, a

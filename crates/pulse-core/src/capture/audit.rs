@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use foldhash::{HashMap, HashSet};
-use pulse_format::{Class, Records, Role, SaveId, Subsystem, SubsystemUse};
+use pulse_format::{Class, Records, Role, SaveGame, SaveId, Subsystem, SubsystemUse};
 use pulse_report::{Problem, ProblemKind, ReportBuilder};
 
 use crate::base::{Host, is_at_home};
@@ -63,16 +63,38 @@ impl Unregistered {
         let mut unsaved = Vec::from_iter(self.found.into_values());
         unsaved.sort_by_key(|(class, _)| class.name());
         for (class, id) in unsaved {
-            let name = class.type_name();
-            let message = format!(
-                "the component `{name}` derives `SaveData` but is not saved; add \
-                 `.{}::<{name}>()`, or `.unsaved::<{name}>()` if that is meant",
-                H::PART_CALL
-            );
-            let problem = Problem::new(ProblemKind::UnknownClass, message);
-            report.add_problem(problem.with_object(id).with_class(class.name()));
+            report.add_problem(not_registered("component", H::PART_CALL, class).with_object(id));
         }
     }
+}
+
+/// Reports the resources that derive `SaveData`, and of which this save holds nothing.
+pub(super) fn report_unsaved_resources<H: Host>(
+    env: &mut Env<H>,
+    world: &H::World,
+    game: &SaveGame,
+) {
+    let mut unsaved = Vec::new();
+    H::each_unsaved_resource_type(world, |it| unsaved.extend(env.setup.registry.unregistered(it)));
+    // A static model can take a resource from the world, and hold it as a field.
+    unsaved.retain(|class| {
+        let values = game.keys().filter_map(|key| game.payload(key));
+        !values.flat_map(|it| it.layout().nested()).any(|(nested, _)| *nested == class.name())
+    });
+    unsaved.sort_by_key(|class| class.name());
+    for class in unsaved {
+        let problem = not_registered("resource", H::RESOURCE_CALL, class);
+        env.report.add_problem(problem);
+    }
+}
+
+fn not_registered(what: &str, call: &str, class: Class) -> Problem {
+    let name = class.type_name();
+    let message = format!(
+        "the {what} `{name}` derives `SaveData` but is not saved; add `.{call}::<{name}>()`, or \
+         `.unsaved::<{name}>()` if that is meant"
+    );
+    Problem::new(ProblemKind::UnknownClass, message).with_class(class.name())
 }
 
 /// Reports the libraries whose state nothing saves. Gives the keys of all that are in use and that

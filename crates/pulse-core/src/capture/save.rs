@@ -8,6 +8,7 @@ use pulse_format::{Records, SaveGame, SaveId};
 use pulse_report::{ObjectCount, Phase, ReportBuilder};
 
 use super::at_once::{check, keep};
+use super::audit::report_unsaved_resources;
 use super::selection::Selection;
 use super::sheet::{Sheet, Wait};
 use super::unseen_changes::report_unseen_changes;
@@ -70,7 +71,8 @@ impl<H: Host> Capture<H> {
         let records = table.records().clone();
         report_unseen_changes(env, &records, &selection.declared_unchanged);
         env.records.push(Arc::new(table));
-        let snapshot = snapshot_in_order(env, world);
+        let mut snapshot = snapshot_in_order(env, world);
+        report_unsaved_resources(env, world, snapshot.game_mut());
         env.report.add_time(Phase::Capture, watch.lap());
         let count = selection.objects.len() - selection.declared_unchanged.len();
         Ok(Self::new(env, snapshot, records, waits, count as u64))

@@ -154,6 +154,7 @@ fn log(report: &Report) {
             ProblemKind::Mismatch => EscapedLines(problem.message()).to_string(),
             _ => Escaped(problem.message()).to_string(),
         };
-        tracing::warn!(kind = %problem.kind(), class = problem.class(), "{message}");
+        let object = problem.objects().first().map(String::as_str);
+        tracing::warn!(kind = %problem.kind(), class = problem.class(), object, "{message}");
     }
 }
